@@ -1,0 +1,37 @@
+"""What a model's states mean to a person: their names, coordinates and look in a terminal."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from numpy.typing import NDArray
+
+from forage_envs.errors import InputError, listed
+
+Array = NDArray[Any]
+
+
+class Layout:
+    """States known only by number or by label. Each world overrides what it knows better."""
+
+    labels: tuple[str, ...] | None = None
+
+    def __init__(self, labels: Sequence[str] | None = None) -> None:
+        self.labels = None if labels is None else tuple(map(str, labels))
+
+    def label(self, state: int) -> str:
+        return str(state) if self.labels is None else self.labels[state]
+
+    def locate(self, start: Any) -> int:
+        """The state that a user means by `start`."""
+        if self.labels is None or start not in self.labels:
+            known = f" or one of {listed(self.labels)}" if self.labels else ""
+            raise InputError(f"Unknown start {start!r}. Give a state's number{known}.")
+        return self.labels.index(start)
+
+    def coordinates(self) -> Array | None:
+        """A compact (S, D) description of the states within [0, 1], where the world has one."""
+        return None
+
+    def text(self, state: int, reward: Array) -> str:
+        """The world in characters. `reward` is what each state pays."""
+        return f"state {self.label(state)}"
