@@ -1,0 +1,1 @@
+"""Gymnasium and PettingZoo environments that sample a model's tables."""

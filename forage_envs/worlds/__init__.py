@@ -1,0 +1,1 @@
+"""Builders that turn settings into a model. Nothing here knows of Gymnasium."""
