@@ -1,0 +1,32 @@
+"""Maximum-entropy inverse reinforcement learning that estimates the discount as well as the reward.
+
+Names load on first use, so that a command pays only for what it runs.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "forage_envs.errors": ["InputError"],
+    "irl.trajectories": ["Trajectories"],
+    "irl.results.fit": ["Fit"],
+    "irl.fitting": ["fit", "log_likelihood"],
+    "irl.simulation": ["policy", "simulate", "rollout", "evaluate", "occupancy"],
+    "irl.field.alone": ["read_trials"],
+    "irl.field.arrays": ["read_array"],
+    "irl.interop.episodes": ["collect"],
+    "irl.interop.minari": ["from_minari", "to_minari"],
+}
+_HOME_OF = {name: module for module, names in _HOMES.items() for name in names}
+__all__ = [name for name in _HOME_OF if "minari" not in name]  # a star import must work without the extra
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOME_OF:
+        raise AttributeError(f"module 'irl' has no attribute {name!r}")
+    found = globals()[name] = getattr(import_module(_HOME_OF[name]), name)
+    return found
+
+
+def __dir__() -> list[str]:
+    return __all__

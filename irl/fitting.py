@@ -1,0 +1,182 @@
+"""Fitting weights and the discount to demonstrations, and scoring demonstrations under given parameters."""
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise, zip_longest
+from typing import Any
+
+import numpy as np
+
+from forage_envs.errors import InputError, listed
+from forage_envs.layout import Array
+from forage_envs.model import TabularModel
+from irl.inference.ascent import ascend
+from irl.inference.dependence import INDEPENDENT_DROP
+from irl.inference.estimation import MANY_WEIGHTS, Maximum, maximise, shrunk
+from irl.inference.intervals import Interval, interval
+from irl.inference.scan import Progress, peaks
+from irl.inference.space import Space
+from irl.likelihoods.choices import Choices
+from irl.likelihoods.objective import Likelihood
+from irl.likelihoods.settings import Params, Settings
+from irl.results.display import counted
+from irl.results.fit import Curve, Fit, Pair
+from irl.trajectories import UNKNOWN, Trajectories
+
+
+def fit(
+    model: TabularModel | Iterable[Pair] | Sequence[TabularModel],
+    data: Trajectories | Sequence[Trajectories] | None = None,
+    *,
+    fixed: Params | None = None,
+    likelihood: str = "causal",
+    horizon: int | None = None,
+    discounting: str = "exponential",
+    intervals: bool | Sequence[str] = True,
+    ridge: float = 0.0,
+    progress: Progress | None = None,
+) -> Fit:
+    """The maximum-likelihood weights and discount, with a status and a 95% profile interval for each.
+
+    model, data: one of each, or a list of (model, data) pairs that share parameters by name.
+    fixed: parameters to hold at given values.
+    intervals: False for none, or the weights to profile; above 20 weights, only these and the discount are.
+    ridge: subtracts ridge·Σw²/2 when choosing the weights. Statuses and intervals ignore it.
+    progress: called with the fraction of the work that is done.
+    """
+    pairs = as_pairs(model, data)
+    settings = Settings(likelihood, horizon, discounting).spanning(max(data.lengths.max() for _, data in pairs))
+    pairs, notes = _without_impossible(pairs) if likelihood == "trajectory" else (pairs, [])
+    objective = Likelihood([Choices(model, data, settings) for model, data in pairs if data.n_decisions])
+    sample = provenance(model, notes) | {"n_trials": sum(len(data) for _, data in pairs), "pairs": pairs}
+    return estimate(objective, settings, fixed or {}, intervals, ridge, progress, **sample)
+
+
+def log_likelihood(
+    model: TabularModel,
+    data: Trajectories,
+    params: Params,
+    *,
+    likelihood: str | None = None,
+    horizon: int | None = None,
+    discounting: str | None = None,
+) -> float:
+    """The total log-likelihood of the demonstrations."""
+    settings = Settings.of(params, likelihood=likelihood, horizon=horizon, discounting=discounting)
+    return float(decision_scores(model, data, params, settings).sum())
+
+
+def decision_scores(
+    model: TabularModel, data: Trajectories, params: Params, settings: Settings, without: int | None = None
+) -> Array:
+    """The log-probability of each decision."""
+    if not data.n_decisions:
+        return np.zeros(0)
+    term = Choices(model, data, settings.spanning(data.lengths.max()), without)
+    log_p = term(settings.spanning(1).vector(term.names, params), with_slopes=False)[0]
+    return np.where(log_p > -1e299, log_p, -np.inf)[term.tally.cell]
+
+
+def as_pairs(model: Any, data: Any = None) -> list[Pair]:
+    pairs: list[Any] = [(model, data)]
+    if isinstance(model, Iterable):
+        pairs = list(zip_longest(model, data) if isinstance(data, list | tuple) else model)
+    if not all(isinstance(pair, tuple | list) and [*map(type, pair)] == [TabularModel, Trajectories] for pair in pairs):
+        raise InputError("Give a TabularModel (env.unwrapped.model) and Trajectories, or a list of such pairs.")
+    if not any(its.n_decisions for _, its in pairs):
+        raise InputError("The data hold no decisions, so there is nothing to fit.")
+    return [(one, its) for one, its in pairs if len(its)]
+
+
+def provenance(trials: Any, notes: Sequence[str] = ()) -> dict[str, Any]:
+    """The fields that a fit inherits from trials read from a sheet."""
+    return {
+        "notes": [*getattr(trials, "notes", ()), *notes],
+        "source": getattr(trials, "source", {}),
+        "group": getattr(trials, "group", None),
+    }
+
+
+def estimate(
+    objective: Likelihood,
+    settings: Settings,
+    fixed: Params,
+    intervals: bool | Sequence[str] = True,
+    ridge: float = 0.0,
+    progress: Progress | None = None,
+    **sample: Any,
+) -> Fit:
+    """Maximise any likelihood and describe the result. `sample` fills in the remaining fields of the fit."""
+    settings.check(objective.names, fixed)
+    if not 0 <= ridge < np.inf:
+        raise InputError(f"ridge must be 0 or more, not {ridge!r}.")
+    names, space, report = objective.names, objective.space(fixed), progress or (lambda _: None)
+    wanted, clusters = _to_profile(names, space, intervals), objective.clusters()
+    share = 0.4 if wanted else 1.0
+    best = maximise(objective, space, ridge, lambda part: report(share * part))
+    status, sets = dict(zip(names, best.status, strict=True)), {}
+    for done, index in enumerate(wanted):
+        sets[index] = interval(objective, space, best, index, clusters)
+        if sets[index].pieces == [(space.lower[index], space.upper[index])]:
+            status[names[index]] = "not_identified"
+        report(share + (1 - share) * (done + 1) / len(wanted))
+    ends = {names[index]: (found.pieces[0][0], found.pieces[-1][1]) for index, found in sets.items()}
+    if intervals is not False:
+        ends |= {name: (float(value), float(value)) for name, value in fixed.items()}
+    theta, value, converged = best.theta, best.found.value, best.converged
+    if ridge:
+        summit = ascend(shrunk(objective, space, ridge), space.holding(space.bounded), theta)
+        theta, value, converged = summit.theta, objective.counts @ summit.found.log_p, converged and summit.converged
+    return Fit(
+        estimates=dict(zip(names, theta.tolist(), strict=True)),
+        status=status,
+        intervals={name: ends[name] for name in names if name in ends},
+        log_likelihood=float(value),
+        converged=bool(converged),
+        n_decisions=int(objective.counts.sum()),
+        n_individuals=None if clusters is None else clusters.counts.shape[0],
+        settings=settings,
+        ridge=ridge,
+        gaps={names[i]: [(a[1], b[0]) for a, b in pairwise(s.pieces)] for i, s in sets.items() if len(s.pieces) > 1},
+        profiles={names[index]: _curve(best, index, sets.get(index)) for index in best.scans},
+        **sample,
+    )
+
+
+def _to_profile(names: Sequence[str], space: Space, intervals: bool | Sequence[str]) -> list[int]:
+    """Discounts come first, since their sets give the weights their starting points."""
+    if intervals is False:
+        return []
+    if intervals is True:
+        asked = set(names) if (space.free & ~space.bounded).sum() <= MANY_WEIGHTS else set()
+    elif unknown := (asked := {intervals} if isinstance(intervals, str) else set(intervals)) - set(names):
+        raise InputError(f"No interval can be given for {listed(unknown)}. The parameters are {listed(names)}.")
+    chosen = [i for i, name in enumerate(names) if space.free[i] and (space.bounded[i] or name in asked)]
+    return sorted(chosen, key=lambda i: not space.bounded[i])
+
+
+def _curve(best: Maximum, index: int, found: Interval | None) -> Curve:
+    profile = best.scans[index]
+    falls = [max(best.found.value - point.value, 0.0) for point in profile.points]
+    # On its bound, half of all estimates are 0 exactly, so the usual tail probability is halved.
+    fall = min(falls[:2])
+    p_zero = None if found is None else found.dependence.p_value(fall) / 2 if fall > 1e-6 else 1.0
+    cutoff = INDEPENDENT_DROP if found is None else found.dependence.drop
+    return Curve([float(p.x) for p in profile.points], falls, cutoff, [float(p.x) for p in peaks(profile)], p_zero)
+
+
+def _without_impossible(pairs: list[Pair]) -> tuple[list[Pair], list[str]]:
+    """The trajectory likelihood scores outcomes too, so one that the model never expects would make it −∞."""
+    kept, dropped = [], 0
+    for model, data in pairs:
+        data.check(model)
+        chances = model.transitions.data[model.find(data.state, data.action, np.maximum(data.next_state, 0))]
+        impossible = np.bincount(data.trial, (chances == 0) & (data.next_state != UNKNOWN), len(data)) > 0
+        kept.append((model, data[~impossible]))
+        dropped += int(impossible.sum())
+    note = (
+        f"Left out: {counted(dropped, 'trial')} with zero probability under the trajectory likelihood, holding a move "
+        "that the assumed competitor or model never makes. The causal likelihood uses them."
+    )
+    if not any(data.n_decisions for _, data in kept):
+        raise InputError(f"Nothing is left to fit. {note}")
+    return as_pairs(kept), [note] * bool(dropped)

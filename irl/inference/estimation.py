@@ -1,0 +1,89 @@
+"""The global maximum, and a status for every parameter."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from forage_envs.layout import Array
+from irl.inference.ascent import ROUGH, ascend
+from irl.inference.dependence import INDEPENDENT_DROP
+from irl.inference.evaluation import Evaluation, Objective, penalised
+from irl.inference.identification import undetermined
+from irl.inference.profile import Profile
+from irl.inference.scan import ALMOST_ZERO, Progress, scan
+from irl.inference.space import Space
+
+MANY_WEIGHTS = 20
+
+
+@dataclass
+class Maximum:
+    theta: Array
+    found: Evaluation
+    converged: bool
+    status: list[str]
+    flat: Array  # parameters that can be traded against others at no cost
+    scans: dict[int, Profile]
+    floor: float  # the log-likelihood at the neutral start
+
+
+def maximise(objective: Objective, space: Space, ridge: float = 0.0, progress: Progress = lambda _: None) -> Maximum:
+    """The unpenalised maximum. `ridge` only serves to find a quick first point."""
+    neutral, weights_only = objective(space.start), space.holding(space.bounded)
+    theta, found, searched, flat = space.start, neutral, space, np.zeros(len(space.free), bool)
+    if weights_only.free.sum() > MANY_WEIGHTS:
+        # Searching is dear here, and pointless for a parameter that the weights can mimic exactly.
+        guide = shrunk(objective, space, ridge) if ridge else objective
+        theta, found, converged, *_ = ascend(guide, weights_only, theta, ROUGH, found=None if ridge else neutral)
+        found = objective(theta) if ridge else found
+        flat = undetermined(found, space.free)[0]
+        searched = space.holding(flat & space.bounded)
+        if ridge and flat[space.free].all():
+            return Maximum(theta, found, converged, _statuses(space, theta, flat, flat), flat, {}, neutral.value)
+
+    scans, best = {}, None
+    scanned = np.flatnonzero(searched.free & searched.bounded).tolist()
+    for done, index in enumerate(scanned):
+        scans[index] = Profile(objective, searched, index, theta, neutral.value)
+        point = scan(scans[index], lambda part, done=done: progress((done + part) / len(scanned)))  # type: ignore[misc]
+        if best is None or point.value > best[1].value + ROUGH:
+            best, theta = (index, point), point.theta
+    polished = searched if best is None or len(scanned) > 1 else searched.holding(best[0])
+    theta, found, converged, *_ = ascend(objective, polished, theta, found=None if scans else found)
+    for profile in scans.values():
+        profile.adopt(theta)
+        converged &= all(
+            point.converged or point.value < found.value - 10 * INDEPENDENT_DROP for point in profile.points
+        )
+
+    vanishing = searched.free & searched.bounded & (theta == ALMOST_ZERO)
+    inward = np.where(theta < 0.5, -found.gradient, found.gradient) * (_at_bound(space, theta))
+    if flat[space.free].all() and flat.any():
+        saturated = flat
+    else:
+        now_flat, saturated = undetermined(found, searched.free & ~(inward > ROUGH))
+        flat = flat | now_flat
+    for index in np.flatnonzero(vanishing).tolist():
+        drift = next(point.drift for point in scans[index].points if point.x == ALMOST_ZERO)
+        saturated |= ~space.bounded & (np.abs(drift) * ALMOST_ZERO > np.abs(theta) / 2)
+    status = _statuses(space, theta, flat, saturated)
+    for index, profile in scans.items():
+        if all(point.value >= found.value - INDEPENDENT_DROP for point in profile.points[1:]):
+            status[index] = "not_identified"
+    return Maximum(theta, found, converged, status, flat, scans, neutral.value)
+
+
+def shrunk(objective: Objective, space: Space, ridge: float) -> Objective:
+    return penalised(objective, ridge * (space.free & ~space.bounded))
+
+
+def _at_bound(space: Space, theta: Array) -> Array:
+    return space.bounded & ((theta <= ALMOST_ZERO) | (theta >= space.upper))
+
+
+def _statuses(space: Space, theta: Array, flat: Array, saturated: Array) -> list[str]:
+    return np.select(
+        [~space.free, flat | (saturated & space.bounded), saturated, _at_bound(space, theta)],
+        ["fixed", "not_identified", "unbounded", "at_bound"],
+        "estimated",
+    ).tolist()

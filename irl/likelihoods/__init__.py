@@ -1,0 +1,1 @@
+"""Parameters and data in; the log-likelihood and its derivatives out."""

@@ -1,0 +1,81 @@
+"""Compiled kernels for I − W, where W is substochastic and block-triangular with banded diagonal blocks.
+
+Such a matrix is diagonally dominant, so elimination needs no pivoting and fills nothing outside the band.
+Rows are stored in elimination order: row i holds columns first[i] … last[i] from band[offset[i]] on.
+"""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray as Array
+
+_NEGLIGIBLE = 1e-40  # smaller multipliers change nothing, and would decay into slow subnormal numbers
+_kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+
+
+@_kernel
+def envelope(indptr: Array, column: Array, order: Array, block_start: Array, n_actions: int) -> tuple[Array, Array]:
+    """The first and last column of each row within its own block, after fill."""
+    first, last = np.empty(len(order), np.int64), np.empty(len(order), np.int64)
+    reach = 0
+    for i in range(len(order)):
+        low, reach = i, max(reach, i)
+        for entry in range(indptr[order[i] * n_actions], indptr[(order[i] + 1) * n_actions]):
+            if column[entry] >= block_start[i]:
+                low, reach = min(low, column[entry]), max(reach, column[entry])
+        first[i], last[i] = low, reach
+    return first, last
+
+
+@_kernel
+def factorise(structure: tuple[Array, ...], chances: Array, weights: Array, band: Array, outer: Array) -> None:
+    """Fill `band` with the LU factors of the blocks, pivots inverted, and `outer` with W's entries outside them."""
+    indptr, column, order, block_start, first, last, offset, outer_start, _ = structure
+    n_actions = len(weights)
+    for i in range(len(order)):
+        state, zero, filled = order[i], offset[i] - first[i], outer_start[i]
+        band[zero + i] = 1.0
+        for action in range(n_actions):
+            weight, row = weights[action, state], state * n_actions + action
+            for entry in range(np.uint32(indptr[row]), np.uint32(indptr[row + 1])):
+                if column[entry] >= block_start[i]:
+                    band[np.uint64(zero + column[entry])] -= weight * chances[entry]
+                else:
+                    outer[np.uint64(filled)] = weight * chances[entry]
+                    filled += 1
+        for k in range(first[i], i):
+            pivot = offset[k] - first[k] + k
+            multiplier = band[zero + k] = band[zero + k] * band[pivot]
+            if multiplier < -_NEGLIGIBLE:
+                # Unsigned indices spare the check for negative ones, which lets the loop be vectorised.
+                into, source = np.uint64(zero + k + 1), np.uint64(pivot + 1)
+                for j in range(np.uint64(last[k] - k)):
+                    band[into + j] -= multiplier * band[source + j]
+        band[zero + i] = 1.0 / band[zero + i]
+
+
+@_kernel
+def _dot(left: Array, left_from: int, right: Array, right_from: int, length: int) -> float:
+    total = 0.0
+    for j in range(np.uint64(length)):
+        total += left[np.uint64(left_from) + j] * right[np.uint64(right_from) + j]
+    return total
+
+
+@_kernel
+def substitute(structure: tuple[Array, ...], band: Array, outer: Array, sides: Array) -> Array:
+    """Solve for each row of the (n, S) `sides`, one block after another."""
+    _, _, order, block_start, first, last, offset, outer_start, outer_column = structure
+    size = len(order)
+    solved, x = np.empty_like(sides), np.empty(size)
+    for side in range(len(sides)):
+        for i in range(size):
+            total = sides[side, order[i]]
+            for entry in range(np.uint64(outer_start[i]), np.uint64(outer_start[i + 1])):
+                total += outer[entry] * x[np.uint32(outer_column[entry])]
+            x[i] = total - _dot(band, offset[i], x, first[i], i - first[i])
+            if i + 1 == size or block_start[i + 1] != block_start[i]:
+                for k in range(i, block_start[i] - 1, -1):
+                    pivot = offset[k] - first[k] + k
+                    x[k] = (x[k] - _dot(band, pivot + 1, x, k + 1, last[k] - k)) * band[pivot]
+                    solved[side, order[k]] = x[k]
+    return solved

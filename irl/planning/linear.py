@@ -1,0 +1,75 @@
+"""Solving x = b + W·x, where W(s, s′) = Σₐ weight(a, s)·P(s′|s, a), for many weights on one pattern.
+
+States are sorted into strongly connected blocks, later blocks first. A foraging array falls into tiny blocks,
+since its food only shrinks, and a small grid is one narrow band: both are eliminated in place. Anything wider
+goes to SuperLU.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+from scipy.sparse.linalg import splu
+
+from forage_envs.layout import Array
+from forage_envs.model import row_of_entries
+from irl.planning import banded
+
+Solve = Callable[[Array], Array]  # (n, S) right-hand sides to (n, S) solutions
+
+_REORDER_ABOVE = 200  # multiplications a state; below this, looking for a narrower band costs more than it saves
+_SUPERLU_ABOVE = 8_000
+
+
+class Elimination:
+    """The order and the storage for eliminating one pattern of (S·A, S) transitions."""
+
+    def __init__(self, transitions: sparse.csr_array) -> None:
+        self._pattern = transitions
+        self._size = size = transitions.shape[1]
+        self._n_actions = transitions.shape[0] // size
+        self._bounds = transitions.indptr[:: self._n_actions]
+        graph = sparse.csr_array((np.ones(transitions.nnz, bool), transitions.indices, self._bounds), (size, size))
+        graph = graph.copy()
+        graph.sum_duplicates()
+        blocks = csgraph.connected_components(graph, connection="strong")[1]
+        if (blocks[graph.indices] > blocks[row_of_entries(graph)]).any():
+            blocks[:] = 0  # SciPy numbers blocks sinks first, but does not promise to
+        work, self._structure = self._arrange(blocks, np.arange(size))
+        if work > _REORDER_ABOVE:
+            narrowed = self._arrange(blocks, csgraph.reverse_cuthill_mckee(graph))
+            work, self._structure = min((work, self._structure), narrowed, key=lambda option: option[0])
+        self.wide = work > _SUPERLU_ABOVE
+
+    def factorise(self, chances: Array, weights: Array) -> Solve:
+        """`chances` are the pattern's values, and `weights` is (A, S)."""
+        if self.wide:
+            return self._factorise_wide(chances, weights)
+        *_, offset, outer_start, _ = structure = self._structure
+        band, outer = np.zeros(offset[-1]), np.empty(outer_start[-1])
+        banded.factorise(structure, chances, weights, band, outer)
+        return lambda sides: banded.substitute(structure, band, outer, sides)
+
+    def _factorise_wide(self, chances: Array, weights: Array) -> Solve:
+        values = chances * np.repeat(weights.T, np.diff(self._pattern.indptr))
+        flow = sparse.csr_array((values, self._pattern.indices, self._bounds), (self._size, self._size))
+        system = sparse.eye_array(self._size, format="csr") - flow
+        factors = splu(system.T, permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
+        return lambda sides: factors.solve(sides.T, trans="T").T
+
+    def _arrange(self, blocks: Array, within: Array) -> tuple[float, tuple[Array, ...]]:
+        order = within[np.argsort(blocks[within], kind="stable")].astype(np.int64)
+        rank = np.empty(self._size, np.int32)
+        rank[order] = position = np.arange(self._size)
+        block_start = np.searchsorted(blocks[order], blocks[order])
+        indptr, column = self._pattern.indptr.astype(np.int32), rank[self._pattern.indices]
+        first, last = banded.envelope(indptr, column, order, block_start, self._n_actions)
+        outside = column < np.repeat(block_start[rank], np.diff(self._bounds))
+        outer = sparse.csr_array((outside, column, self._bounds), (self._size, self._size))[order]
+        outer.eliminate_zeros()
+        offset = np.append(0, np.cumsum(last - first + 1))
+        above = np.append(0, np.cumsum(last - position + 1))
+        work = float((above[:-1] - above[first]).mean())
+        outer_start, outer_column = outer.indptr.astype(np.int32), outer.indices.astype(np.int32)
+        return work, (indptr, column, order, block_start, first, last, offset, outer_start, outer_column)

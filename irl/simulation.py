@@ -1,0 +1,130 @@
+"""From parameters to behaviour: policies, what they earn, where they go, and simulated demonstrations."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from forage_envs.errors import InputError, require_count
+from forage_envs.layout import Array
+from forage_envs.model import TabularModel
+from forage_envs.sampling import Sampler
+from irl.likelihoods.agent import Agent
+from irl.likelihoods.settings import Params, Settings
+from irl.likelihoods.tables import action_tables
+from irl.planning import evaluation
+from irl.trajectories import Trajectories
+
+_LONGEST_TRIAL = 100_000
+_MOST_DECISIONS = 100_000_000
+
+
+def policy(
+    model: TabularModel,
+    params: Params,
+    *,
+    optimal: bool = False,
+    likelihood: str | None = None,
+    horizon: int | None = None,
+    discounting: str | None = None,
+) -> Array:
+    """Action probabilities, (S, A), or (T, S, A) with a horizon. The optimal policy shares ties evenly."""
+    settings = Settings.of(
+        params, likelihood="causal" if optimal else likelihood, horizon=horizon, discounting=discounting
+    )
+    agent = Agent(model, settings, noise_free=optimal)
+    policies = np.ascontiguousarray(agent.policies(settings.vector(agent.names, params)).swapaxes(1, 2))
+    return policies[0] if settings.horizon is None else policies
+
+
+def evaluate(model: TabularModel, params: Params, policy: Any, *, horizon: int | None = None) -> Array:
+    """A policy's expected discounted reward from each state, (S,). `model.initial @` it gives the mean return."""
+    if not 0 <= params.get("discount", -1) <= 1:
+        raise InputError("params needs a discount in [0, 1].")
+    tables, chances = action_tables(model), _action_major(model, policy, horizon)
+    discount: Any = params["discount"]
+    if Settings.of(params).discounting == "elapsed":
+        discount = discount**tables.durations
+    solver = evaluation.stationary_value if chances.ndim == 2 else evaluation.finite_value
+    return solver(tables.dynamics, chances, tables.reward(model.weight_vector(params)), discount)
+
+
+def occupancy(model: TabularModel, policy: Any, *, discount: float = 1.0, horizon: int | None = None) -> Array:
+    """The expected discounted count of each decision from `model.initial`: (S, A), or (T, S, A) with a horizon."""
+    if not 0 <= discount <= 1:
+        raise InputError(f"discount must be in [0, 1]; got {discount:g}.")
+    dynamics, chances = action_tables(model).dynamics, _action_major(model, policy, horizon)
+    if chances.ndim == 2:
+        return evaluation.stationary_visits(dynamics, chances, model.initial, discount).T
+    visits = evaluation.visits_by_step(dynamics, chances, model.initial)
+    return np.stack([discount**t * flow.T for t, flow in enumerate(visits)])
+
+
+def simulate(
+    model: TabularModel,
+    params: Params,
+    n: int,
+    *,
+    seed: Any = None,
+    max_steps: int | None = None,
+    optimal: bool = False,
+    starts: Any = None,
+    likelihood: str | None = None,
+    horizon: int | None = None,
+    discounting: str | None = None,
+) -> Trajectories:
+    """`n` simulated trials. `max_steps` is needed where a trial may never end; `starts` gives each one's state."""
+    chances = policy(model, params, optimal=optimal, likelihood=likelihood, horizon=horizon, discounting=discounting)
+    return rollout(model, chances, n, seed=seed, max_steps=max_steps, starts=starts)
+
+
+def rollout(
+    model: TabularModel, policy: Any, n: int, *, seed: Any = None, max_steps: int | None = None, starts: Any = None
+) -> Trajectories:
+    """`n` simulated trials of any (S, A) or (T, S, A) policy."""
+    require_count("n", n)
+    rng, chances = np.random.default_rng(seed), _action_major(model, policy, None)
+    first = rng.choice(model.n_states, n, p=model.initial) if starts is None else np.broadcast_to(starts, n).copy()
+    if first.dtype.kind not in "iu" or first.min() < 0 or first.max() >= model.n_states:
+        raise InputError(f"starts must be state numbers below {model.n_states}.")
+    if max_steps is not None:
+        require_count("max_steps", max_steps)
+    if chances.ndim == 3:
+        max_steps = min(max_steps or len(chances), len(chances))
+    begun = np.bincount(first, minlength=model.n_states)
+    if max_steps is None and evaluation.may_never_end(action_tables(model).dynamics, chances, begun):
+        raise InputError("A trial may never end under this policy. Give max_steps.")
+    choose = Sampler(sparse.csr_array(chances.swapaxes(-1, -2).reshape(-1, model.n_actions)))
+
+    steps, lengths, total = list[tuple[Array, ...]](), np.zeros(n, int), 0
+    trial = np.flatnonzero(~model.terminal[first])
+    state = first[trial]
+    while len(trial) and len(steps) != max_steps:
+        if (total := total + len(trial)) > _MOST_DECISIONS or (max_steps is None and len(steps) == _LONGEST_TRIAL):
+            raise InputError(f"Trials were still going after {total:,} decisions. Give a smaller max_steps or n.")
+        action = choose.draw(state + model.n_states * len(steps) * (chances.ndim == 3), rng)
+        following = model.sampler.draw(state * model.n_actions + action, rng)
+        steps.append((trial, state, action, following))
+        lengths[trial] += 1
+        going = ~model.terminal[following]
+        trial, state = trial[going], following[going]
+    flat, offsets = np.empty((3, total), np.int32), np.cumsum(lengths) - lengths
+    for t, (trial, *columns) in enumerate(steps):
+        flat[:, offsets[trial] + t] = columns
+    return Trajectories.from_decisions(flat[0], flat[1], flat[2], lengths, first)
+
+
+def _action_major(model: TabularModel, policy: Any, horizon: int | None) -> Array:
+    chances, shape = np.asarray(policy, float), (model.n_states, model.n_actions)
+    if chances.shape[-2:] != shape or chances.ndim > 3:
+        raise InputError(f"The policy has shape {chances.shape}; expected {shape}, or one of those for each step.")
+    wrong = ~((chances >= 0).all(axis=-1) & (np.abs((chances * model.action_mask).sum(axis=-1) - 1) < 1e-6))
+    if (wrong := wrong & ~model.terminal).any():
+        state = model.layout.label(int(np.nonzero(wrong)[-1][0]))
+        raise InputError(f"The policy in state {state} is not a distribution over the allowed actions.")
+    if horizon is not None:
+        require_count("horizon", horizon)
+        if chances.ndim == 3 and len(chances) < horizon:
+            raise InputError(f"The policy covers {len(chances)} steps, fewer than the horizon of {horizon}.")
+        chances = chances[:horizon] if chances.ndim == 3 else np.broadcast_to(chances, (horizon, *shape))
+    return chances.swapaxes(-1, -2)
