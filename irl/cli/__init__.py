@@ -1,0 +1,29 @@
+"""The `forage-irl` command: it parses, calls and prints. Heavy libraries load only when a command runs."""
+
+import sys
+
+import typer
+
+from forage_envs.errors import InputError
+from irl.cli import demo, fit, simulate
+from irl.results.display import printable
+
+app = typer.Typer(
+    help="What an animal values and how far ahead it looks, from the routes that it took.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (fit.fit, demo.demo, simulate.simulate):
+    app.command()(command)
+
+
+def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="forage-irl")
+    except (InputError, OSError, ModuleNotFoundError) as error:
+        sys.exit(f"Error: {printable(str(error))}")
+    except MemoryError:
+        sys.exit("Error: this machine ran out of memory. Use fewer platforms, states or features.")

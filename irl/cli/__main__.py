@@ -1,0 +1,3 @@
+from irl.cli import main
+
+main()

@@ -1,0 +1,52 @@
+"""Fitting a sheet of routes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import irl
+from forage_envs.errors import InputError
+from irl.cli import options
+from irl.cli.options import JsonOut, Keywords, ReportOut, SheetFile, including
+from irl.cli.output import array_files, deliver, progress_bar, require_writable
+
+reading_routes = including(
+    routes=options.routes,
+    site=options.site,
+    rows=options.rows,
+    order=options.order,
+    world=options.world,
+    agent=options.agent,
+)
+
+
+@reading_routes
+def fit(
+    file: SheetFile,
+    routes: Keywords,
+    site: Keywords,
+    rows: Keywords,
+    order: Keywords,
+    world: Keywords,
+    agent: Keywords,
+    json: JsonOut = None,
+    report: ReportOut = None,
+) -> None:
+    """Fit food, distance and the discount to the routes of animals that foraged alone."""
+    require_writable([json, report], [file, *array_files(site)])
+    trials = irl.read_trials(file, **routes, **site, **rows, **order, **world)
+    deliver(fit_groups(trials, agent), [], json, report)
+
+
+def groups_of(trials: Any) -> Sequence[Any]:
+    return [trials] if trials.labels is None else list(trials.groups().values())
+
+
+def fit_groups(trials: Any, settings: Keywords) -> list[Any]:
+    fits = []
+    for group in groups_of(trials):
+        with progress_bar(f"Fitting {group.group or group.file}") as progress:
+            try:
+                fits.append(irl.fit(group, **settings, progress=progress))
+            except InputError as error:
+                raise InputError(f"Group {group.group!r}: {error}" if group.group else str(error)) from None
+    return fits

@@ -1,0 +1,57 @@
+"""Progress bars, and the files that commands write."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from forage_envs.errors import InputError
+from irl.results.display import printable
+
+
+@contextmanager
+def progress_bar(task: str) -> Iterator[Callable[[float], None]]:
+    """A function to call with the fraction done. The bar shows on a terminal only, and leaves no trace."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich import console, progress
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TimeElapsedColumn(),
+    )
+    with progress.Progress(*columns, console=console.Console(stderr=True), transient=True) as bars:
+        bar = bars.add_task(printable(task), total=1)
+        yield lambda done: bars.update(bar, completed=done)
+
+
+def require_writable(outputs: Sequence[Path | None], inputs: Sequence[Any] = ()) -> None:
+    """Refuse, before any work, an output that cannot be written or that would replace another file in use."""
+    taken = [Path(path).resolve() for path in inputs]
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise InputError(f"Writing {path} would replace a file that this command also uses. Choose another name.")
+        if not path.resolve().parent.is_dir() or (path.exists() and not path.is_file()):
+            raise InputError(f"Cannot write {path}: it must be a file in a folder that exists.")
+        taken.append(path.resolve())
+
+
+def array_files(site: dict[str, Any]) -> list[str]:
+    return list(site["array"].values()) if site["array_column"] else [site["array"]]
+
+
+def deliver(fits: Sequence[Any], extras: Sequence[Any], json: Path | None, report: Path | None) -> None:
+    """Print the fits and any further results, and write the files that were asked for."""
+    from irl.results import storage
+
+    print("\n\n".join(map(str, [*fits, *extras])))
+    if json:
+        storage.save(fits, json, **{extra.json_key: extra.record() for extra in extras})
+    if report:
+        from irl.reporting.page import report as write_report
+
+        write_report([*fits, *extras], report)
+        print(f"\nThe report is in {printable(str(report))}.")

@@ -1,0 +1,1 @@
+"""From spreadsheets, as people keep them, to trials that can be fitted."""

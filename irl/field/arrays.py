@@ -1,0 +1,89 @@
+"""Array files, and which array each row of a sheet was run on."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from forage_envs.errors import InputError, listed
+from forage_envs.layout import Array
+from forage_envs.worlds.platforms import BUILT_IN, PENTAGON, PlatformArray, as_array
+from irl.field.cells import decimal_mark, key_of, number_in
+from irl.field.sheet import Sheet, read_sheet
+
+MOST_PLATFORMS = 64  # of which the worlds limit how many may be baited
+_NUMBERS = ("x", "y", "food")
+
+
+def read_array(source: Any, *, sheet: str | None = None) -> PlatformArray:
+    """The array in a file or DataFrame with the columns platform, x, y and food, and optionally kind."""
+    table = read_sheet(source, ["platform", *_NUMBERS], ["kind"], sheet)
+    if len(table.rows) > MOST_PLATFORMS:
+        raise InputError(f"{table.name} has {len(table.rows):,} platforms; the limit is {MOST_PLATFORMS}.")
+    table.require_filled("platform", "a name")
+    names = table["platform"].folded()
+    repeated = (np.bincount(names.codes) > 1)[names.codes] & ~names.blank()
+    table.problems.add("the same platform is listed more than once.", table.rows[repeated])
+    x, y, food = numbers_in(table, _NUMBERS)
+    table.problems.add("food cannot be negative.", table.rows[food < 0])
+    kinds = table["kind"].folded() if "kind" in table.headers else None
+    if kinds:
+        table.problems.add("a baited platform needs a kind of food.", table.rows[kinds.blank() & (food > 0)])
+    table.check()
+    return PlatformArray(
+        list(names.values()), list(zip(x, y, strict=True)), list(food), list(kinds.values()) if kinds else ()
+    )
+
+
+def numbers_in(table: Sheet, names: Sequence[str]) -> list[Array]:
+    """Columns of numbers that share a decimal mark."""
+    read = partial(number_in, mark=decimal_mark(text for name in names for text in table[name].texts))
+    return [np.array(table.parse(name, read), float)[table[name].codes] for name in names]
+
+
+def find_array(spec: Any, food: Sequence[float] | None = None) -> PlatformArray:
+    """An array from a file, a DataFrame or anything that the worlds accept, with other amounts of food if given."""
+    if isinstance(spec, str) and key_of(spec) in BUILT_IN:
+        array = BUILT_IN[key_of(spec)]
+    elif isinstance(spec, str | os.PathLike):
+        if not Path(spec).is_file():
+            raise InputError(f"The array {str(spec)!r} is neither a file nor one of {listed(BUILT_IN)}.")
+        array = read_array(spec)
+    else:
+        array = read_array(spec) if hasattr(spec, "itertuples") else as_array(spec)
+    return array if food is None else array.with_food(food)
+
+
+def arrays_by_row(
+    table: Sheet, spec: Any, column: str | None, food: Sequence[float] | None
+) -> tuple[list[PlatformArray], Array]:
+    """The distinct arrays, and each row's. With a `column`, `spec` maps its values to arrays."""
+    if column is None:
+        return [find_array(spec, food)], np.zeros(len(table.rows), int)
+    if not isinstance(spec, Mapping):
+        raise InputError("With an array column, say which array each value means: --array VALUE=ARRAY.")
+    known = BUILT_IN | {key_of(value): its for value, its in spec.items()}
+
+    def named(text: str) -> Any:
+        if key_of(text) not in known:
+            raise InputError(
+                f"no array was given for {text!r}. Add --array '{text}=ARRAY', or leave it out with --where."
+            )
+        return known[key_of(text)]
+
+    specs = table.parse(column, named)
+    table.check()
+    return [find_array(its, food) for its in specs], table[column].codes
+
+
+def is_pentagon(array: PlatformArray) -> bool:
+    return (array.names, array.positions) == (PENTAGON.names, PENTAGON.positions)
+
+
+def numbered(array: PlatformArray) -> PlatformArray:
+    """The pentagon under the names 1 to 5, for when its banana is not known to be on B5."""
+    return replace(array, names=tuple("12345")) if is_pentagon(array) else array

@@ -1,0 +1,114 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+
+def saved(path="fit.json"):
+    return json.loads(Path(path).read_text())["fits"]
+
+
+@pytest.mark.parametrize(
+    ("where", "array", "counts", "log_likelihood", "discount", "statuses", "phrase"),
+    [
+        (
+            ["Array=Zarray", "Species=Vervet"],
+            "z",
+            (631, 3168),
+            -1119.768,
+            (0.472, 0.389, 0.520),
+            ("estimated", "estimated"),
+            "5 used, but incomplete",
+        ),
+        (
+            ["Species=Japanese macaque"],
+            "z",
+            (115, 575),
+            -242.495,
+            (0.667, 0.609, 0.718),
+            ("unbounded", "estimated"),
+            "lower peak near 0.00",
+        ),
+        (
+            ["Species=Dwarf Lemur"],
+            "small_lemur",
+            (162, 1367),
+            -1704.734,
+            (0, 0, 0.022),
+            ("estimated", "at_bound"),
+            "4 used up to the last food",
+        ),
+        (
+            ["Array=Pentagon"],
+            "pentagon",
+            (219, 866),
+            -239.321,
+            (0.302, 0, 0.675),
+            ("unbounded", "estimated"),
+            "1,374 filtered out",
+        ),
+    ],
+)
+def test_real_primate_routes(cli, real_data, where, array, counts, log_likelihood, discount, statuses, phrase):
+    folder = real_data / "primate_routes"
+    options = ["--array", folder / f"{array}_array.csv", "--ignore", "F", *(f"--where={clause}" for clause in where)]
+    result = cli("fit", folder / "Visits Raw.csv", "--route", "Trial", *options, "--json", "fit.json")
+    (fit,) = saved()
+    found = fit["parameters"]
+    assert (fit["n_trials"], fit["n_decisions"]) == counts and fit["converged"] and phrase in result.out
+    assert fit["log_likelihood"] == pytest.approx(log_likelihood, abs=0.001)
+    assert [found["discount"][key] for key in ("estimate", "low", "high")] == pytest.approx(discount, abs=0.001)
+    assert (found["food"]["status"], found["discount"]["status"]) == statuses
+    assert sum(rows["count"] for rows in fit["source"]["rows"].values()) == 1594
+
+
+def test_a_bait_column_is_the_thesis_rotation(cli):
+    # Table 4.1: 21543 with the banana on 1 is C1 B5 C4 C3 C2.
+    Path("digits.csv").write_text("route,banana\n21543,1\n12345,5\n4213,3\n")
+    Path("names.csv").write_text("route\nC1 B5 C4 C3 C2\nC1 C2 C3 C4 B5\nC1 C4 C3 B5\n")
+    options = ["--array", "pentagon", "--route", "route", "--fix", "discount=0.7"]
+    assert "richest moved" in cli("fit", "digits.csv", *options, "--bait", "banana", "--json", "a.json").out
+    assert "B5=1" in cli("fit", "names.csv", *options, "--json", "b.json").out
+    assert saved("a.json")[0]["log_likelihood"] == pytest.approx(saved("b.json")[0]["log_likelihood"])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--array z --route route", "row 3: in column 'route', unknown platform '7'. The platforms are 1, 2"),
+        ("--array z --route path", "no column 'path'. Its columns are id, route"),
+        ("--array z --route route --where id=c", "No rows of sheet.csv have id=c. That column holds a, b"),
+        ("--array z --route route --where id=a --where route=127", "match all of"),
+        ("--array pentagon --route route --where id=a", "--bait"),
+        ("--array z --route route --where id=a --food 1,2", "6 platforms"),
+        ("--array big.csv --route route", "GB of memory"),
+        ("--array nowhere --route route", "neither a file"),
+        ("--array z --route route --where id=a --fix discount=2", "[0, 1)"),
+        ("--array z --route route --json sheet.csv", "would replace"),
+        ("--array z --route route --json no/where.json", "folder that exists"),
+    ],
+)
+def test_bad_input_gets_one_clear_message(cli, options, message):
+    Path("big.csv").write_text(
+        "platform,x,y,food\n" + "".join(f"{i},{ord(i)},0,1\n" for i in "0127abcdefghijklmnopqrst3")
+    )
+    Path("sheet.csv").write_text("id,route\na,1-2-3\nb,127\n".replace("127", "1-2-7" if "big" in options else "127"))
+    result = cli("fit", "sheet.csv", "--json", "fit.json", *options.split())
+    assert message in result.error and not result.out and not Path("fit.json").exists()
+
+
+def test_the_demo_recovers_its_truth(cli):
+    out = cli("demo").out
+    assert out.startswith("These data are simulated") and out.count(" yes") == 3
+
+
+def test_help_and_import_are_light():
+    program = """
+import sys, irl, irl.cli
+irl.fit, irl.read_trials
+sys.argv = ["forage-irl", "--help"]
+try: irl.cli.main()
+except SystemExit: print(sorted({"pandas", "matplotlib", "torch"} & set(sys.modules)))"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).endswith("[]\n")
