@@ -1,0 +1,1 @@
+"""Demonstrations to and from running environments and Minari datasets."""
