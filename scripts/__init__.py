@@ -1,0 +1,1 @@
+"""Benchmarks, studies, replications and training examples. Run each as `python -m scripts.NAME`."""

@@ -1,0 +1,1 @@
+"""Every speed and memory target, as a ratio measured side by side on one core."""
