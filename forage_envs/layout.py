@@ -28,6 +28,10 @@ class Layout:
             raise InputError(f"Unknown start {start!r}. Give a state's number{known}.")
         return self.labels.index(start)
 
+    def seen_by(self, player: int) -> "Layout":
+        """The same states from the side of one player of a game."""
+        return self
+
     def coordinates(self) -> Array | None:
         """A compact (S, D) description of the states within [0, 1], where the world has one."""
         return None

@@ -243,6 +243,7 @@ class World(NamedTuple):
 
     model: TabularModel
     weights: dict[str, float]
+    role: str | None = None  # where the model is one side of a game
 
 
 def row_of_entries(table: sparse.csr_array) -> Array:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import gymnasium as gym
+import pettingzoo
 
 from forage_envs.envs.rendering import METADATA
 from forage_envs.envs.single import TabularEnv
@@ -12,6 +13,7 @@ from forage_envs.envs.tables import named_weights
 from forage_envs.envs.vector import TabularVectorEnv
 from forage_envs.errors import InputError, listed
 from forage_envs.model import TabularModel, Weights, World
+from forage_envs.worlds.competition import foraging_competition
 from forage_envs.worlds.foraging import foraging_alone
 from forage_envs.worlds.gridworld import gridworld
 from forage_envs.worlds.mountaincar import mountaincar
@@ -25,6 +27,7 @@ class Entry(NamedTuple):
 
 WORLDS = {
     "ForagingAlone": Entry(foraging_alone, 100),
+    "ForagingCompetition": Entry(foraging_competition, 100),
     "GridWorld": Entry(gridworld, 50),
     "ObjectWorld": Entry(objectworld, 50),
     "MountainCar": Entry(mountaincar, 200),
@@ -62,6 +65,8 @@ def register_worlds() -> None:
             max_episode_steps=entry.time_limit,
             kwargs={"world": name},
         )
+    pettingzoo.register("parallel", "forage/competition-v0", "forage_envs.competition_v0:parallel_env")
+    pettingzoo.register("aec", "forage/competition-v0", "forage_envs.competition_v0:env")
 
 
 def make_env(

@@ -9,22 +9,24 @@ from gymnasium import spaces
 from scipy import sparse
 
 from forage_envs.errors import InputError, listed, require_choice
+from forage_envs.game import own_values
 from forage_envs.layout import Array
 from forage_envs.model import RESERVED_NAMES, TabularModel, Weights, World
 from forage_envs.sampling import Sampler
 
 
 def named_weights(world: World, weights: Weights | None) -> dict[str, float]:
-    """The world's default weights, overridden by those given."""
-    model, defaults = world
+    """The world's default weights, overridden by those given, or by its role's own among them."""
+    model, defaults, role = world
     if weights is None:
         weights = defaults
     elif isinstance(weights, Mapping):
-        unknown = set(weights) - {*model.feature_names, *RESERVED_NAMES}
+        own = own_values(weights, role) if role else weights
+        unknown = set(own) - {*model.feature_names, *RESERVED_NAMES}
         # A fit shared with other models may carry weights that this one lacks.
-        if unknown and (isinstance(weights, dict) or not set(model.feature_names) <= set(weights)):
+        if unknown and (isinstance(weights, dict) or not set(model.feature_names) <= set(own)):
             raise InputError(f"Unknown weights {listed(unknown)}. The features are {listed(model.feature_names)}.")
-        weights = {**defaults, **weights}
+        weights = {**defaults, **own}
     return dict(zip(model.feature_names, model.weight_vector(weights).tolist(), strict=True))
 
 

@@ -11,7 +11,7 @@ from forage_envs.errors import InputError, require_choice
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel, World, from_successors
 from forage_envs.worlds.foraging_states import ForagingLayout, food_bits, require_room
-from forage_envs.worlds.moves import DEFAULT_FEATURES, GONE, Feature, Move, durations, tabulate
+from forage_envs.worlds.moves import DEFAULT_FEATURES, GONE, Feature, Move, default_weights, durations, tabulate
 from forage_envs.worlds.platforms import ArraySpec, PlatformArray, as_array
 
 Approach = str | Mapping[str, Sequence[float]] | None
@@ -40,7 +40,7 @@ def foraging_alone(
     taken = layout.bits[actions] * ~leaving
     previous = None if layout.previous is None else layout.previous[:, None]
     move = Move(platforms, layout.points, origin, target, (remaining & taken) > 0, leaving, previous)
-    values, base_reward, weights = tabulate(move, features, stay_cost)
+    values, base_reward, names = tabulate(move, features, stay_cost)
 
     terminal = layout.remaining == 0
     successors = layout.number[(remaining & ~taken) * ~leaving, next_pose[layout.pose]]
@@ -50,7 +50,7 @@ def foraging_alone(
     model = TabularModel(
         from_successors(successors[..., None]),
         values,
-        list(weights),
+        names,
         initial=initial / initial.sum(),
         terminal=terminal,
         base_reward=base_reward,
@@ -58,7 +58,7 @@ def foraging_alone(
         state_labels=layout,
         action_labels=[*platforms.names, "leave"][: len(actions)],
     )
-    return World(model, weights)
+    return World(model, default_weights(platforms, names, stay_cost))
 
 
 def _entries(array: PlatformArray, approach: Approach) -> Mapping[str, Sequence[float]]:

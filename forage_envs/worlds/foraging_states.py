@@ -1,6 +1,7 @@
 """The states of a foraging trial: where the animals are, and which platforms still hold food."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -50,6 +51,7 @@ class ForagingLayout(Layout):
         super().__init__()
         self.array, self.place_names, self.points = array, tuple(place_names), points
         self.place_numbers = {name: place for place, name in enumerate(place_names)}
+        self.own_first = slice(None)  # the order in which a start names the animals
         self.bits = food_bits(array, len(place_names))
         self.remaining, self.pose = (part.astype(np.int32) for part in np.nonzero(valid))
         self.places = poses[self.pose]
@@ -78,10 +80,17 @@ class ForagingLayout(Layout):
         if len(names) != self.places.shape[1] or not set(names) <= self.place_numbers.keys():
             count = "one" if self.places.shape[1] == 1 else "a pair"
             raise InputError(f"Unknown start {start!r}. Name {count} of {listed(self.place_names)}.")
-        return self.starts[tuple(self.place_numbers[name] for name in names)]
+        return self.starts[tuple(self.place_numbers[name] for name in names[self.own_first])]
+
+    def seen_by(self, player: int) -> "ForagingLayout":
+        view = copy(self)
+        view.own_first = slice(None, None, -1 if player else 1)
+        return view
 
     def coordinates(self) -> Array:
-        places = self.places if self.previous is None else np.column_stack([self.places, self.previous])
+        places = (
+            self.places[:, self.own_first] if self.previous is None else np.column_stack([self.places, self.previous])
+        )
         where = places[:, :, None] == np.arange(len(self.place_names))
         return np.hstack([where.reshape(len(places), -1), self.has_food(slice(None))])
 

@@ -86,33 +86,40 @@ DEFAULT_FEATURES = ("food", "distance")
 _DEFAULT_WEIGHTS = {"food": 10.6, "distance": 0.65}  # the thesis's pooled estimates, rounded
 
 
-def tabulate(move: Move, features: Sequence[str | Feature], stay_cost: float) -> tuple[Array, Array, dict[str, float]]:
-    """The feature values (…, K), the known part of the reward, and default weights under the features' names."""
+def tabulate(move: Move, features: Sequence[str | Feature], stay_cost: float) -> tuple[Array, Array, list[str]]:
+    """The feature values (…, K), the known part of the reward, and the features' names."""
     if isinstance(features, str):
         raise InputError(f"features must be a list, such as ['food', 'distance', {features!r}].")
     shape = np.broadcast_shapes(move.origin.shape, move.fed.shape)
-    defaults = _DEFAULT_WEIGHTS | {"stay": stay_cost}
     columns: list[tuple[str, Array]] = []
     for feature in features:
         if callable(feature):
             columns.append((feature.__name__, _user_values(feature, move, shape) * ~move.leaving))
         elif feature == "kinds":
             kinds = np.asarray(move.array.kinds)
-            amounts = {kind: amount for kind, amount in zip(kinds, move.array.food, strict=True) if amount}
-            for kind, amount in sorted(amounts.items()):
+            for kind in np.unique(kinds[np.array(move.array.food) > 0]):
                 columns.append((f"food_{kind}", (kinds == kind).take(move.target, mode="clip") & move.fed))
-                defaults[f"food_{kind}"] = defaults["food"] * amount
         elif feature in NAMED_FEATURES:
             columns.append((feature, NAMED_FEATURES[feature](move)))
         else:
             raise InputError(f"Unknown feature {feature!r}. Choose from {listed([*NAMED_FEATURES, 'kinds'])}.")
     if move.leaving.any():
         columns.append(("leave", move.leaving))
-    weights = {name: defaults.get(name, 0.0) for name, _ in columns}
-    if len(weights) < len(columns) or not columns:
-        raise InputError(f"Give one or more features, each once; got {listed(name for name, _ in columns) or 'none'}.")
+    names = [name for name, _ in columns]
+    if len(set(names)) < len(names) or not names:
+        raise InputError(f"Give one or more features, each once; got {listed(names) or 'none'}.")
     values = np.stack([np.broadcast_to(column, shape) for _, column in columns], axis=-1, dtype=float)
-    return values, (0.0 if "stay" in weights else -stay_cost) * move.stays, weights
+    return values, (0.0 if "stay" in names else -stay_cost) * move.stays, names
+
+
+def default_weights(array: PlatformArray, names: Sequence[str], stay_cost: float) -> dict[str, float]:
+    """The thesis's reward in terms of these features."""
+    kinds = {
+        f"food_{kind}": _DEFAULT_WEIGHTS["food"] * food
+        for kind, food in zip(array.kinds, array.food, strict=True)
+        if food
+    }
+    return {name: (_DEFAULT_WEIGHTS | kinds | {"stay": stay_cost}).get(name, 0.0) for name in names}
 
 
 def durations(move: Move, speed: float | None, handling: float | None) -> Array | None:

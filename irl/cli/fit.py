@@ -1,13 +1,15 @@
 """Fitting a sheet of routes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import irl
 from forage_envs.errors import InputError
 from irl.cli import options
 from irl.cli.options import JsonOut, Keywords, ReportOut, SheetFile, including
-from irl.cli.output import array_files, deliver, progress_bar, require_writable
+from irl.cli.output import array_files, deliver, require_writable
+from irl.progress import progress_bar
 
 reading_routes = including(
     routes=options.routes,
@@ -44,9 +46,16 @@ def groups_of(trials: Any) -> Sequence[Any]:
 def fit_groups(trials: Any, settings: Keywords) -> list[Any]:
     fits = []
     for group in groups_of(trials):
-        with progress_bar(f"Fitting {group.group or group.file}") as progress:
-            try:
-                fits.append(irl.fit(group, **settings, progress=progress))
-            except InputError as error:
-                raise InputError(f"Group {group.group!r}: {error}" if group.group else str(error)) from None
+        with working_on(group, "Fitting") as progress:
+            fits.append(irl.fit(group, **settings, progress=progress))
     return fits
+
+
+@contextmanager
+def working_on(trials: Any, task: str) -> Iterator[Callable[[float], None]]:
+    """A progress bar, and the group's name on any error."""
+    with progress_bar(f"{task} {trials.group or trials.file}") as progress:
+        try:
+            yield progress
+        except InputError as error:
+            raise InputError(f"Group {trials.group!r}: {error}" if trials.group else str(error)) from None

@@ -1,31 +1,11 @@
-"""Progress bars, and the files that commands write."""
+"""What commands print and write."""
 
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from forage_envs.errors import InputError
 from irl.results.display import printable
-
-
-@contextmanager
-def progress_bar(task: str) -> Iterator[Callable[[float], None]]:
-    """A function to call with the fraction done. The bar shows on a terminal only, and leaves no trace."""
-    if not sys.stderr.isatty():
-        yield lambda _: None
-        return
-    from rich import console, progress
-
-    columns = (
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.TimeElapsedColumn(),
-    )
-    with progress.Progress(*columns, console=console.Console(stderr=True), transient=True) as bars:
-        bar = bars.add_task(printable(task), total=1)
-        yield lambda done: bars.update(bar, completed=done)
 
 
 def require_writable(outputs: Sequence[Path | None], inputs: Sequence[Any] = ()) -> None:
@@ -49,7 +29,8 @@ def deliver(fits: Sequence[Any], extras: Sequence[Any], json: Path | None, repor
 
     print("\n\n".join(map(str, [*fits, *extras])))
     if json:
-        storage.save(fits, json, **{extra.json_key: extra.record() for extra in extras})
+        keys = dict.fromkeys(extra.json_key for extra in extras)
+        storage.save(fits, json, **{key: [e.record() for e in extras if e.json_key == key] for key in keys})
     if report:
         from irl.reporting.page import report as write_report
 

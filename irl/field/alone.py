@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -16,36 +15,23 @@ from irl.field.arrays import numbers_in
 from irl.field.routes import Route, Vocabulary
 from irl.field.selection import Selection, Site, platform_of_trials, set_aside, several
 from irl.field.sheet import Where, combined
-from irl.field.trials import USED, Trials
+from irl.field.trials import CARRIED_ON, INCOMPLETE, LEFT, USED, ArrayTrials
 from irl.trajectories import Trajectories
 
 Record = tuple[str | int | None, tuple[int, ...]]  # where it approached from, and the platforms visited
 
 
-class Routes(Trials):
+class Routes(ArrayTrials):
+    kind = "alone"
+
     def world(self, setting: PlatformArray) -> TabularModel:
         return foraging_alone(setting, **self.options).model
 
     def decisions(self, world: TabularModel, records: Sequence[Record]) -> tuple[Trajectories, list[str]]:
-        return walk(world, records, self.options.get("approach"))
-
-    @property
-    def source(self) -> dict[str, Any]:
-        arrays = [
-            asdict(array)
-            | {"routes": [[*record, count] for record, count in zip(records, np.bincount(which).tolist(), strict=True)]}
-            for array, _, records, which in self.tallies()
-        ]
-        return super().source | {"world": "alone", "options": storable(self.options), "arrays": arrays}
+        return _walk(world, records, self.options.get("approach"))
 
 
-def storable(options: dict[str, Any]) -> dict[str, Any]:
-    """A feature written as a function is kept by name only."""
-    named = {"features": [getattr(f, "__name__", f) for f in options["features"]]} if "features" in options else {}
-    return options | named
-
-
-def walk(model: TabularModel, records: Sequence[Record], approach: Any) -> tuple[Trajectories, list[str]]:
+def _walk(model: TabularModel, records: Sequence[Record], approach: Any) -> tuple[Trajectories, list[str]]:
     """Follow each route through the model, as far as the last food."""
     layout: Any = model.layout
     successor, terminal, n_platforms = model.transitions.indices.data, model.terminal.data, len(layout.array)
@@ -70,13 +56,11 @@ def walk(model: TabularModel, records: Sequence[Record], approach: Any) -> tuple
         visited.append(states)
         chosen.append((*visits, n_platforms)[: len(states) - 1])
         if len(chosen[-1]) < len(visits):
-            fates.append("used up to the last food, but carried on past it")
+            fates.append(CARRIED_ON)
         elif len(chosen[-1]) > len(visits):
-            fates.append("used, ending with a decision to leave")
+            fates.append(LEFT)
         else:
-            fates.append(
-                USED if terminal[state] else "used, but incomplete" if visits else "incomplete, with no choice to use"
-            )
+            fates.append(USED if terminal[state] else INCOMPLETE if visits else "incomplete, with no choice to use")
     return Trajectories(visited, chosen), fates
 
 

@@ -66,6 +66,13 @@ class Vocabulary:
             return self._route(tokens)
         return self._route([word for token in tokens for word in self._split(token, text)])
 
+    @property
+    def longest(self) -> int:
+        return max(self._sizes)
+
+    def is_alias(self, word: str) -> bool:
+        return word in self._digits
+
     def ignores(self, word: str) -> bool:
         return any(word == pattern or fnmatchcase(word, pattern) for pattern in self.patterns)
 

@@ -1,7 +1,7 @@
 """Trials read from a sheet: what each one holds, whose it is, and where every row went."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -15,6 +15,9 @@ from irl.results.display import counted
 from irl.trajectories import Trajectories
 
 USED = "used"
+INCOMPLETE = "used, but incomplete"
+CARRIED_ON = "used up to the last food, but carried on past it"
+LEFT = "used, ending with a decision to leave"
 
 
 @dataclass(frozen=True, repr=False)
@@ -124,3 +127,20 @@ class Trials:
             unused=self.unused | ({} if kept.all() else {"in another group": self.rows[~kept]}),
             group=name,
         )
+
+
+class ArrayTrials(Trials):
+    """Trials on arrays of platforms. A saved fit keeps the arrays and the counted records, to be rebuilt from."""
+
+    kind: str
+
+    @property
+    def source(self) -> dict[str, Any]:
+        arrays = [
+            asdict(array) | {"records": records, "counts": np.bincount(which).tolist()}
+            for array, _, records, which in self.tallies()
+        ]
+        options = dict(self.options)
+        if "features" in options:  # a function is kept by name only
+            options["features"] = [getattr(feature, "__name__", feature) for feature in options["features"]]
+        return super().source | {"world": self.kind, "options": options, "arrays": arrays}

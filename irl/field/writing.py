@@ -9,11 +9,15 @@ import numpy as np
 
 from forage_envs.errors import InputError, require_count
 from forage_envs.files import PathLike, replacing
+from forage_envs.game import TabularGame
+from forage_envs.layout import Array
 from forage_envs.worlds.foraging import foraging_alone
+from forage_envs.worlds.moves import GONE
 from forage_envs.worlds.platforms import PlatformArray
 from irl.field.arrays import numbered
 from irl.field.cells import as_text_cell
 from irl.likelihoods.settings import Params
+from irl.play import Play
 from irl.simulation import simulate
 
 LONGEST_TRIAL = 1000
@@ -58,6 +62,17 @@ def simulate_sheet(
     if options.get("approach") == "nearest":
         columns["nearest"] = nearest
     write_simulated(path, list(columns), zip(*columns.values(), strict=True))
+
+
+def write_ethograms(path: PathLike, game: TabularGame, play: Play) -> None:
+    """Write simulated play with the columns focal, competitor and role. The dominant is always the focal."""
+    layout: Any = game.layout
+
+    def ethogram(states: Array, animal: int) -> str:
+        return " ".join(layout.array.names[place] for place in layout.places[states, animal] if place != GONE)
+
+    rows = ([ethogram(states, 0), ethogram(states, 1), "dominant"] for states in play.sides[0].states)
+    write_simulated(path, ["focal", "competitor", "role"], rows)
 
 
 def write_simulated(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -1,0 +1,1 @@
+"""Two animals: level-k reasoning, the ladder of competitors, and the joint fit."""

@@ -1,0 +1,148 @@
+"""Sheets of trials in which two animals foraged together."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from forage_envs.errors import InputError, require_choice
+from forage_envs.game import TabularGame
+from forage_envs.layout import Array
+from forage_envs.worlds.competition import competition_game
+from forage_envs.worlds.platforms import PlatformArray
+from irl.field import ethograms
+from irl.field.cells import decimal_mark, number_in
+from irl.field.selection import Selection, Site, set_aside, several
+from irl.field.sheet import Sheet, Where, combined
+from irl.field.trials import CARRIED_ON, INCOMPLETE, LEFT, USED, ArrayTrials
+from irl.play import Play
+
+_FOCAL_IS_DOMINANT = {"dominant": 1, "dom": 1, "d": 1, "subordinate": -1, "sub": -1, "s": -1}
+_MISSING = ("", "na", "n/a", "?", "-", "unknown")
+
+
+class Contests(ArrayTrials):
+    """A record is a sequence of steps, the dominant's platform first."""
+
+    kind = "competition"
+
+    def world(self, setting: PlatformArray) -> TabularGame:
+        return competition_game(setting, **self.options)
+
+    def decisions(self, world: TabularGame, records: Sequence[Sequence[ethograms.Step]]) -> tuple[Any, list[str]]:
+        layout: Any = world.layout
+        leave = len(layout.array) if world.n_actions > len(layout.array) else None
+        visited, chosen, fates = [], list[Array](), []
+        for start, *steps in records:
+            # Past its last recorded visit an animal stays, or with leaving it leaves.
+            last = [max((t for t, step in enumerate(steps) if step[i] is not None), default=-1) for i in (0, 1)]
+            states, moves, here = [layout.starts[tuple(start)]], [], list(start)
+            for t, step in enumerate([*steps, (None, None)][: len(steps) + (leave is not None)]):
+                if world.joint.terminal[states[-1]]:
+                    break
+                here = [leave if leave and t > last[i] else here[i] if step[i] is None else step[i] for i in (0, 1)]
+                moves.append(here)
+                states.append(int(world.successors[states[-1], here[0], here[1]]))
+            visited.append(states)
+            chosen.append(np.array(moves).reshape(-1, 2).T)
+            finished = USED if world.joint.terminal[states[-1]] else INCOMPLETE
+            fates.append(CARRIED_ON if len(moves) < len(steps) else LEFT if len(moves) > len(steps) else finished)
+        return Play(visited, [pair[0] for pair in chosen], [pair[1] for pair in chosen]), fates
+
+
+def read_ethograms(
+    source: Any,
+    *,
+    array: Any,
+    focal: str,
+    competitor: str | Sequence[str],
+    role: str | None = None,
+    ranks: Sequence[str] | None = None,
+    dominant: str | None = None,
+    bait: str | None = None,
+    food: Sequence[float] | None = None,
+    array_column: str | None = None,
+    individual: str | None = None,
+    by: str | None = None,
+    where: Where | None = None,
+    ignore: str | Sequence[str] = (),
+    sheet: str | None = None,
+    **options: Any,
+) -> Contests:
+    """The two-animal trials in a sheet or DataFrame, ready for `irl.fit_joint` and `irl.fit_ladder`.
+
+    competitor: its column; a trial with an entry in any further column has three animals, and is set aside.
+    role: a column that says whether the focal is dominant or subordinate.
+    ranks: instead, the focal's and the competitor's rank columns. `dominant` says which wins: "higher" or "lower".
+    """
+    site, rank_columns = Site(array, array_column, food, bait, several(ignore)), several(ranks)
+    if len(rank_columns) != (0 if role else 2):
+        raise InputError(
+            "Say who is dominant with --role COLUMN, or with --rank twice: the focal's, then the competitor's."
+        )
+    columns = [focal, *several(competitor), role, *rank_columns, bait, array_column]
+    selection = Selection.read(source, columns, where=where, individual=individual, by=by, sheet=sheet)
+    rival, *others = (header for name in several(competitor) for header in selection.table.headers[name])
+
+    def empty(name: str) -> Array:
+        return np.array([text.casefold() in _MISSING for text in selection.table[name].texts])[
+            selection.table[name].codes
+        ]
+
+    for name in others:
+        selection = selection.dropping(~empty(name), "with three or more animals")
+    selection = selection.dropping(empty(focal) | empty(rival), "with fewer than two animals")
+    lead, remarks = _dominance(selection.table, role, rank_columns, dominant)
+    (first, ours), (second, theirs) = (site.parse(selection.table, name, ethograms.parse) for name in (focal, rival))
+    record, rows = combined(first, second, lead + 1)
+    records, reasons, ignored = [], [], Counter[str]()
+    for row, count in zip(rows, np.bincount(record).tolist(), strict=True):
+        pair: Any = [ours[first[row]], theirs[second[row]]][:: -1 if lead[row] < 0 else 1]
+        records.append(() if None in pair else ethograms.align(*pair))
+        reasons.append("" if None in pair else _why_unusable(records[-1], lead[row], bool(options.get("leave"))))
+        for code in () if None in pair or reasons[-1] else pair[0].set_aside + pair[1].set_aside:
+            ignored[code] += count
+    for reason in filter(None, dict.fromkeys(reasons)):
+        unusable = (np.array(reasons) == reason)[record]
+        selection, record = selection.dropping(unusable, reason), record[~unusable]
+    arrays, setting, assumed = site.baited(selection)
+    fields = selection.finish([assumed, *remarks, *set_aside(ignored)])
+    return Contests(settings=arrays, records=records, setting=setting, record=record, options=options, **fields)
+
+
+def _why_unusable(steps: Sequence[ethograms.Step], lead: int, leave: bool) -> str:
+    if not steps or any(all(step[i] is None for step in steps) for i in (0, 1)):
+        return "with an animal that visited no platform"
+    if None in steps[0]:
+        return "with a late arrival"
+    if len(steps) == 1 and not leave:
+        return "with no move"
+    return "" if lead else "with equal or unknown ranks"
+
+
+def _dominance(table: Sheet, role: str | None, ranks: Sequence[str], dominant: str | None) -> tuple[Array, list[str]]:
+    """For each row, 1 if the focal is dominant, −1 if it is subordinate and 0 if that is unknown."""
+
+    def read_role(text: str) -> int:
+        if text.casefold() not in (*_FOCAL_IS_DOMINANT, *_MISSING):
+            raise InputError(f"{text!r} is not a role. Write the focal's as dominant or subordinate.")
+        return _FOCAL_IS_DOMINANT.get(text.casefold(), 0)
+
+    def read_rank(text: str, mark: str) -> float:
+        return np.nan if text.casefold() in _MISSING else number_in(text, mark)
+
+    if role:
+        return np.array([lead or 0 for lead in table.parse(role, read_role)])[table[role].codes], []
+    require_choice("dominant", dominant, (None, "higher", "lower"))
+    read = partial(read_rank, mark=decimal_mark(text for name in ranks for text in table[name].texts))
+    ours, theirs = values = np.array([np.array(table.parse(name, read), float)[table[name].codes] for name in ranks])
+    known = values[~np.isnan(values)]
+    if dominant is None and len(known) and ((known >= 1) & (known < 100) & (known * 2 % 1 == 0)).all():
+        raise InputError(
+            "These ranks look like places in a hierarchy, where 1 may be the top. "
+            "Say which is dominant: --dominant lower, or --dominant higher as for Elo scores."
+        )
+    lead = np.sign(np.nan_to_num(ours - theirs)).astype(int) * (-1 if dominant == "lower" else 1)
+    return lead, [f"The animal with the {dominant or 'higher'} rank number was taken as dominant."]
