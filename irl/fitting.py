@@ -1,6 +1,6 @@
 """Fitting weights and the discount to demonstrations, and scoring demonstrations under given parameters."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise, zip_longest
 from typing import Any
 
@@ -15,6 +15,7 @@ from irl.inference.estimation import MANY_WEIGHTS, Maximum, maximise, shrunk
 from irl.inference.intervals import Interval, interval
 from irl.inference.scan import Progress, peaks
 from irl.inference.space import Space
+from irl.likelihoods.adjoint import gradient_of
 from irl.likelihoods.choices import Choices
 from irl.likelihoods.objective import Likelihood
 from irl.likelihoods.settings import Params, Settings
@@ -45,7 +46,7 @@ def fit(
     """
     pairs = as_pairs(model, data)
     settings = Settings(likelihood, horizon, discounting).spanning(max(data.lengths.max() for _, data in pairs))
-    pairs, notes = _without_impossible(pairs) if likelihood == "trajectory" else (pairs, [])
+    pairs, notes = without_impossible(pairs) if likelihood == "trajectory" else (pairs, [])
     objective = Likelihood([Choices(model, data, settings) for model, data in pairs if data.n_decisions])
     sample = provenance(model, notes) | {"n_trials": sum(len(data) for _, data in pairs), "pairs": pairs}
     return estimate(objective, settings, fixed or {}, intervals, ridge, progress, **sample)
@@ -65,6 +66,27 @@ def log_likelihood(
     return float(decision_scores(model, data, params, settings).sum())
 
 
+def differentiate(
+    model: TabularModel,
+    data: Trajectories,
+    *,
+    likelihood: str = "causal",
+    horizon: int | None = None,
+    discounting: str = "exponential",
+) -> Callable[[Params], tuple[float, dict[str, float]]]:
+    """A function from parameters to the log-likelihood and its exact gradient, for your own optimiser or sampler."""
+    as_pairs(model, data)
+    settings = Settings(likelihood, horizon, discounting).spanning(data.lengths.max())
+    term = Choices(model, data, settings)
+    evaluate = gradient_of(term)
+
+    def at(params: Params) -> tuple[float, dict[str, float]]:
+        value, gradient = evaluate(settings.vector(term.names, params))
+        return value, dict(zip(term.names, gradient.tolist(), strict=True))
+
+    return at
+
+
 def decision_scores(
     model: TabularModel, data: Trajectories, params: Params, settings: Settings, without: int | None = None
 ) -> Array:
@@ -74,6 +96,13 @@ def decision_scores(
     term = Choices(model, data, settings.spanning(data.lengths.max()), without)
     log_p = term(settings.spanning(1).vector(term.names, params), with_slopes=False)[0]
     return np.where(log_p > -1e299, log_p, -np.inf)[term.tally.cell]
+
+
+def choice_scores(model: TabularModel, data: Trajectories, fit: Fit, without: int | None = None) -> Array:
+    """Each trial's log-probability of its actions alone, which is comparable between models and likelihoods."""
+    unknown = np.full(data.n_decisions, UNKNOWN)
+    choices = Trajectories.from_decisions(data.state, data.action, unknown, data.lengths, data.starts)
+    return np.bincount(data.trial, decision_scores(model, choices, fit, fit.settings, without), len(data))
 
 
 def as_pairs(model: Any, data: Any = None) -> list[Pair]:
@@ -164,7 +193,7 @@ def _curve(best: Maximum, index: int, found: Interval | None) -> Curve:
     return Curve([float(p.x) for p in profile.points], falls, cutoff, [float(p.x) for p in peaks(profile)], p_zero)
 
 
-def _without_impossible(pairs: list[Pair]) -> tuple[list[Pair], list[str]]:
+def without_impossible(pairs: list[Pair]) -> tuple[list[Pair], list[str]]:
     """The trajectory likelihood scores outcomes too, so one that the model never expects would make it −∞."""
     kept, dropped = [], 0
     for model, data in pairs:

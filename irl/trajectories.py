@@ -65,6 +65,15 @@ class Trajectories:
         """The same trials under other individuals' names, or under none."""
         return self.from_decisions(self.state, self.action, self.next_state, self.lengths, self.starts, individuals)
 
+    def with_actions(self, action: Array) -> "Trajectories":
+        return self.from_decisions(self.state, action, self.next_state, self.lengths, self.starts, self.individuals)
+
+    def only(self, decisions: Array) -> "Trajectories":
+        """The same trials with only the flagged decisions."""
+        lengths = np.bincount(self.trial[decisions], minlength=len(self))
+        columns = self.state[decisions], self.action[decisions], self.next_state[decisions]
+        return self.from_decisions(*columns, lengths, self.starts, self.individuals)
+
     def __len__(self) -> int:
         return len(self.lengths)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 PICTURES = ROOT / "docs/pictures"
+CLAIMS = "Claim", "Published", "Ours", "Holds"
 
 
 def markdown(header, rows):
@@ -20,3 +21,11 @@ def publish(page, name, text):
     if not count:
         raise SystemExit(f"{path} has no place marked {name!r}.")
     path.write_text(updated, encoding="utf-8")
+
+
+def numbers(values):
+    return ", ".join(f"{value:.3f}" for value in values)
+
+
+def holds(true):
+    return "yes" if true else "**no**"

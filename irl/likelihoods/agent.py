@@ -64,16 +64,19 @@ class Agent:
             scales[:, t + 1] = scales[:, t] * factor.value + scales[0, t] * np.array([0, *factor.slopes])
         return scales
 
+    def rewards(self, theta: Array) -> "Rewards":
+        return Rewards(self, theta)
+
     def policies(self, theta: Array) -> Array:
         """(T, A, S)."""
-        dynamics, rewards = self.tables.dynamics, _Rewards(self, theta)
+        dynamics, rewards = self.tables.dynamics, self.rewards(theta)
         now = self.factor(theta, 0).value
         outlook = self.outlook(theta, with_slopes=False)
         chances = [self.backup(dynamics, rewards.at(t), now, later).policy for t, later in enumerate(outlook.values)]
         return np.reshape(chances, (len(chances), -1, self.tables.width, dynamics.n_states)).sum(axis=2)
 
     def outlook(self, theta: Array, with_slopes: bool = True) -> Outlook:
-        rewards = _Rewards(self, theta)
+        rewards = self.rewards(theta)
         if self.horizon is None and self.shape.steady:
             return self._stationary(theta, rewards, with_slopes)
         if self.horizon is not None and (self.shape.steady or self.whole_paths):
@@ -83,7 +86,7 @@ class Agent:
             found = [deque(self._backward(theta, rewards, span, with_slopes), maxlen=1)[0] for span in spans]
         return Outlook(np.stack([value for value, _ in found]), np.stack([slopes for _, slopes in found], axis=1))
 
-    def _stationary(self, theta: Array, rewards: "_Rewards", with_slopes: bool) -> Outlook:
+    def _stationary(self, theta: Array, rewards: "Rewards", with_slopes: bool) -> Outlook:
         dynamics, factor = self.tables.dynamics, self.factor(theta, 1)
         if self.noise_free:
             return Outlook(optimal.stationary(dynamics, rewards.at(1), factor.value)[None], np.empty(0))
@@ -99,7 +102,7 @@ class Agent:
         return outlook
 
     def _backward(
-        self, theta: Array, rewards: "_Rewards", span: int, with_slopes: bool
+        self, theta: Array, rewards: "Rewards", span: int, with_slopes: bool
     ) -> Iterator[tuple[Array, Array]]:
         """Values and slopes with 0, 1, … span − 1 decisions to go."""
         dynamics = self.tables.dynamics
@@ -124,7 +127,7 @@ class Agent:
         return np.concatenate([self.tables.mean_features(step.policy), *through_factor])
 
 
-class _Rewards:
+class Rewards:
     """prior + scale·R at each time."""
 
     def __init__(self, agent: Agent, theta: Array) -> None:

@@ -62,11 +62,11 @@ class Choices:
         self.tally = Tally(keys, options, tables.dynamics.n_actions)
         self.agent.require_room(len(self.names) * max(last, self.tally.counts.size))
 
-        self._open_ended = np.flatnonzero(self.tally.keys >= last)
-        self._time, state = np.divmod(self.tally.keys % last, n_states)
-        self._cells = cells = (np.arange(self.tally.shape[0])[:, None] * n_states + state).ravel()
+        self.open_ended = np.flatnonzero(self.tally.keys >= last)
+        self.time, state = np.divmod(self.tally.keys % last, n_states)
+        self.cells = cells = (np.arange(self.tally.shape[0])[:, None] * n_states + state).ravel()
         rows = tables.dynamics.by_action[cells]
-        columns = rows.indices + np.repeat(np.tile(self._time, self.tally.shape[0]) * n_states, np.diff(rows.indptr))
+        columns = rows.indices + np.repeat(np.tile(self.time, self.tally.shape[0]) * n_states, np.diff(rows.indptr))
         self._rows = sparse.csr_array((rows.data, columns, rows.indptr), (len(cells), last))
         self._features, self._base, self._prior = (
             tables.features_at(cells),
@@ -81,10 +81,10 @@ class Choices:
         agent, shape = self.agent, self.tally.shape
         outlook, factor = agent.outlook(theta, with_slopes), agent.factor(theta, 0)
         discount, *discount_slopes = (
-            np.take(f, self._cells) if np.ndim(f) else f for f in (factor.value, *factor.slopes)
+            np.take(f, self.cells) if np.ndim(f) else f for f in (factor.value, *factor.slopes)
         )
         reward, ahead = theta[: agent.n_weights] @ self._features + self._base, self._rows @ outlook.values.ravel()
-        scales = np.tile(agent.scales(theta)[:, self._time], shape[0]) if agent.whole_paths else None
+        scales = np.tile(agent.scales(theta)[:, self.time], shape[0]) if agent.whole_paths else None
         q = self._prior + (reward if scales is None else scales[0] * reward) + discount * ahead
         slopes: Array = np.empty((0, len(q)))
         if with_slopes:
@@ -93,13 +93,13 @@ class Choices:
             for j, slope in enumerate(discount_slopes):
                 slopes[agent.n_weights + j] += slope * ahead if scales is None else scales[1 + j] * reward
         q, slopes = np.maximum(q, _IMPOSSIBLE).reshape(shape), slopes.reshape(len(slopes), *shape)
-        if len(self._open_ended):
+        if len(self.open_ended):
             self._merge_outcomes(q, slopes)
         return log_softmax(q, slopes)
 
     def _merge_outcomes(self, q: Array, slopes: Array) -> None:
         """Where the final state went unrecorded, an action's first outcome stands for all of them."""
-        width, columns = self.agent.tables.width, self._open_ended
+        width, columns = self.agent.tables.width, self.open_ended
         for first in range(0, len(q), width):
             outcomes = q[first : first + width, columns]
             total = np.logaddexp.reduce(outcomes)

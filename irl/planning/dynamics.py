@@ -17,11 +17,18 @@ class Dynamics:
         self.n_actions: int = transitions.shape[0] // self.n_states
         self.shape = self.n_actions, self.n_states
         self.live = (~terminal).astype(float)
-        going_on = np.repeat(self.live, np.diff(transitions.indptr[:: self.n_actions]))
-        self.by_state = sparse.csr_array(
-            (transitions.data * going_on, transitions.indices, transitions.indptr), transitions.shape
-        )
+        self._going_on = np.repeat(~terminal, np.diff(transitions.indptr[:: self.n_actions]))
+        entries = np.arange(transitions.nnz, dtype=transitions.indptr.dtype)
+        self.by_state = sparse.csr_array((entries, transitions.indices, transitions.indptr), transitions.shape)
         self.by_action = self.by_state[np.arange(transitions.shape[0]).reshape(self.n_states, -1).T.ravel()]
+        self._action_major = self.by_action.data
+        self.set_chances(transitions.data)
+
+    def set_chances(self, chances: Array) -> None:
+        """Other probabilities on the same pattern, as when a competitor changes its policy."""
+        self.by_state.data = chances * self._going_on
+        self.by_action.data = self.by_state.data.take(self._action_major)
+        vars(self).pop("_reversed", None)
 
     def expect(self, values: Array) -> Array:
         """Σ P(s′|s, a)·values(s′): (S, …) to (A, S, …)."""

@@ -25,9 +25,10 @@ class Backup(NamedTuple):
     ahead: Array  # (A, S): P·V of the values that were backed up
 
 
-def backup(dynamics: Dynamics, reward: Array, discount: Discount, later: Array) -> Backup:
+def backup(dynamics: Dynamics, reward: Array, discount: Discount, later: Array, out: Array | None = None) -> Backup:
+    """`out` is an (A, S) array to hold the policy."""
     ahead = dynamics.expect(later)
-    policy = ahead * discount
+    policy = np.multiply(ahead, discount, out=out)
     policy += reward
     value = np.maximum.reduce(policy)
     policy -= value

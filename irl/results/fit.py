@@ -44,9 +44,10 @@ class Fit(Shown, Mapping[str, float]):
     gaps: dict[str, list[tuple[float, float]]] = field(default_factory=dict)
     profiles: dict[str, Curve] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    levels: dict[str, int] = field(default_factory=dict)  # of reasoning, by role, in a joint fit
     group: str | None = None
     source: dict[str, Any] = field(default_factory=dict)  # the sheet, its world and where its rows went
-    pairs: list[Pair] = field(default_factory=list)  # what was fitted; not saved
+    pairs: list[Any] = field(default_factory=list)  # what was fitted; not saved
 
     def __getitem__(self, name: str) -> float:
         return self.estimates[name]

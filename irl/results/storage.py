@@ -27,13 +27,14 @@ _PLAIN = (
     "ridge",
     "notes",
     "source",
+    "levels",
 )
 
 
 def record(fit: "Fit") -> dict[str, Any]:
     parameters = {}
     for name, value in fit.estimates.items():
-        low, high = (end if math.isfinite(end) else None for end in fit.intervals.get(name, (math.inf, math.inf)))
+        low, high = fit.intervals.get(name, (None, None))
         parameters[name] = {
             "estimate": None if fit.status[name] in UNDETERMINED else value,
             "low": low,
@@ -68,9 +69,18 @@ def fields(saved: dict[str, Any]) -> dict[str, Any]:
 
 
 def save(fits: Sequence["Fit"], path: PathLike, **extras: Any) -> None:
-    text = json.dumps({"format": FORMAT, "fits": list(map(record, fits)), **extras}, indent=1, allow_nan=False)
+    text = json.dumps(_finite({"format": FORMAT, "fits": list(map(record, fits)), **extras}), indent=1)
     with replacing(path) as scratch:
         scratch.write_text(text + "\n", encoding="utf-8")
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no infinity, so an open end becomes null."""
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_finite, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def record_in(path: PathLike, group: str | None) -> dict[str, Any]:

@@ -71,7 +71,7 @@ def independence(n_individuals: int | None) -> str:
 
 def _about_discount(fit: "Fit", name: str) -> Iterator[str]:
     owner, kind = name.rpartition(".")[0], kind_of(name)
-    subject = f"the {kind.replace('_', ' ')}" + (f" of {owner}" if owner else "")
+    subject = f"the {kind.replace('_', ' ')}" + (f" of the {owner}" if owner else "")
     opening, status, within = subject[0].upper() + subject[1:], fit.status[name], span(fit, name)
     if status == "fixed":
         yield f"{opening} was fixed at {fit[name]:g}."

@@ -8,6 +8,13 @@ from forage_envs.worlds.gridworld import gridworld
 
 FORAGER = {"food": 4, "distance": 0.65, "discount": 0.8}
 RIDGE = {"food": 10.6, "distance": 0.65, "discount": 0.986}
+RIVALS = {
+    "food": 10,
+    "dominant.distance": 0.33,
+    "dominant.discount": 0.85,
+    "subordinate.distance": 0.65,
+    "subordinate.discount": 0.65,
+}
 
 
 def bumpy_grid(side, seed=0, discount=0.9):

@@ -1,0 +1,40 @@
+"""The papers' scores of a set of parameters."""
+
+import numpy as np
+
+from forage_envs.layout import Array
+from forage_envs.model import TabularModel
+from irl.fitting import decision_scores
+from irl.likelihoods.settings import Params, Settings
+from irl.published.gradients import Demonstrated
+from irl.simulation import evaluate, policy
+from irl.trajectories import Trajectories
+
+
+def discounted_log_likelihood(
+    model: TabularModel, data: Trajectories, params: Params, horizon: int | None = None
+) -> float:
+    """Σ γᵗ·log πₜ(a|s) (Zheng, Eq. 3.22). It is not normalised, so it is a score and not something to maximise."""
+    return float(params["discount"] ** data.step @ decision_scores(model, data, params, Settings(horizon=horizon)))
+
+
+def feature_differences(model: TabularModel, data: Trajectories, params: Params) -> dict[str, float]:
+    """The data's mean discounted feature totals, less the stationary policy's (Tables 4.4, 4.5 and 5.8)."""
+    shown = Demonstrated(model, data)
+    differences = shown.time_indexed(Settings().vector(shown.names, params))[:-1]
+    return dict(zip(model.feature_names, differences.tolist(), strict=True))
+
+
+def value_difference(model: TabularModel, truth: Params, learnt: Params) -> Array:
+    """In each state, the gap between the two optimal values, each under its own reward and discount."""
+    ours, theirs = (evaluate(model, params, _optimal(model, params)) for params in (truth, learnt))
+    return np.abs(ours - theirs)
+
+
+def policy_disagreement(model: TabularModel, truth: Params, learnt: Params) -> int:
+    """The number of states where the learnt optimal policy may take an action that is not truly optimal."""
+    return int(((_optimal(model, learnt) > 0) & (_optimal(model, truth) == 0)).any(axis=1).sum())
+
+
+def _optimal(model: TabularModel, params: Params) -> Array:
+    return policy(model, dict(params), optimal=True)

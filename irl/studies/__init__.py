@@ -1,0 +1,1 @@
+"""Questions that take many fits: comparisons, prediction, resampling and study design."""

@@ -1,0 +1,1 @@
+"""Simulation studies. Each rewrites its table in the manual."""
