@@ -1,6 +1,7 @@
 """Gymnasium and PettingZoo environments with their exact tables. Importing this package registers them."""
 
 from forage_envs import competition_v0
+from forage_envs.animation import animate
 from forage_envs.envs.registry import make_env, register_worlds
 from forage_envs.envs.single import TabularEnv
 from forage_envs.envs.vector import TabularVectorEnv
@@ -18,6 +19,7 @@ __all__ = [
     "TabularGame",
     "TabularModel",
     "TabularVectorEnv",
+    "animate",
     "competition_game",
     "competition_v0",
     "from_gymnasium",

@@ -10,7 +10,7 @@ from irl.inference.dependence import INDEPENDENT_DROP
 from irl.inference.evaluation import Evaluation, Objective, penalised
 from irl.inference.identification import undetermined
 from irl.inference.profile import Profile
-from irl.inference.scan import ALMOST_ZERO, Progress, scan
+from irl.inference.scan import ALMOST_ZERO, Progress, portion, scan
 from irl.inference.space import Space
 
 MANY_WEIGHTS = 20
@@ -45,7 +45,7 @@ def maximise(objective: Objective, space: Space, ridge: float = 0.0, progress: P
     scanned = np.flatnonzero(searched.free & searched.bounded).tolist()
     for done, index in enumerate(scanned):
         scans[index] = Profile(objective, searched, index, theta, neutral.value)
-        point = scan(scans[index], lambda part, done=done: progress((done + part) / len(scanned)))  # type: ignore[misc]
+        point = scan(scans[index], portion(progress, done, len(scanned)))
         if best is None or point.value > best[1].value + ROUGH:
             best, theta = (index, point), point.theta
     polished = searched if best is None or len(scanned) > 1 else searched.holding(best[0])

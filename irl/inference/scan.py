@@ -21,6 +21,11 @@ _LEVEL = 5e-3  # differences that rough points cannot resolve
 Progress = Callable[[float], None]
 
 
+def portion(progress: Progress, index: int, count: int) -> Progress:
+    """The progress of one of `count` equal parts."""
+    return lambda done: progress((index + done) / count)
+
+
 def scan(profile: Profile, progress: Progress) -> Point:
     """Fill in the profile and return its highest point."""
     grid, origin = (*_GRID, float(profile.space.upper[profile.index])), profile.first.x
