@@ -15,15 +15,22 @@ _HOMES = {
     "irl.field.alone": ["read_trials"],
     "irl.field.arrays": ["read_array"],
     "irl.field.contests": ["read_ethograms"],
+    "irl.field.decisions": ["read_decisions"],
     "irl.play": ["Play"],
     "irl.competition.levels": ["level_policy", "simulate_play"],
     "irl.competition.ladder": ["fit_ladder", "empirical_competitor"],
     "irl.competition.joint": ["fit_joint"],
     "irl.interop.episodes": ["collect"],
-    "irl.interop.minari": ["from_minari", "to_minari"],
 }
-_HOME_OF = {name: module for module, names in _HOMES.items() for name in names}
-__all__ = [name for name in _HOME_OF if "minari" not in name]  # a star import must work without the extra
+_NEED_EXTRAS = {
+    "irl.interop.minari": ["from_minari", "to_minari"],
+    "irl.agents.checking": ["check"],
+    "irl.agents.training": ["train", "agent_policy"],
+    "irl.agents.vec_env": ["make_vec_env"],
+    "irl.competition.checking": ["check_game"],
+}
+_HOME_OF = {name: module for module, names in (_HOMES | _NEED_EXTRAS).items() for name in names}
+__all__ = [name for names in _HOMES.values() for name in names]  # a star import must work without the extras
 
 
 def __getattr__(name: str) -> Any:

@@ -1,6 +1,6 @@
 """Demonstrations: ragged sequences of states and actions, stored flat."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -128,16 +128,21 @@ class Trajectories:
             if values.max() >= count:
                 place = self._place(first := int((values >= count).argmax()))
                 raise InputError(f"{place}: there is no {name} {values[first]}; the model has {count} {name}s.")
-        rows = self.state.astype(np.intp) * model.n_actions + self.action
-        impossible = model.find(self.state, self.action, np.maximum(self.next_state, 0)) < 0
+        for wrong, cause in self.impossible(model):
+            first = int(wrong.argmax())
+            move = model.describe(int(self.state[first]) * model.n_actions + int(self.action[first]))
+            raise InputError(f"{self._place(first)}: impossible move; {move} {cause}.")
+
+    def impossible(self, model: TabularModel) -> Iterator[tuple[Array, str]]:
+        """For each way in which some decisions cannot happen, their flags and the cause."""
+        unlinked = model.find(self.state, self.action, np.maximum(self.next_state, 0)) < 0
         for wrong, cause in (
             (model.terminal.take(self.state), "comes after the trial has ended"),
-            (~model.action_mask.take(rows), "is masked"),
-            (impossible & (self.next_state != UNKNOWN), "cannot lead to the next state"),
+            (~model.action_mask.take(self.state * model.n_actions + self.action), "is masked"),
+            (unlinked & (self.next_state != UNKNOWN), "cannot lead to the next state"),
         ):
             if wrong.any():
-                first = int(wrong.argmax())
-                raise InputError(f"{self._place(first)}: impossible move; {model.describe(rows[first])} {cause}.")
+                yield wrong, cause
 
     def _place(self, decision: int) -> str:
         return f"Trial {self.trial[decision]}, step {self.step[decision]}"

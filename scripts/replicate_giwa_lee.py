@@ -1,6 +1,6 @@
 """Giwa and Lee (2021), on simulated noise-free demonstrations, as in the paper."""
 
-from functools import cache, partial
+from functools import partial
 
 import gymnasium as gym
 import numpy as np
@@ -29,7 +29,6 @@ CASES = [
 RATES, SEEDS, TUNING_SEEDS = (0.0001, 0.001, 0.01, 0.1), range(50), range(1000, 1004)
 
 
-@cache
 def env_of(world, **more):
     name, settings = WORLDS[world]
     return gym.make(f"forage_envs:forage/{name}-v0", **settings, **more).unwrapped

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from forage_envs.errors import InputError
-from irl.cli import compete, demo, fit, simulate
+from irl.cli import check, compete, demo, fit, simulate
 from irl.results.display import printable
 
 app = typer.Typer(
@@ -15,7 +15,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (fit.fit, compete.compete, demo.demo, simulate.simulate):
+for command in (fit.fit, fit.fit_table, compete.compete, check.check, demo.demo, simulate.simulate):
     app.command()(command)
 
 

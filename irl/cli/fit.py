@@ -1,13 +1,16 @@
-"""Fitting a sheet of routes."""
+"""Fitting a sheet of routes, or of any model's decisions."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
 
 import irl
-from forage_envs.errors import InputError
+from forage_envs import InputError, load_model
 from irl.cli import options
-from irl.cli.options import JsonOut, Keywords, ReportOut, SheetFile, including
+from irl.cli.options import JsonOut, Keywords, ReportOut, SheetFile, including, option
 from irl.cli.output import array_files, deliver, require_writable
 from irl.progress import progress_bar
 
@@ -37,6 +40,25 @@ def fit(
     require_writable([json, report], [file, *array_files(site)])
     trials = irl.read_trials(file, **routes, **site, **rows, **order, **world)
     deliver(fit_groups(trials, agent), [], json, report)
+
+
+@including(rows=options.rows, order=options.order, agent=options.agent)
+def fit_table(
+    file: SheetFile,
+    model: Annotated[Path, option("FILE", "A model written by forage_envs.save_model.", "--model")],
+    state: Annotated[str, option("COLUMN", "Each row's state.")],
+    action: Annotated[str, option("COLUMN", "Each row's action.")],
+    rows: Keywords,
+    order: Keywords,
+    agent: Keywords,
+    ridge: Annotated[float, Option(min=0, help="Shrink the weights by this penalty.")] = 0.0,
+    json: JsonOut = None,
+    report: ReportOut = None,
+) -> None:
+    """Fit any tabular task, from a saved model and a sheet with one decision a row."""
+    require_writable([json, report], [file, model])
+    trials = irl.read_decisions(file, load_model(model), state=state, action=action, **rows, **order)
+    deliver(fit_groups(trials, agent | {"ridge": ridge}), [], json, report)
 
 
 def groups_of(trials: Any) -> Sequence[Any]:

@@ -1,6 +1,6 @@
 """What commands print and write."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +8,7 @@ from forage_envs.errors import InputError
 from irl.results.display import printable
 
 
-def require_writable(outputs: Sequence[Path | None], inputs: Sequence[Any] = ()) -> None:
+def require_writable(outputs: Sequence[Path | None], inputs: Iterable[Any] = ()) -> None:
     """Refuse, before any work, an output that cannot be written or that would replace another file in use."""
     taken = [Path(path).resolve() for path in inputs]
     for path in filter(None, outputs):

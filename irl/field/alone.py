@@ -14,7 +14,7 @@ from forage_envs.worlds.platforms import PlatformArray
 from irl.field.arrays import numbers_in
 from irl.field.routes import Route, Vocabulary
 from irl.field.selection import Selection, Site, platform_of_trials, set_aside, several
-from irl.field.sheet import Where, combined
+from irl.field.sheet import Sheet, Where, combined, overflow_of
 from irl.field.trials import CARRIED_ON, INCOMPLETE, LEFT, USED, ArrayTrials
 from irl.trajectories import Trajectories
 
@@ -38,7 +38,7 @@ def _walk(model: TabularModel, records: Sequence[Record], approach: Any) -> tupl
     visited, chosen, fates, n_actions = [], [], [], model.n_actions
     for entry, visits in records:
         if approach is None:
-            state, visits = layout.starts[visits[:1]], visits[1:]
+            state, visits = layout.starts[(visits[0],)], visits[1:]
         else:
             name = (
                 "outside"
@@ -126,6 +126,7 @@ def _routes(
     """A code for each trial's route, and the routes; None is one that was refused."""
     table = selection.table
     if len(headers) == 1 and not one_visit_a_row:
+        _refuse_overflow(table, site, headers[0])
         return site.parse(table, headers[0], Vocabulary.route)
     if one_visit_a_row:
         if len(headers) > 1:
@@ -155,6 +156,14 @@ def _routes(
         )
 
     return codes, list(map(joined, distinct))
+
+
+def _refuse_overflow(table: Sheet, site: Site, header: str) -> None:
+    """Notes beside a route are harmless, but a platform there may be the rest of an unquoted `2, 1, 5`."""
+    if overflow_of(header) in table.columns:
+        codes, spilt = site.parse(table, overflow_of(header), lambda words, text: text.casefold() in words.platforms)
+        why = f"the unnamed column after {header!r} holds a platform. Quote the whole route, or name that column."
+        table.problems.add(why, table.rows[np.array(spilt, bool)[codes]])
 
 
 def _approaches(selection: Selection, site: Site, columns: Sequence[str]) -> tuple[Array, Sequence[Any], Any]:

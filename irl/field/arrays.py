@@ -12,7 +12,7 @@ import numpy as np
 from forage_envs.errors import InputError, listed
 from forage_envs.layout import Array
 from forage_envs.worlds.platforms import BUILT_IN, PENTAGON, PlatformArray, as_array
-from irl.field.cells import decimal_mark, key_of, number_in
+from irl.field.cells import decimal_mark, key_of, number_in, without_decimals
 from irl.field.sheet import Sheet, read_sheet
 
 MOST_PLATFORMS = 64  # of which the worlds limit how many may be baited
@@ -35,7 +35,10 @@ def read_array(source: Any, *, sheet: str | None = None) -> PlatformArray:
         table.problems.add("a baited platform needs a kind of food.", table.rows[kinds.blank() & (food > 0)])
     table.check()
     return PlatformArray(
-        list(names.values()), list(zip(x, y, strict=True)), list(food), list(kinds.values()) if kinds else ()
+        [without_decimals(name) for name in names.values()],
+        list(zip(x, y, strict=True)),
+        list(food),
+        list(kinds.values()) if kinds else (),
     )
 
 

@@ -8,7 +8,10 @@ from typing import Any
 
 from forage_envs.errors import InputError
 
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))
+# Invisible marks go, and full-width letters and digits become the ordinary ones.
+_PLAINER = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f")) | {0xFEE0 + code: code for code in range(0x21, 0x7F)}
+_WHOLE = re.compile(r"(\d+)[.,]0{1,2}")
+MISSING = ("", "na", "n/a", "#n/a", "nan", "?", "-", "unknown")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,2})?", re.ASCII | re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _CLOCK = re.compile(r"(\d{1,4}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*([ap])?\.?m?\.?", re.ASCII | re.IGNORECASE)
@@ -17,7 +20,7 @@ _CLOCK = re.compile(r"(\d{1,4}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*([ap])?\.?m?\.?
 def text_of(cell: Any) -> str:
     """A typed cell as a spreadsheet would show it, without stray spaces."""
     if isinstance(cell, str):
-        return " ".join((cell if cell.isascii() else unicodedata.normalize("NFC", cell).translate(_INVISIBLE)).split())
+        return " ".join((cell if cell.isascii() else unicodedata.normalize("NFC", cell).translate(_PLAINER)).split())
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell)) if abs(cell) < 1e15 else f"{cell:.5E}"  # spreadsheets keep 15 digits
     return "" if cell is None else str(cell)
@@ -25,7 +28,12 @@ def text_of(cell: Any) -> str:
 
 def key_of(cell: Any) -> str:
     """The form in which headers, names and values are compared."""
-    return text_of(cell).casefold()
+    return without_decimals(text_of(cell)).casefold()
+
+
+def without_decimals(text: str) -> str:
+    """A whole number that was saved as 7.0, as 7."""
+    return whole[1] if (whole := _WHOLE.fullmatch(text)) else text
 
 
 def decimal_mark(texts: Iterable[str]) -> str:
@@ -49,7 +57,7 @@ def moment_in(text: str, mark: str) -> tuple[str, float]:
     if clock := _CLOCK.fullmatch(text):
         hours = int(clock[1]) if clock[4] is None else int(clock[1]) % 12 + 12 * (clock[4].lower() == "p")
         return "time", hours * 3600 + int(clock[2]) * 60 + float((clock[3] or "0").replace(",", "."))
-    if not re.match(r"\d+[-/.]\w+[-/.]\d+", text):
+    if not re.match(r"\d+[-/.]\w+[-/.]\d+|.*[A-Za-z]{3}.*\d:\d\d", text):
         return "number", number_in(text, mark)
     from dateutil import parser
 

@@ -13,14 +13,13 @@ from forage_envs.layout import Array
 from forage_envs.worlds.competition import competition_game
 from forage_envs.worlds.platforms import PlatformArray
 from irl.field import ethograms
-from irl.field.cells import decimal_mark, number_in
+from irl.field.cells import MISSING, decimal_mark, number_in
 from irl.field.selection import Selection, Site, set_aside, several
 from irl.field.sheet import Sheet, Where, combined
 from irl.field.trials import CARRIED_ON, INCOMPLETE, LEFT, USED, ArrayTrials
 from irl.play import Play
 
 _FOCAL_IS_DOMINANT = {"dominant": 1, "dom": 1, "d": 1, "subordinate": -1, "sub": -1, "s": -1}
-_MISSING = ("", "na", "n/a", "?", "-", "unknown")
 
 
 class Contests(ArrayTrials):
@@ -87,7 +86,7 @@ def read_ethograms(
     rival, *others = (header for name in several(competitor) for header in selection.table.headers[name])
 
     def empty(name: str) -> Array:
-        return np.array([text.casefold() in _MISSING for text in selection.table[name].texts])[
+        return np.array([text.casefold() in MISSING for text in selection.table[name].texts])[
             selection.table[name].codes
         ]
 
@@ -126,12 +125,12 @@ def _dominance(table: Sheet, role: str | None, ranks: Sequence[str], dominant: s
     """For each row, 1 if the focal is dominant, −1 if it is subordinate and 0 if that is unknown."""
 
     def read_role(text: str) -> int:
-        if text.casefold() not in (*_FOCAL_IS_DOMINANT, *_MISSING):
+        if text.casefold() not in (*_FOCAL_IS_DOMINANT, *MISSING):
             raise InputError(f"{text!r} is not a role. Write the focal's as dominant or subordinate.")
         return _FOCAL_IS_DOMINANT.get(text.casefold(), 0)
 
     def read_rank(text: str, mark: str) -> float:
-        return np.nan if text.casefold() in _MISSING else number_in(text, mark)
+        return np.nan if text.casefold() in MISSING else number_in(text, mark)
 
     if role:
         return np.array([lead or 0 for lead in table.parse(role, read_role)])[table[role].codes], []

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from forage_envs.errors import InputError, listed
 from forage_envs.worlds.platforms import PlatformArray
 from irl.field.arrays import is_pentagon
-from irl.field.cells import key_of
+from irl.field.cells import key_of, without_decimals
 
 _BETWEEN = r"\s,;>→\-–—|.'\"="
 _DATE = re.compile(
@@ -95,8 +95,7 @@ class Vocabulary:
         return Route(visits, tuple(word for word in words if word not in self.platforms))
 
     def _without_decimals(self, cell: str) -> str:
-        whole = re.fullmatch(r"(\d+)[.,]0+", cell)
-        return whole[1] if whole and "0" not in self.platforms else cell
+        return cell if "0" in self.platforms else without_decimals(cell)
 
     def _refuse_damage(self, cell: str, text: str) -> None:
         if _DATE.fullmatch(cell) or (

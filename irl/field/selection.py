@@ -1,5 +1,6 @@
 """The steps that every kind of sheet shares: choosing rows, naming individuals and groups, and placing the food."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +12,7 @@ from forage_envs.errors import InputError, listed
 from forage_envs.layout import Array
 from forage_envs.worlds.platforms import PlatformArray
 from irl.field.arrays import arrays_by_row, numbered
+from irl.field.cells import MISSING
 from irl.field.grouping import Grouping, group_rows
 from irl.field.routes import Vocabulary
 from irl.field.sheet import Column, Sheet, Where, combined, read_sheet
@@ -56,6 +58,15 @@ class Selection:
             unsure = ~chosen & np.isin(same, same[chosen]) & np.any([table[name].blank() for name in where], axis=0)
             table.problems.add(f"{listed(where)} must be filled in on every row of a trial.", table.rows[unsure])
         table = table.without(~chosen, "filtered out")
+        for name in trial:
+            # A slip here would split a trial in two. NA passes, as it may be an animal's name.
+            lost = [
+                text.casefold() in set(MISSING) - {"", "na"} or re.fullmatch(r"#\S+[!?]", text)
+                for text in table[name].texts
+            ]
+            table.problems.add(
+                f"column {name!r} does not name a trial.", table.rows[np.array(lost, bool)[table[name].codes]]
+            )
         return cls(table, group_rows(table, keys, order) if trial else Grouping.one_row_each(table), individual, by)
 
     def dropping(self, trials: Array, reason: str) -> "Selection":

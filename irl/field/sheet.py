@@ -35,9 +35,9 @@ class Column(NamedTuple):
         return Column(codes.astype(np.int32), [self.texts[code] for code in used.tolist()])
 
     def folded(self) -> "Column":
-        """Texts that differ only in letter case become the first of them."""
+        """Texts that differ only in letter case, or by a trailing .0, become the first of them."""
         first: dict[str, tuple[int, str]] = {}
-        codes = np.array([first.setdefault(text.casefold(), (len(first), text))[0] for text in self.texts], np.int32)
+        codes = np.array([first.setdefault(key_of(text), (len(first), text))[0] for text in self.texts], np.int32)
         return Column(codes[self.codes], [text for _, text in first.values()])
 
     def blank(self) -> Array:
@@ -118,12 +118,19 @@ def read_sheet(source: Any, needed: Sequence[str], optional: Sequence[str] = (),
         raise InputError(f"{name} has more than one column named {twice[0]!r} in row {line}. Rename one.")
     ledger, problems = Ledger(), Problems()
     ledger.add("title or header", range(1, line + 1))
-    numbers, columns = _collect(islice(rows(), line, None), line, header, used, ledger, problems)
+    beside = [place + 1 for place in used if header[place + 1 : place + 2] == [""]]
+    numbers, columns = _collect(islice(rows(), line, None), line, header, [*used, *beside], ledger, problems)
     if not len(numbers):
         problems.raise_any(name)
         raise InputError(f"{name} has a header in row {line} but no rows below it.")
     headers = {asked: [header[place] for place in found] for asked, found in places.items()}
-    return Sheet(name, numbers, {header[p]: c for p, c in zip(used, columns, strict=True)}, headers, ledger, problems)
+    keys = [header[place] for place in used] + [overflow_of(header[place - 1]) for place in beside]
+    return Sheet(name, numbers, dict(zip(keys, columns, strict=True)), headers, ledger, problems)
+
+
+def overflow_of(header: str) -> str:
+    """The key of an unnamed column that directly follows a named one."""
+    return f"{header}\n"
 
 
 def combined(*codes: Array) -> tuple[Array, Array]:
@@ -135,7 +142,7 @@ def combined(*codes: Array) -> tuple[Array, Array]:
 
 
 def _places(asked: str, header: Sequence[str]) -> list[int]:
-    key, named = key_of(asked), [(place, cell.casefold()) for place, cell in enumerate(header) if cell]
+    key, named = key_of(asked), [(place, key_of(cell)) for place, cell in enumerate(header) if cell]
     return [place for place, cell in named if cell == key] or [place for place, cell in named if fnmatchcase(cell, key)]
 
 

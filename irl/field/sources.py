@@ -57,7 +57,7 @@ def _worksheets(path: Path, sheet: str | None) -> dict[str, Rows]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        with CalamineWorkbook.from_path(path) as book:
+        with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
             names = [name for name in book.sheet_names if sheet is None or key_of(name) == key_of(sheet)]
             if not names:
                 raise InputError(f"{path.name} has no sheet {sheet!r}. Its sheets are {listed(book.sheet_names)}.")

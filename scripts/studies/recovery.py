@@ -1,6 +1,6 @@
 """The error in the discount, on soft-optimal demonstrations: our fit, its limit, and the published procedures."""
 
-from functools import cache, partial
+from functools import partial
 
 import gymnasium as gym
 import numpy as np
@@ -38,7 +38,6 @@ def around(model):
     return {name: sorted((0, 2 * others[name])) for name in model.feature_names if name in others}
 
 
-@cache
 def model_of(world):
     return gym.make(f"forage_envs:forage/{world}-v0", **WORLDS[world][0]).unwrapped.model
 
