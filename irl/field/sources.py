@@ -57,11 +57,14 @@ def _worksheets(path: Path, sheet: str | None) -> dict[str, Rows]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
+        with CalamineWorkbook.from_path(path) as book:
             names = [name for name in book.sheet_names if sheet is None or key_of(name) == key_of(sheet)]
             if not names:
                 raise InputError(f"{path.name} has no sheet {sheet!r}. Its sheets are {listed(book.sheet_names)}.")
-            tables = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+            tables = {
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+                for name in names
+            }
     except CalamineError as error:
         raise InputError(f"{path.name} cannot be opened as a workbook: {error}") from None
     return {f"sheet {name!r}": table.__iter__ for name, table in tables.items()}

@@ -1,6 +1,7 @@
 """Local maximisation by Fisher scoring within bounds.
 
-It stops, converged, when a full step would gain less than the tolerance. Steps are capped by how far they move the
+It stops, converged, when a full step would gain less than the tolerance, or less than 0.001 if rounding hides
+every gain. Steps are capped by how far they move the
 log-probabilities, halved until they gain, and doubled while the likelihood is still rising towards a limit.
 """
 
@@ -49,7 +50,7 @@ def ascend(
             return Summit(theta, found, True, step, moving)
         moved = _search_line(objective, space, theta, found, step, tolerance, boxed)
         if moved is None:
-            return Summit(theta, found, gain < 100 * _NOISE, 0 * step, moving)
+            return Summit(theta, found, gain < ROUGH, 0 * step, moving)
         # Near the top, the last step measures how far the true curvature is from the expected one.
         there, after, stretched = moved
         secant = (there - theta, found.gradient - after.gradient) if gain < 1 and not stretched else None
@@ -113,7 +114,7 @@ def _search_line(
         if boxed and after.value < found.value - _NOISE:
             # A curved ridge defeats straight steps, so the weights are brought back to its crest.
             there, after, *_ = ascend(objective, space.holding(space.bounded), there, slope * length / 20, found=after)
-        if after.value > found.value - (_NOISE if slope < _NOISE and not halvings else 0):
+        if after.value > found.value - (_NOISE if not halvings and (slope < _NOISE or length == room) else 0):
             break
         length /= 3
     else:

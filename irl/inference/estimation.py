@@ -10,7 +10,7 @@ from irl.inference.dependence import INDEPENDENT_DROP
 from irl.inference.evaluation import Evaluation, Objective, penalised
 from irl.inference.identification import undetermined
 from irl.inference.profile import Profile
-from irl.inference.scan import ALMOST_ZERO, Progress, portion, scan
+from irl.inference.scan import ALMOST_ZERO, Progress, portion, scan, vanishing
 from irl.inference.space import Space
 
 MANY_WEIGHTS = 20
@@ -56,16 +56,18 @@ def maximise(objective: Objective, space: Space, ridge: float = 0.0, progress: P
             point.converged or point.value < found.value - 10 * INDEPENDENT_DROP for point in profile.points
         )
 
-    vanishing = searched.free & searched.bounded & (theta == ALMOST_ZERO)
-    inward = np.where(theta < 0.5, -found.gradient, found.gradient) * (_at_bound(space, theta))
+    # A parameter pressed against its bound is held there by the data, whatever its information says.
+    pressed = _at_bound(space, theta)
+    for index, profile in scans.items():
+        elsewhere = (point.value for point in profile.points if abs(point.x - theta[index]) > 0.01)
+        pressed[index] &= max(elsewhere) < found.value - ROUGH
     if flat[space.free].all() and flat.any():
         saturated = flat
     else:
-        now_flat, saturated = undetermined(found, searched.free & ~(inward > ROUGH))
+        now_flat, saturated = undetermined(found, searched.free & ~pressed)
         flat = flat | now_flat
-    for index in np.flatnonzero(vanishing).tolist():
-        drift = next(point.drift for point in scans[index].points if point.x == ALMOST_ZERO)
-        saturated |= ~space.bounded & (np.abs(drift) * ALMOST_ZERO > np.abs(theta) / 2)
+    for index, profile in scans.items():
+        saturated = saturated | (vanishing(profile) & (theta[index] == ALMOST_ZERO))
     status = _statuses(space, theta, flat, saturated)
     for index, profile in scans.items():
         if all(point.value >= found.value - INDEPENDENT_DROP for point in profile.points[1:]):

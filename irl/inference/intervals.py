@@ -1,15 +1,19 @@
 """Profile-likelihood intervals: every value at which the best fit is within a cutoff of the best of all."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
+from forage_envs.layout import Array
 from irl.inference.dependence import FEWEST_CLUSTERS, INDEPENDENT_DROP, Dependence, dependence
 from irl.inference.estimation import Maximum
 from irl.inference.evaluation import Clusters, Objective
 from irl.inference.profile import Point, Profile
-from irl.inference.scan import ALMOST_ZERO, confidence_set, peaks
+from irl.inference.scan import ALMOST_ZERO, confidence_set, peaks, vanishing
 from irl.inference.space import Space
 
 Pieces = list[tuple[Point | None, Point | None]]  # None is an open end
@@ -18,22 +22,36 @@ Pieces = list[tuple[Point | None, Point | None]]  # None is an open end
 class Interval(NamedTuple):
     pieces: list[tuple[float, float]]
     dependence: Dependence = Dependence()
+    converged: bool = True
 
 
 def interval(objective: Objective, space: Space, best: Maximum, index: int, clusters: Clusters | None) -> Interval:
     if index in best.scans:
-        profile = best.scans[index]
-        found = allowing_for(clusters, objective, best, lambda drop: [*confidence_set(profile, best.found.value, drop)])
+        profile, level = best.scans[index], best.status[index] == "not_identified"
+        found = allowing_for(
+            clusters, objective, best, lambda drop: [*confidence_set(profile, best.found.value, drop, level)]
+        )
         return found._replace(pieces=[(0.0 if low <= ALMOST_ZERO else low, high) for low, high in found.pieces])
     if best.flat[index]:
         return Interval([(float(space.lower[index]), float(space.upper[index]))])
     unit = 1 / np.sqrt(best.found.design()[index, index])
 
-    def ends(drop: float) -> Pieces:
-        low, high = (_weight_end(objective, space, best, index, side, drop, unit) for side in (-1, 1))
-        return [(low, high)]
+    # A weight that only acts through its product with a discount is open wherever that discount can near 0.
+    products = [i for i, profile in best.scans.items() if vanishing(profile).any()]
+    lower = space.lower.copy()
+    lower[products] = ALMOST_ZERO
+    profile_from = partial(Profile, objective, replace(space, lower=lower), index, floor=best.floor)
 
-    return allowing_for(clusters, objective, best, ends)
+    def end(side: int, drop: float) -> Point | None:
+        if best.status[index] == "unbounded" and side * best.theta[index] > 0:
+            return None
+        point = outermost(profile_from, itemgetter(index), best, side, drop, unit)
+        if point and side * point.x > 0:
+            escapes = any(point.theta[i] <= ALMOST_ZERO and vanishing(best.scans[i])[index] for i in products)
+            return None if escapes else point
+        return point
+
+    return allowing_for(clusters, objective, best, lambda drop: [(end(-1, drop), end(1, drop))])
 
 
 def allowing_for(
@@ -48,20 +66,27 @@ def allowing_for(
         measured = dependence(clusters, low, high, both_cross)
         if measured.drop > INDEPENDENT_DROP:
             pieces = within(measured.drop)
-    return Interval([(low.x if low else -np.inf, high.x if high else np.inf) for low, high in pieces], measured)
+    converged = all(end.converged for piece in pieces for end in piece if end)
+    return Interval(
+        [(low.x if low else -np.inf, high.x if high else np.inf) for low, high in pieces], measured, converged
+    )
 
 
-def _weight_end(
-    objective: Objective, space: Space, best: Maximum, index: int, side: int, drop: float, unit: float
+def outermost(
+    profile_from: Callable[[Array], Profile],
+    quantity: Callable[[Array], float],
+    best: Maximum,
+    side: int,
+    drop: float,
+    unit: float,
+    limit: float = np.inf,
 ) -> Point | None:
-    """Walk out from the most extreme point already known to be inside, and from any separate peak."""
+    """One end for a quantity. Walk out from the most extreme point known to be inside, and from any separate peak."""
     top, inside, separate = best.found.value, [best.theta], []
-    if best.status[index] == "unbounded" and side * best.theta[index] > 0:
-        return None
     for profile in best.scans.values():
         inside += [point.theta for point in profile.points if point.value > top - drop]
         if len(contenders := [peak.theta for peak in peaks(profile) if peak.value > top - drop]) > 1:
             separate += contenders
-    starts = [max(inside, key=lambda theta: side * theta[index]), *separate]
-    ends = [Profile(objective, space, index, start).edge(side, top, drop, unit) for start in starts]
+    starts = [max(inside, key=lambda theta: side * quantity(theta)), *separate]
+    ends = [profile_from(start).edge(side, top, drop, unit, limit) for start in starts]
     return max(ends, key=lambda end: np.inf if end is None else side * end.x)

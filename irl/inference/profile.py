@@ -12,7 +12,7 @@ from irl.inference.evaluation import Objective
 from irl.inference.space import Space
 
 _FLAT = 1e-4
-_MOST_STRIDES = 40
+_MOST_STRIDES = 100
 
 
 class Point(NamedTuple):
@@ -43,7 +43,7 @@ class Profile:
         """Take in a maximum that was found by other means."""
         return self._climb(float(theta[self.index]), theta, ROUGH, -np.inf)
 
-    def crossing(self, inside: Point, outside: Point, top: float, drop: float) -> Point:
+    def crossing(self, inside: Point, outside: Point, top: float, drop: float, precision: float = 0.0) -> Point:
         """Where the profile falls to `drop` below `top`. The root of the fall is nearly linear in x."""
         tried = {inside.x: inside, outside.x: outside}
 
@@ -52,26 +52,27 @@ class Profile:
             miss = np.sqrt(max(top - point.value, 0)) - np.sqrt(drop)
             return 0.0 if abs(miss) < 3e-4 else float(miss)
 
-        return tried[brentq(excess, inside.x, outside.x, xtol=1e-4 * abs(outside.x - inside.x))]
+        return tried[brentq(excess, inside.x, outside.x, xtol=max(1e-4 * abs(outside.x - inside.x), precision))]
 
-    def edge(self, side: int, top: float, drop: float, unit: float) -> Point | None:
+    def edge(self, side: int, top: float, drop: float, unit: float, limit: float = np.inf) -> Point | None:
         """Walk a weight outwards to the end of its interval. None if the profile levels off first."""
         inside, stride = self.first, max(unit, abs(self.first.x) / 2)
         for _ in range(_MOST_STRIDES):
             slack, slope = max(inside.value - top + drop, 0), side * inside.slope
             # Where a parabola through this point meets the cutoff.
             reach = 2 * slack / max(np.sqrt(slope**2 + 2 * inside.curvature * slack) - slope, 1e-300)
-            point = self.at(inside.x + side * min(max(reach, 1e-6 * stride), stride), ROUGH / 10)
-            if abs(point.value - top + drop) < ROUGH:
+            x = side * min(side * inside.x + min(max(reach, 1e-6 * stride), stride), limit)
+            point = self.at(x, ROUGH / 10)
+            if abs(point.value - top + drop) < ROUGH or (abs(x) == limit and point.value > top - drop):
                 return point
             if point.value < top - drop:
                 return self.crossing(inside, point, top, drop) if slack else inside
             if reach > stride:
                 if side * inside.x > 0 and abs(point.value - inside.value) < _FLAT and abs(point.x) > 2 * abs(inside.x):
                     return None
-                stride = max(stride, 3 * side * point.x) if side * point.x > 0 else max(unit, abs(point.x) / 2)
+                stride = max(stride, 3 * side * point.x) if side * point.x > 0 else max(unit, 0.75 * abs(point.x))
             inside = point
-        return None
+        return None if side * inside.x > 0 else inside._replace(converged=False)
 
     def bounds_at(self, x: float) -> Space:
         return self.space

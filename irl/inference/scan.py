@@ -7,8 +7,10 @@ fit one gentle curve, and every peak is then found as a root of the slope.
 from collections.abc import Callable
 from itertools import groupby, pairwise
 
+import numpy as np
 from scipy.optimize import brentq
 
+from forage_envs.layout import Array
 from irl.inference.ascent import TIGHT
 from irl.inference.profile import Point, Profile
 
@@ -46,19 +48,29 @@ def scan(profile: Profile, progress: Progress) -> Point:
     return next((p for p in ends if p.slope * (p.x - 0.5) > 0 and abs(p.x - best.x) <= ALMOST_ZERO), best)
 
 
-def confidence_set(profile: Profile, top: float, drop: float) -> list[tuple[Point, Point]]:
-    """The ends of each stretch of a scanned profile that lies within `drop` of `top`."""
+def confidence_set(profile: Profile, top: float, drop: float, level: bool) -> list[tuple[Point, Point]]:
+    """The ends of each stretch of a scanned profile that lies within `drop` of `top`.
+
+    A `level` profile may end in cliffs, near which the weights must be ever larger, so its ends are found less finely.
+    """
+    precision = 3e-4 * level
     points, pieces = list(profile.points), []
     for inside, run in groupby(range(len(points)), key=lambda i: points[i].value >= top - drop):
         if inside:
             members = list(run)
             low, high = points[members[0]], points[members[-1]]
             if low.x > ALMOST_ZERO:
-                low = profile.crossing(low, points[members[0] - 1], top, drop)
+                low = profile.crossing(low, points[members[0] - 1], top, drop, precision)
             if members[-1] + 1 < len(points) and high.x > 0:
-                high = profile.crossing(high, points[members[-1] + 1], top, drop)
+                high = profile.crossing(high, points[members[-1] + 1], top, drop, precision)
             pieces.append((low, high))
     return pieces
+
+
+def vanishing(profile: Profile) -> Array:
+    """Which weights grow without limit as the scanned parameter nears 0."""
+    near = next(point for point in profile.points if point.x == ALMOST_ZERO)
+    return ~profile.space.bounded & (np.abs(near.drift) * ALMOST_ZERO > np.abs(near.theta) / 2)
 
 
 def peaks(profile: Profile) -> list[Point]:

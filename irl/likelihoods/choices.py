@@ -110,13 +110,14 @@ class Choices:
 
 def log_softmax(q: Array, slopes: Array) -> tuple[Array, Array]:
     """Log-probabilities (A·N,) and their slopes (P, A·N), from logits (A, N) and theirs. Overwrites its input."""
-    q -= np.maximum.reduce(q)
+    likeliest = q.argmax(axis=0), np.arange(q.shape[1])
+    q -= q[likeliest]
     chances = np.exp(q)
     total = np.add.reduce(chances)
     q -= np.log(total)
-    flat = slopes.reshape(len(slopes), q.size)
-    size = np.vecdot(flat, flat)
+    # Options that a parameter moves alike must differ by exactly 0, or the search would fit the rounding.
+    reference = slopes[:, likeliest[0], likeliest[1]][:, None]
+    slopes -= reference
+    slopes *= np.abs(slopes) > _ROUNDING * np.abs(reference)
     slopes -= np.einsum("pan,an->pn", slopes, chances / total)[:, None]
-    # A parameter that moves all options alike leaves only rounding, which must not pass for information.
-    flat[np.vecdot(flat, flat) < _ROUNDING**2 * size] = 0
-    return q.ravel(), flat
+    return q.ravel(), slopes.reshape(len(slopes), q.size)

@@ -44,7 +44,9 @@ class Likelihood:
         log_p, slopes = np.empty(len(self.counts)), np.zeros((len(theta), len(self.counts)))
         for i, (term, pick) in enumerate(zip(self.terms, self._picks, strict=True)):
             cells = slice(self._first_cell[i], self._first_cell[i + 1])
-            log_p[cells], slopes[pick, cells] = term(theta[pick])
+            log_p[cells], own = term(theta[pick])
+            for row, values in zip(pick, own, strict=True):  # two of a term's parameters may be tied to one
+                slopes[row, cells] += values
         return Evaluation(log_p, slopes, self.counts, self.totals)
 
     def space(self, fixed: Params) -> Space:

@@ -2,7 +2,8 @@
 
 A masked action has reward −∞. The discount is a number or, where actions differ in length, an (A, S) array.
 The stationary equation is solved by Newton's method, which is soft policy iteration and converges from any start.
-It stops when no state's residual exceeds 1e-12 of the largest value.
+It stops when no state's residual exceeds 1e-12 of its value or, where cancellation prevents that, one step after
+none exceeds 1e-12 of the largest.
 """
 
 from typing import NamedTuple
@@ -45,12 +46,15 @@ def stationary(
 ) -> tuple[Backup, Solve]:
     """The fixed point, and the factorised I − γ·P_π, which turns any E_π[∂Q] at fixed V into ∂V."""
     value = np.zeros(dynamics.n_states) if start is None else start
+    close = False
     for _ in range(_MOST_STEPS):
         step = backup(dynamics, reward, discount, value)
         solve = dynamics.factorise(step.policy * discount)
         residual = step.value - value
-        if np.abs(residual).max() <= _TOLERANCE * (1 + np.abs(value).max()):
+        error, allowed = np.abs(residual), _TOLERANCE * (1 + np.abs(value))
+        if (error <= allowed).all() or close:
             return step, solve
+        close = error.max() <= allowed.max()
         value = value + solve(residual[None])[0]
     raise ArithmeticError(f"Soft planning did not converge in {_MOST_STEPS} Newton steps.")
 
