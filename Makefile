@@ -7,7 +7,7 @@ TORCH ?= torch==2.13.0
 
 demo: .venv/.core
 	mkdir -p out
-	$(BIN)/forage-irl demo
+	$(BIN)/forage-irl demo --report out/demo.html
 
 test: .venv/.dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2

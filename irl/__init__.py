@@ -20,6 +20,13 @@ _HOMES = {
     "irl.competition.levels": ["level_policy", "simulate_play"],
     "irl.competition.ladder": ["fit_ladder", "empirical_competitor"],
     "irl.competition.joint": ["fit_joint"],
+    "irl.studies.comparison": ["compare", "compare_roles"],
+    "irl.studies.design": ["plan"],
+    "irl.studies.prediction": ["validate", "route_frequencies"],
+    "irl.studies.ranking": ["compare_models"],
+    "irl.studies.refitting": ["fit_individuals"],
+    "irl.studies.resampling": ["bootstrap"],
+    "irl.reporting.page": ["report"],
     "irl.interop.episodes": ["collect"],
 }
 _NEED_EXTRAS = {

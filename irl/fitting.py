@@ -98,11 +98,10 @@ def decision_scores(
     return np.where(log_p > -1e299, log_p, -np.inf)[term.tally.cell]
 
 
-def choice_scores(model: TabularModel, data: Trajectories, fit: Fit, without: int | None = None) -> Array:
+def choice_scores(model: TabularModel, data: Trajectories, fit: Fit) -> Array:
     """Each trial's log-probability of its actions alone, which is comparable between models and likelihoods."""
-    unknown = np.full(data.n_decisions, UNKNOWN)
-    choices = Trajectories.from_decisions(data.state, data.action, unknown, data.lengths, data.starts)
-    return np.bincount(data.trial, decision_scores(model, choices, fit, fit.settings, without), len(data))
+    scores = decision_scores(model, data.without_outcomes(), fit, fit.settings)
+    return np.bincount(data.trial, scores, len(data))
 
 
 def as_pairs(model: Any, data: Any = None) -> list[Pair]:
@@ -151,7 +150,7 @@ def estimate(
     ends = {names[index]: (found.pieces[0][0], found.pieces[-1][1]) for index, found in sets.items()}
     if intervals is not False:
         ends |= {name: (float(value), float(value)) for name, value in fixed.items()}
-    theta, value, converged = best.theta, best.found.value, best.converged
+    theta, value, converged = best.theta, best.found.value, best.converged and all(s.converged for s in sets.values())
     if ridge:
         summit = ascend(shrunk(objective, space, ridge), space.holding(space.bounded), theta)
         theta, value, converged = summit.theta, objective.counts @ summit.found.log_p, converged and summit.converged

@@ -29,6 +29,10 @@ class Units(NamedTuple):
                 return cls(np.split(codes, ends[:-1]), len(names), "individual")
         return cls(np.split(np.arange(ends[-1]), ends[:-1]), int(ends[-1]), "trial")
 
+    @property
+    def sizes(self) -> Array:
+        return np.bincount(np.concatenate(self.of_trial), minlength=self.size)
+
     def folds(self, count: int, seed: Any) -> list[list[Array]]:
         """For each fold, which trials of each pair it holds out."""
         if self.size < 2:
@@ -40,10 +44,12 @@ class Units(NamedTuple):
         return np.bincount(np.concatenate(self.of_trial), np.concatenate(by_trial), self.size)
 
 
-def margin(differences: Array) -> float:
-    """Half the width of the 95% interval for the sum of independent units' differences."""
+def margin(differences: Array, sizes: Array) -> float:
+    """Half the width of the 95% interval for the sum of independent units' differences. A unit with more trials is
+    expected to contribute more, so the jackknife is of the difference for each trial."""
     if len(differences) < 2 or not np.isfinite(differences).all():
         return np.inf
-    return float(
-        special.stdtrit(len(differences) - 1, (1 + LEVEL) / 2) * np.sqrt(len(differences) * differences.var(ddof=1))
-    )
+    share = sizes / sizes.sum()
+    left_out = (differences - share * differences.sum()) / (1 - share)
+    freedom = max(1 / (share @ share) - 1, 1)
+    return float(special.stdtrit(freedom, (1 + LEVEL) / 2) * np.sqrt(left_out @ left_out * (1 - 1 / len(share))))

@@ -13,7 +13,7 @@ from irl.likelihoods.agent import Agent
 from irl.likelihoods.settings import Params, Settings
 from irl.likelihoods.tables import action_tables
 from irl.planning import evaluation
-from irl.trajectories import Trajectories
+from irl.trajectories import UNKNOWN, Trajectories
 
 _LONGEST_TRIAL = 100_000
 _MOST_DECISIONS = 100_000_000
@@ -112,6 +112,16 @@ def rollout(
     for t, (trial, *columns) in enumerate(steps):
         flat[:, offsets[trial] + t] = columns
     return Trajectories.from_decisions(flat[0], flat[1], flat[2], lengths, first)
+
+
+def rollouts_like(model: TabularModel, policy: Array, data: Trajectories, seed: Any) -> Trajectories:
+    """One simulated trial for each in `data`, from the same start, and cut short where that one was."""
+    last = data.offsets[1:] - 1
+    ending = (model.transitions @ model.terminal)[data.state[last] * model.n_actions + data.action[last]]
+    finished = np.where(data.next_state[last] == UNKNOWN, ending > 0.5, model.terminal[data.next_state[last]])
+    longest = np.where(finished, data.lengths.max(), data.lengths)
+    runs = rollout(model, policy, len(data), seed=seed, starts=data.starts, max_steps=int(longest.max()))
+    return runs.only(runs.step < longest[runs.trial])
 
 
 def _action_major(model: TabularModel, policy: Any, horizon: int | None) -> Array:

@@ -68,6 +68,11 @@ class Trajectories:
     def with_actions(self, action: Array) -> "Trajectories":
         return self.from_decisions(self.state, action, self.next_state, self.lengths, self.starts, self.individuals)
 
+    def without_outcomes(self) -> "Trajectories":
+        """The same decisions, with what followed each left unrecorded."""
+        unknown = np.full(self.n_decisions, UNKNOWN)
+        return self.from_decisions(self.state, self.action, unknown, self.lengths, self.starts, self.individuals)
+
     def only(self, decisions: Array) -> "Trajectories":
         """The same trials with only the flagged decisions."""
         lengths = np.bincount(self.trial[decisions], minlength=len(self))

@@ -98,7 +98,7 @@ def draw_platforms(axes: Axes, layout: ForagingLayout, has_food: Array) -> float
     points, food = np.array(layout.array.positions), np.array(layout.array.food)
     gaps = np.linalg.norm(points[:, None] - points, axis=-1)
     extent = gaps.max() or 1.0
-    radius = float(np.clip(0.3 * gaps[gaps > 0].min(initial=extent), extent / 40, extent / 11))
+    radius = float(np.clip(0.2 * gaps[gaps > 0].min(initial=extent), extent / 40, extent / 10))
     for name, point, amount in zip(layout.array.names, points, food * has_food / food.max(), strict=True):
         axes.add_patch(Circle(point, radius, facecolor=PALE, edgecolor=INK, linewidth=1.2, zorder=3))
         if amount:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -84,6 +85,11 @@ NAMED_FEATURES: dict[str, Feature] = {
 }
 DEFAULT_FEATURES = ("food", "distance")
 _DEFAULT_WEIGHTS = {"food": 10.6, "distance": 0.65}  # the thesis's pooled estimates, rounded
+
+
+def added_features(added: Sequence[Any]) -> list[Any]:
+    """The thesis's features and the added ones; `kinds` takes the place of `food`."""
+    return [name for name in dict.fromkeys([*DEFAULT_FEATURES, *added]) if name != "food" or "kinds" not in added]
 
 
 def tabulate(move: Move, features: Sequence[str | Feature], stay_cost: float) -> tuple[Array, Array, list[str]]:

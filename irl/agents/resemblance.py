@@ -13,8 +13,8 @@ from scipy import sparse
 
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel
-from irl.simulation import rollout
-from irl.trajectories import UNKNOWN, Trajectories
+from irl.simulation import rollouts_like
+from irl.trajectories import Trajectories
 
 _ROLLOUTS = 4000
 _SLACK = 0.1  # of a feature's total, beyond three standard errors
@@ -50,7 +50,8 @@ class Resemblance(NamedTuple):
 def resemblance(model: TabularModel, data: Trajectories, agent: Array, noisy: Array, seed: Any) -> Resemblance:
     data.check(model)
     data, rng = data[data.lengths > 0], np.random.default_rng(seed)
-    ours, blurred = (_matched_rollouts(model, data, policy, rng) for policy in (agent, noisy))
+    copies = data[rng.permutation(len(data))[np.arange(_ROLLOUTS) % len(data)]]
+    ours, blurred = (rollouts_like(model, policy, copies, rng) for policy in (agent, noisy))
     seen, spread = feature_totals(model, data)
     by_agent, by_noise = feature_totals(model, ours)[0], feature_totals(model, blurred)
     slack = 3 * np.hypot(spread, by_noise[1]) / np.sqrt(min(len(data), _ROLLOUTS)) + _SLACK * np.abs(seen) + 1e-9
@@ -79,17 +80,6 @@ def feature_totals(model: TabularModel, data: Trajectories) -> tuple[Array, Arra
     )
     mean = totals.mean(axis=0)
     return mean, np.sqrt(np.maximum((totals * totals).mean(axis=0) - mean**2, 0))
-
-
-def _matched_rollouts(model: TabularModel, data: Trajectories, policy: Array, rng: np.random.Generator) -> Trajectories:
-    """Rollouts from the demonstrations' starts, cut short where they were."""
-    last = data.offsets[1:] - 1
-    ending = (model.transitions @ model.terminal)[data.state[last] * model.n_actions + data.action[last]]
-    finished = np.where(data.next_state[last] == UNKNOWN, ending > 0.5, model.terminal[data.next_state[last]])
-    copied = rng.permutation(len(data))[np.arange(_ROLLOUTS) % len(data)]
-    longest = np.where(finished, data.lengths.max(), data.lengths)[copied]
-    runs = rollout(model, policy, _ROLLOUTS, seed=rng, starts=data.starts[copied], max_steps=int(longest.max()))
-    return runs.only(runs.step < longest[runs.trial])
 
 
 def _commonest(model: TabularModel, data: Trajectories, start: int) -> str:

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from forage_envs.errors import InputError
-from irl.cli import check, compete, demo, fit, simulate
+from irl.cli import check, compete, demo, fit, simulate, studies
 from irl.results.display import printable
 
 app = typer.Typer(
@@ -15,7 +15,17 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (fit.fit, fit.fit_table, compete.compete, check.check, demo.demo, simulate.simulate):
+for command in (
+    demo.demo,
+    fit.fit,
+    compete.compete,
+    fit.fit_table,
+    studies.compare,
+    studies.compare_models,
+    check.check,
+    studies.plan,
+    simulate.simulate,
+):
     app.command()(command)
 
 

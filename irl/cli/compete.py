@@ -10,6 +10,8 @@ from irl.cli.fit import groups_of, working_on
 from irl.cli.options import JsonOut, Keywords, ReportOut, Seed, SheetFile, including, option
 from irl.cli.output import array_files, deliver, require_writable
 
+_DISCOUNTS = ("dominant.discount", "subordinate.discount")
+
 
 def animals(
     focal: Annotated[str, option("COLUMN", "The focal animal's ethogram.")],
@@ -44,17 +46,18 @@ def compete(
 
 
 def fit_contests(trials: Any, agent: Keywords, depth: int = 2, seed: int = 0) -> tuple[list[Any], list[Any]]:
-    fits, ladders = [], []
+    fits, extras = [], []
     for group in groups_of(trials):
         with working_on(group, "Climbing the ladder for") as progress:
-            ladders += (
+            extras += (
                 [irl.fit_ladder(group, depth=depth, seed=seed, progress=progress, **agent)] if len(group) > 1 else []
             )
         with working_on(group, "Fitting both animals in") as progress:
             shared = {name: agent[name] for name in ("fixed", "discounting") if name in agent}
             fits.append(irl.fit_joint(group, depth=depth, progress=progress, **shared))
+            extras += [irl.compare_roles(fits[-1])] if len(fits[-1].profiles.keys() & _DISCOUNTS) == 2 else []
         if agent.get("horizon") or agent.get("likelihood") == "trajectory":
             fits[-1].notes.append(
                 "The joint fit is causal and stationary; --likelihood and --horizon shape the ladder only."
             )
-    return fits, ladders
+    return fits, extras

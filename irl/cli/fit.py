@@ -10,36 +10,29 @@ from typer import Option
 import irl
 from forage_envs import InputError, load_model
 from irl.cli import options
-from irl.cli.options import JsonOut, Keywords, ReportOut, SheetFile, including, option
+from irl.cli.options import JsonOut, Keywords, ReportOut, Seed, SheetFile, Workers, including, option
 from irl.cli.output import array_files, deliver, require_writable
 from irl.progress import progress_bar
 
-reading_routes = including(
-    routes=options.routes,
-    site=options.site,
-    rows=options.rows,
-    order=options.order,
-    world=options.world,
-    agent=options.agent,
-)
 
-
-@reading_routes
+@including(sheet=options.route_sheet, agent=options.agent)
 def fit(
     file: SheetFile,
-    routes: Keywords,
-    site: Keywords,
-    rows: Keywords,
-    order: Keywords,
-    world: Keywords,
+    sheet: Keywords,
     agent: Keywords,
+    bootstrap: Annotated[int, option("N", "Also give intervals from N resamples.")] = 0,
+    validate: Annotated[bool, Option("--validate", help="Also score held-out trials against baselines.")] = False,
+    seed: Seed = 0,
+    workers: Workers = 1,
     json: JsonOut = None,
     report: ReportOut = None,
 ) -> None:
     """Fit food, distance and the discount to the routes of animals that foraged alone."""
-    require_writable([json, report], [file, *array_files(site)])
-    trials = irl.read_trials(file, **routes, **site, **rows, **order, **world)
-    deliver(fit_groups(trials, agent), [], json, report)
+    require_writable([json, report], [file, *array_files(sheet)])
+    fits = fit_groups(irl.read_trials(file, **sheet), agent)
+    extras = [irl.bootstrap(one, bootstrap, seed=seed, workers=workers) for one in fits if bootstrap]
+    extras += [irl.validate(one, seed=seed, workers=workers) for one in fits if validate]
+    deliver(fits, extras, json, report, workers)
 
 
 @including(rows=options.rows, order=options.order, agent=options.agent)

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from forage_envs.errors import InputError
+from forage_envs.worlds.moves import added_features
 
 Keywords = dict[str, Any]
 
@@ -28,17 +29,17 @@ Values = Annotated[list[str], option("NAME=VALUE", "A parameter, such as discoun
 Discounting = Annotated[str, option("SHAPE", "exponential, present_biased, hyperbolic or elapsed.")]
 
 
-def including(**groups: Callable[..., Keywords]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def including(**groups: Callable[..., Keywords]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Give a command each group's options, and pass it the group's result under the group's name."""
 
-    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
         own = [p for p in inspect.signature(command).parameters.values() if p.name not in groups]
         added = {name: inspect.signature(group).parameters for name, group in groups.items()}
 
         @wraps(command)
-        def run(**values: Any) -> None:
+        def run(**values: Any) -> Any:
             results = {name: groups[name](**{key: values.pop(key) for key in keys}) for name, keys in added.items()}
-            command(**values, **results)
+            return command(**values, **results)
 
         shared = [p for parameters in added.values() for p in parameters.values()]
         everything = sorted([*own, *shared], key=lambda p: p.default is not p.empty)
@@ -115,10 +116,14 @@ def agent(
     return {"fixed": parameters("--fix", fix), "likelihood": likelihood, "horizon": horizon, "discounting": discounting}
 
 
-def features(added: Sequence[str]) -> list[Any]:
-    """The thesis's features and the added ones; `kinds` takes the place of `food`."""
-    usual = [name for name in ("food", "distance") if name != "food" or "kinds" not in added]
-    return [_function(name) if ".py:" in name else name for name in dict.fromkeys([*usual, *added])]
+@including(routes=routes, site=site, rows=rows, order=order, world=world)
+def route_sheet(routes: Keywords, site: Keywords, rows: Keywords, order: Keywords, world: Keywords) -> Keywords:
+    """All that `read_trials` takes."""
+    return routes | site | rows | order | world
+
+
+def features(added: Sequence[Any]) -> list[Any]:
+    return [_function(name) if isinstance(name, str) and ".py:" in name else name for name in added_features(added)]
 
 
 def assignments(flag: str, given: Sequence[str] | None) -> list[tuple[str, str]]:
@@ -132,7 +137,7 @@ def parameters(flag: str, given: Sequence[str] | None) -> dict[str, float]:
 
 
 def amounts(food: str | None) -> list[float] | None:
-    return None if food is None else [_number("--food", amount) for amount in food.split(",")]
+    return None if not food else [_number("--food", amount) for amount in food.split(",")]
 
 
 def _number(flag: str, text: str) -> float:

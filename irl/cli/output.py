@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import irl
 from forage_envs.errors import InputError
 from irl.results.display import printable
 
@@ -23,7 +24,9 @@ def array_files(site: dict[str, Any]) -> list[str]:
     return list(site["array"].values()) if site["array_column"] else [site["array"]]
 
 
-def deliver(fits: Sequence[Any], extras: Sequence[Any], json: Path | None, report: Path | None) -> None:
+def deliver(
+    fits: Sequence[Any], extras: Sequence[Any], json: Path | None, report: Path | None, workers: int = 1
+) -> None:
     """Print the fits and any further results, and write the files that were asked for."""
     from irl.results import storage
 
@@ -32,7 +35,5 @@ def deliver(fits: Sequence[Any], extras: Sequence[Any], json: Path | None, repor
         keys = dict.fromkeys(extra.json_key for extra in extras)
         storage.save(fits, json, **{key: [e.record() for e in extras if e.json_key == key] for key in keys})
     if report:
-        from irl.reporting.page import report as write_report
-
-        write_report([*fits, *extras], report)
+        irl.report([*fits, *extras], report, workers=workers)
         print(f"\nThe report is in {printable(str(report))}.")

@@ -33,6 +33,7 @@ class Ladder(Shown):
     rungs: list[Rung]
     held_out: list[Array]  # which trials of each game
     unit: str
+    sizes: Array  # trials in each held-out unit
     group: str | None = None
     json_key: ClassVar[str] = "ladders"
 
@@ -42,7 +43,7 @@ class Ladder(Shown):
     def behind(self, rung: Rung) -> tuple[float, float]:
         """How far a rung is behind its role's best, and the 95% margin of that."""
         gaps = self.best(rung.role).scores - rung.scores
-        return float(gaps.sum()), margin(gaps)
+        return float(gaps.sum()), margin(gaps, self.sizes)
 
     def record(self) -> dict[str, Any]:
         rungs = [
@@ -121,7 +122,7 @@ def fit_ladder(
     below = {role: [level0(one, role) for one, _ in pairs] for role in ROLES}
     for level in range(1, depth + 1):
         below = {role: climb(role, f"level {level}", below[other_role(role)]) for role in ROLES}
-    return Ladder(rungs, held_out, units.name, getattr(game, "group", None))
+    return Ladder(rungs, held_out, units.name, units.sizes[tested], getattr(game, "group", None))
 
 
 def empirical_competitor(game: TabularGame, play: Play, role: str) -> Array:

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from forage_envs.worlds.platforms import PlatformArray
 from irl.field.arrays import numbers_in
 from irl.field.routes import Route, Vocabulary
 from irl.field.selection import Selection, Site, platform_of_trials, set_aside, several
-from irl.field.sheet import Sheet, Where, combined, overflow_of
+from irl.field.sheet import Column, Sheet, Where, combined, overflow_of
 from irl.field.trials import CARRIED_ON, INCOMPLETE, LEFT, USED, ArrayTrials
 from irl.trajectories import Trajectories
 
@@ -26,6 +27,15 @@ class Routes(ArrayTrials):
 
     def world(self, setting: PlatformArray) -> TabularModel:
         return foraging_alone(setting, **self.options).model
+
+    def labelled_by_start(self) -> Self:
+        """The same trials, with the first platform as each one's group."""
+        first = np.array([visits[0] if visits else 0 for _, visits in self.records])[self.record]
+        names = np.array(
+            [self.settings[s].names[p] for s, p in zip(self.setting.tolist(), first.tolist(), strict=True)]
+        )
+        texts, codes = np.unique(names, return_inverse=True)
+        return replace(self, labels=Column(codes, [f"from {text}" for text in texts]))
 
     def decisions(self, world: TabularModel, records: Sequence[Record]) -> tuple[Trajectories, list[str]]:
         return _walk(world, records, self.options.get("approach"))

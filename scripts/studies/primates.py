@@ -1,0 +1,99 @@
+"""The worked study, on the routes of Kumpan et al. (2022). FORAGE_IRL_DATA names the folder that holds them."""
+
+import os
+from pathlib import Path
+
+import irl
+from irl.reporting import plots
+from irl.results.display import chance
+from irl.results.summary import estimate, span
+from scripts.figures import PICTURES, markdown, publish
+
+FOLDER = Path(os.environ["FORAGE_IRL_DATA"], "primate_routes")
+SAMPLES = {
+    "Vervet, Z": ("Zarray", "Vervet", "z"),
+    "Japanese macaque, Z": ("Zarray", "Japanese macaque", "z"),
+    "Vervet, pentagon": ("Pentagon", "Vervet", "pentagon"),
+    "Dwarf lemur": ("DT", "Dwarf Lemur", "small_lemur"),
+    "Mouse lemur": ("DT", "Mouse Lemur", "small_lemur"),
+    "Aye-aye": ("DT", "Aye aye", "aye_aye"),
+}
+MODELS = [
+    "thesis",
+    "myopic",
+    "present_biased",
+    "hyperbolic",
+    "elapsed",
+    "leave",
+    "stay",
+    "first",
+    "turn",
+    "turn+myopic",
+    "turn+elapsed",
+]
+
+
+def read(array, species, layout, **options):
+    where = {"Array": array, "Species": species}
+    return irl.read_trials(
+        FOLDER / "Visits Raw.csv",
+        array=FOLDER / f"{layout}_array.csv",
+        route="Trial",
+        where=where,
+        individual="ID",
+        ignore="F",
+        **options,
+    )
+
+
+def as_markdown(result):
+    shown = result.display()
+    return markdown(shown.header, shown.rows)
+
+
+if __name__ == "__main__":
+    trials = {name: read(*sample) for name, sample in SAMPLES.items()}
+    fits, rows = {name: irl.fit(its) for name, its in trials.items()}, []
+    for name, fit in fits.items():
+        naive = irl.fit([(model, data.named(None)) for model, data in fit.pairs])
+        held_out = irl.validate(fit).log_likelihoods
+        lead = (held_out["the fit"] - held_out["nearest neighbour"]) / fit.n_decisions
+        test = chance(fit.profiles["discount"].p_zero)
+        rows.append(
+            [
+                name,
+                fit.n_individuals,
+                fit.n_trials,
+                estimate(fit, "discount"),
+                span(fit, "discount"),
+                test,
+                span(naive, "discount"),
+                f"{lead:+.3f}",
+            ]
+        )
+    header = (
+        "Sample",
+        "Animals",
+        "Trials",
+        "Discount",
+        "95% interval",
+        "Against 0",
+        "If trials were independent",
+        "Lead over nearest neighbour",
+    )
+    publish("primates", "species", markdown(header, rows))
+    publish("primates", "difference", as_markdown(irl.compare({name: trials[name] for name in list(SAMPLES)[:2]})))
+    for name in ("Vervet", "Japanese macaque"):
+        ranking = irl.compare_models(read("Zarray", name, "z", speed=1, handling=3), MODELS, folds=17, workers=-1)
+        publish("primates", f"models {name}", as_markdown(ranking))
+
+    vervets = fits["Vervet, Z"]
+    pictures = {
+        "species": plots.groups(fits),
+        "profile": plots.profile(fits["Japanese macaque, Z"]),
+        "moves": plots.moves(vervets),
+        "routes": plots.routes(vervets),
+        "individuals": plots.groups(irl.fit_individuals(vervets), pooled=vervets),
+    }
+    for name, figure in pictures.items():
+        figure.savefig(PICTURES / f"{name}.png", dpi=100)
