@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The release that the agent tests are run against.
 TORCH ?= torch==2.13.0
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint wheel benchmark
 
 demo: .venv/.core
 	mkdir -p out
@@ -17,6 +17,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+wheel: .venv/.dev
+	$(BIN)/python -m scripts.check_wheel
 
 benchmark: .venv/.dev
 	TORCH='$(TORCH)' $(BIN)/python -m scripts.benchmark

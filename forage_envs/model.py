@@ -130,10 +130,11 @@ class TabularModel:
         return Sampler(self.transitions)
 
     @cached_property
-    def _numbered(self) -> sparse.csr_array:
+    def _numbered(self) -> Any:
         table = self.transitions
         numbers = np.arange(1, table.nnz + 1, dtype=table.indptr.dtype)
-        return sparse.csr_array((numbers, table.indices, table.indptr), shape=table.shape)
+        numbered = sparse.csr_array((numbers, table.indices, table.indptr), shape=table.shape)
+        return numbered.toarray() if self.n_states < 200 else numbered  # a small table is quicker to index dense
 
     def _checked_initial(self, initial: Any) -> Array:
         if self.terminal.all():

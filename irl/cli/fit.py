@@ -23,7 +23,7 @@ def fit(
     bootstrap: Annotated[int, option("N", "Also give intervals from N resamples.")] = 0,
     validate: Annotated[bool, Option("--validate", help="Also score held-out trials against baselines.")] = False,
     seed: Seed = 0,
-    workers: Workers = 1,
+    workers: Workers = None,
     json: JsonOut = None,
     report: ReportOut = None,
 ) -> None:

@@ -23,7 +23,7 @@ SheetFile = Annotated[Path, Argument(metavar="FILE", help="A CSV, TSV or Excel f
 JsonOut = Annotated[Path | None, option("OUT", "Save the result as JSON.", "--json")]
 ReportOut = Annotated[Path | None, option("OUT", "Write a self-contained HTML report.")]
 Seed = Annotated[int, Option(min=0, help="Seed of the random numbers.")]
-Workers = Annotated[int, option("N", "Processes to use; -1 is one for each core.")]
+Workers = Annotated[int | None, option("N", "Processes to use. By default, long work uses every core.")]
 Food = Annotated[str | None, option("V,V,...", "The food on each platform, in the array's order.")]
 Values = Annotated[list[str], option("NAME=VALUE", "A parameter, such as discount=0.8. Give each one.", "--param")]
 Discounting = Annotated[str, option("SHAPE", "exponential, present_biased, hyperbolic or elapsed.")]

@@ -25,7 +25,7 @@ def array_files(site: dict[str, Any]) -> list[str]:
 
 
 def deliver(
-    fits: Sequence[Any], extras: Sequence[Any], json: Path | None, report: Path | None, workers: int = 1
+    fits: Sequence[Any], extras: Sequence[Any], json: Path | None, report: Path | None, workers: int | None = None
 ) -> None:
     """Print the fits and any further results, and write the files that were asked for."""
     from irl.results import storage

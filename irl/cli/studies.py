@@ -34,7 +34,7 @@ def compare(
     between: Annotated[str | None, option("WHAT", "start or individual, in place of --by.")] = None,
     parameter: Annotated[str, option("NAME", "What to compare.")] = "discount",
     share: Annotated[list[str] | None, option("NAME", "A parameter that the groups share, or all. Repeatable.")] = None,
-    workers: Workers = 1,
+    workers: Workers = None,
     json: JsonOut = None,
     report: ReportOut = None,
 ) -> None:
@@ -65,7 +65,7 @@ def compare_models(
         ),
     ] = None,
     seed: Seed = 0,
-    workers: Workers = 1,
+    workers: Workers = None,
     json: JsonOut = None,
     report: ReportOut = None,
 ) -> None:
@@ -97,7 +97,7 @@ def plan(
     replicates: Annotated[int, Option(min=0, help="Simulated studies that check the prediction.")] = 0,
     discounting: Discounting = "exponential",
     seed: Seed = 0,
-    workers: Workers = 1,
+    workers: Workers = None,
     json: JsonOut = None,
 ) -> None:
     """Before fieldwork: how many trials give the discount to a wanted precision, and on which design."""

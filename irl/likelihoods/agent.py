@@ -122,8 +122,12 @@ class Agent:
 
     def _direct(self, step: soft.Backup, factor: Factor) -> Array:
         """E_π[∂Q] with the later values held still, (P, S)."""
-        ahead = step.policy * step.ahead
-        through_factor = [np.add.reduce(ahead * slope, keepdims=True) for slope in factor.slopes]
+        through_factor = [
+            np.einsum("as,as,as->s", step.policy, step.ahead, slope)[None]
+            if isinstance(slope, np.ndarray)
+            else slope * np.einsum("as,as->s", step.policy, step.ahead)[None]
+            for slope in factor.slopes
+        ]
         return np.concatenate([self.tables.mean_features(step.policy), *through_factor])
 
 

@@ -60,7 +60,7 @@ class Choices:
             outcome = model.find(data.state, data.action, np.maximum(data.next_state, 0)) - first
             keys, options = keys + last * unknown, options * tables.width + outcome * ~unknown
         self.tally = Tally(keys, options, tables.dynamics.n_actions)
-        self.agent.require_room(len(self.names) * max(last, self.tally.counts.size))
+        self.agent.require_room(len(self.names) * max(last, self.tally.counts.size, 2 * len(self.names)))
 
         self.open_ended = np.flatnonzero(self.tally.keys >= last)
         self.time, state = np.divmod(self.tally.keys % last, n_states)

@@ -9,10 +9,10 @@ from numba import njit
 from numpy.typing import NDArray as Array
 
 _NEGLIGIBLE = 1e-40  # smaller multipliers change nothing, and would decay into slow subnormal numbers
-_kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
 
 
-@_kernel
+@kernel
 def envelope(indptr: Array, column: Array, order: Array, block_start: Array, n_actions: int) -> tuple[Array, Array]:
     """The first and last column of each row within its own block, after fill."""
     first, last = np.empty(len(order), np.int64), np.empty(len(order), np.int64)
@@ -26,8 +26,10 @@ def envelope(indptr: Array, column: Array, order: Array, block_start: Array, n_a
     return first, last
 
 
-@_kernel
-def factorise(structure: tuple[Array, ...], chances: Array, weights: Array, band: Array, outer: Array) -> None:
+@kernel
+def factorise(
+    structure: tuple[Array, ...], chances: Array, weights: Array, scale: float, band: Array, outer: Array
+) -> None:
     """Fill `band` with the LU factors of the blocks, pivots inverted, and `outer` with W's entries outside them."""
     indptr, column, order, block_start, first, last, offset, outer_start, _ = structure
     n_actions = len(weights)
@@ -35,7 +37,7 @@ def factorise(structure: tuple[Array, ...], chances: Array, weights: Array, band
         state, zero, filled = order[i], offset[i] - first[i], outer_start[i]
         band[zero + i] = 1.0
         for action in range(n_actions):
-            weight, row = weights[action, state], state * n_actions + action
+            weight, row = scale * weights[action, state], state * n_actions + action
             for entry in range(np.uint32(indptr[row]), np.uint32(indptr[row + 1])):
                 if column[entry] >= block_start[i]:
                     band[np.uint64(zero + column[entry])] -= weight * chances[entry]
@@ -53,7 +55,7 @@ def factorise(structure: tuple[Array, ...], chances: Array, weights: Array, band
         band[zero + i] = 1.0 / band[zero + i]
 
 
-@_kernel
+@kernel
 def _dot(left: Array, left_from: int, right: Array, right_from: int, length: int) -> float:
     total = 0.0
     for j in range(np.uint64(length)):
@@ -61,7 +63,7 @@ def _dot(left: Array, left_from: int, right: Array, right_from: int, length: int
     return total
 
 
-@_kernel
+@kernel
 def substitute(structure: tuple[Array, ...], band: Array, outer: Array, sides: Array) -> Array:
     """Solve for each row of the (n, S) `sides`, one block after another."""
     _, _, order, block_start, first, last, offset, outer_start, outer_column = structure

@@ -47,9 +47,11 @@ class Dynamics:
         chain.eliminate_zeros()
         return chain
 
-    def factorise(self, weights: Array) -> Solve:
-        """A solver of x = b + chain(weights)·x."""
-        return self.elimination.factorise(self.by_state.data, weights)
+    def factorise(self, policy: Array, discount: float | Array) -> Solve:
+        """A solver of x = b + chain(policy·discount)·x."""
+        if isinstance(discount, np.ndarray):
+            policy, discount = policy * discount, 1.0
+        return self.elimination.factorise(self.by_state.data, policy, float(discount))
 
     @cached_property
     def elimination(self) -> Elimination:

@@ -15,7 +15,7 @@ from irl.planning.soft import Discount
 def stationary_value(dynamics: Dynamics, policy: Array, reward: Array, discount: Discount) -> Array:
     """V = E_π[R + γ·P·V]."""
     _require_an_end(dynamics, policy, discount)
-    return dynamics.factorise(policy * discount)((policy * reward).sum(axis=0)[None])[0]
+    return dynamics.factorise(policy, discount)((policy * reward).sum(axis=0)[None])[0]
 
 
 def finite_value(dynamics: Dynamics, policies: Array, reward: Array, discount: Discount) -> Array:
@@ -29,7 +29,7 @@ def stationary_visits(dynamics: Dynamics, policy: Array, initial: Array, discoun
     """Σₜ γᵗ·P(sₜ = s, aₜ = a), as (A, S)."""
     _require_an_end(dynamics, policy, discount)
     inflow = dynamics.chain(policy).T.tocsr()
-    solve = Elimination(inflow).factorise(inflow.data, np.full((1, dynamics.n_states), float(discount)))
+    solve = Elimination(inflow).factorise(inflow.data, np.ones((1, dynamics.n_states)), float(discount))
     return policy * solve(initial[None].copy())[0] * dynamics.live
 
 

@@ -2,15 +2,16 @@
 
 States are sorted into strongly connected blocks, later blocks first. A foraging array falls into tiny blocks,
 since its food only shrinks, and a small grid is one narrow band: both are eliminated in place. Anything wider
-goes to SuperLU.
+goes to SuperLU, or to GMRES if it is so tangled that its factors would be dense.
 """
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
-from scipy.sparse.linalg import splu
+from scipy.sparse.linalg import gmres, splu
 
 from forage_envs.layout import Array
 from forage_envs.model import row_of_entries
@@ -20,6 +21,7 @@ Solve = Callable[[Array], Array]  # (n, S) right-hand sides to (n, S) solutions
 
 _REORDER_ABOVE = 200  # multiplications a state; below this, looking for a narrower band costs more than it saves
 _SUPERLU_ABOVE = 8_000
+_MOST_ITERATED = 100  # right-hand sides
 
 
 class Elimination:
@@ -40,23 +42,20 @@ class Elimination:
         if work > _REORDER_ABOVE:
             narrowed = self._arrange(blocks, csgraph.reverse_cuthill_mckee(graph))
             work, self._structure = min((work, self._structure), narrowed, key=lambda option: option[0])
-        self.wide = work > _SUPERLU_ABOVE
+        self.dear = work > _SUPERLU_ABOVE
+        # A flat world needs about S multiplications a state. Far more means that no order avoids dense factors.
+        self.tangled = self.dear and work > 30 * size
 
-    def factorise(self, chances: Array, weights: Array) -> Solve:
-        """`chances` are the pattern's values, and `weights` is (A, S)."""
-        if self.wide:
-            return self._factorise_wide(chances, weights)
+    def factorise(self, chances: Array, weights: Array, scale: float) -> Solve:
+        """`chances` are the pattern's values; `weights` is (A, S), and is multiplied by `scale`."""
+        if self.dear:
+            values = chances * np.repeat(scale * weights.T, np.diff(self._pattern.indptr))
+            flow = sparse.csr_array((values, self._pattern.indices, self._bounds), (self._size, self._size))
+            return (_iterated if self.tangled else _superlu)(sparse.eye_array(self._size, format="csr") - flow)
         *_, offset, outer_start, _ = structure = self._structure
         band, outer = np.zeros(offset[-1]), np.empty(outer_start[-1])
-        banded.factorise(structure, chances, weights, band, outer)
-        return lambda sides: banded.substitute(structure, band, outer, sides)
-
-    def _factorise_wide(self, chances: Array, weights: Array) -> Solve:
-        values = chances * np.repeat(weights.T, np.diff(self._pattern.indptr))
-        flow = sparse.csr_array((values, self._pattern.indices, self._bounds), (self._size, self._size))
-        system = sparse.eye_array(self._size, format="csr") - flow
-        factors = splu(system.T, permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
-        return lambda sides: factors.solve(sides.T, trans="T").T
+        banded.factorise(structure, chances, np.ascontiguousarray(weights), scale, band, outer)
+        return lambda sides: banded.substitute(structure, band, outer, np.ascontiguousarray(sides))
 
     def _arrange(self, blocks: Array, within: Array) -> tuple[float, tuple[Array, ...]]:
         order = within[np.argsort(blocks[within], kind="stable")].astype(np.int64)
@@ -73,3 +72,19 @@ class Elimination:
         work = float((above[:-1] - above[first]).mean())
         outer_start, outer_column = outer.indptr.astype(np.int32), outer.indices.astype(np.int32)
         return work, (indptr, column, order, block_start, first, last, offset, outer_start, outer_column)
+
+
+def _superlu(system: sparse.csr_array) -> Solve:
+    factors = splu(system.T, permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
+    return lambda sides: factors.solve(sides.T, trans="T").T
+
+
+def _iterated(system: sparse.csr_array) -> Solve:
+    """Tangled chains usually mix fast, so GMRES needs few steps. Where it does not get there, SuperLU does."""
+    exact = cache(lambda: _superlu(system))
+
+    def one(side: Array) -> Array:
+        solved, failed = gmres(system, side, rtol=1e-12, restart=60, maxiter=4)
+        return exact()(side[None])[0] if failed else solved
+
+    return lambda sides: exact()(sides) if len(sides) > _MOST_ITERATED else np.array([one(side) for side in sides])

@@ -2,8 +2,8 @@
 
 A masked action has reward −∞. The discount is a number or, where actions differ in length, an (A, S) array.
 The stationary equation is solved by Newton's method, which is soft policy iteration and converges from any start.
-It stops when no state's residual exceeds 1e-12 of its value or, where cancellation prevents that, one step after
-none exceeds 1e-12 of the largest.
+It stops after a step of under 1e-6, which leaves a residual under 1e-12. Where values are too large for that, it
+stops when each residual is within 1e-12 of its value, or one step after all are within 1e-12 of the largest.
 """
 
 from typing import NamedTuple
@@ -17,6 +17,8 @@ from irl.planning.linear import Solve
 Discount = float | Array
 
 _TOLERANCE = 1e-12
+_UNMOVED = 1e-6  # a change in V whose square is negligible, and that leaves the factors good for derivatives
+_SETTLED = 0.05
 _MOST_STEPS = 1000
 
 
@@ -46,16 +48,24 @@ def stationary(
 ) -> tuple[Backup, Solve]:
     """The fixed point, and the factorised I − γ·P_π, which turns any E_π[∂Q] at fixed V into ∂V."""
     value = np.zeros(dynamics.n_states) if start is None else start
-    close = False
+    solve: Solve | None = None
+    close, size, moved = False, np.inf, np.inf
     for _ in range(_MOST_STEPS):
         step = backup(dynamics, reward, discount, value)
-        solve = dynamics.factorise(step.policy * discount)
         residual = step.value - value
         error, allowed = np.abs(residual), _TOLERANCE * (1 + np.abs(value))
-        if (error <= allowed).all() or close:
+        done, size, last = close or (error <= allowed).all(), error.max(), size
+        # Where factors are dear, old ones serve for as long as they shrink the residual quickly.
+        reusable = moved < _UNMOVED if done else dynamics.elimination.dear and size < last / 4 < _SETTLED
+        if solve is None or not reusable:
+            solve = None  # frees the old factors first
+            solve, moved = dynamics.factorise(step.policy, discount), 0.0
+        if done:
             return step, solve
-        close = error.max() <= allowed.max()
-        value = value + solve(residual[None])[0]
+        correction = solve(residual[None])[0]
+        value, moved, close = value + correction, moved + np.abs(correction).max(), size <= allowed.max()
+        if moved < _UNMOVED:
+            return step._replace(value=value), solve
     raise ArithmeticError(f"Soft planning did not converge in {_MOST_STEPS} Newton steps.")
 
 

@@ -1,6 +1,7 @@
 """Before fieldwork: how many trials pin down the discount, and which design tells the most.
 
-The prediction is the Cramér–Rao limit, from the exact expected information of one trial.
+The prediction is the Cramér–Rao limit, from the exact expected information of one trial. More trials are asked for
+where the expected profile has a second peak or a long shoulder.
 """
 
 import math
@@ -12,14 +13,13 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from forage_envs.errors import InputError
-from forage_envs.layout import Array
 from forage_envs.model import TabularModel
 from irl.fitting import fit
-from irl.inference.ascent import solve_within
 from irl.inference.dependence import INDEPENDENT_DROP
-from irl.inference.evaluation import Evaluation
+from irl.inference.profile import Profile
+from irl.inference.scan import scan
 from irl.likelihoods.choices import Choices
-from irl.likelihoods.objective import HIGHEST
+from irl.likelihoods.objective import HIGHEST, Likelihood
 from irl.likelihoods.settings import Params, Settings
 from irl.likelihoods.tables import action_tables
 from irl.planning.evaluation import visits_by_step
@@ -29,6 +29,8 @@ from irl.studies.parallel import run_all
 from irl.trajectories import UNKNOWN, Trajectories
 
 _Z = math.sqrt(2 * INDEPENDENT_DROP)
+_MANY = 1e4  # trials' worth of expected counts
+_SURE = 8.8  # an expected fall that exceeds the cutoff in 95% of studies
 _HOPELESS = 10**7
 _MOST_SIMULATED = 100_000
 
@@ -92,14 +94,9 @@ def plan(
         raise InputError(f"precision must be between 0 and 0.5, not {precision:g}.")
     settings, found = Settings(discounting=Settings.of(params, discounting=discounting).discounting), []
     for name, model in (designs if isinstance(designs, Mapping) else {"this design": designs}).items():
-        values = {key: params[key] for key in params}
-        information, index = expected_information(model, values, settings, max_steps), len(model.feature_names)
-        left = information[index] @ (
-            np.eye(len(information))[index]
-            - solve_within(information, information[index], np.arange(len(information)) != index)
-        )
-        error = 1 / math.sqrt(max(left, 1e-300))
-        trials, simulated = math.ceil(min((_Z * error / precision) ** 2, _HOPELESS)), None
+        values, simulated = dict(params), None
+        error, needed = _predict(model, values, settings, max_steps, precision)
+        trials = math.ceil(min(needed, _HOPELESS))
         if replicates and trials <= _MOST_SIMULATED:
             job = partial(_half_width, model, values, settings.discounting, trials, max_steps)
             simulated = float(
@@ -109,8 +106,10 @@ def plan(
     return Plan(sorted(found, key=lambda design: design.error_of_one), precision, params["discount"])
 
 
-def expected_information(model: TabularModel, params: Params, settings: Settings, max_steps: int) -> Array:
-    """The Fisher information of one trial."""
+def _predict(
+    model: TabularModel, params: Params, settings: Settings, max_steps: int, precision: float
+) -> tuple[float, float]:
+    """The discount's standard error for one trial, and the trials needed."""
     chances = policy(model, params, discounting=settings.discounting).T.copy()
     visits = np.sum(
         [
@@ -128,8 +127,18 @@ def expected_information(model: TabularModel, params: Params, settings: Settings
         states,
     )
     term = Choices(model, everywhere, settings)
-    log_p, slopes = term(settings.vector(term.names, params))
-    return Evaluation(log_p, slopes, term.tally.counts, np.tile(visits[states], model.n_actions)).information
+    expected = Likelihood([term])
+    expected.totals = _MANY * np.tile(visits[states], model.n_actions) * term.allowed
+    expected.counts = _MANY * (chances * visits)[:, states].ravel()
+    theta, index = settings.vector(expected.names, params), expected.names.index("discount")
+    profile = Profile(expected, expected.space({}), index, theta)
+    error = math.sqrt(_MANY / max(profile.first.curvature, 1e-300))
+    # A distant discount may fit nearly as well, and must be ruled out too.
+    scan(profile, lambda _: None)
+    falls = [
+        profile.first.value - point.value for point in profile.points if abs(point.x - theta[index]) > 3 * precision
+    ]
+    return error, max((_Z * error / precision) ** 2, _SURE * _MANY / max(min(falls, default=math.inf), 1e-300))
 
 
 def _half_width(model: TabularModel, params: Params, discounting: str, n: int, max_steps: int, seed: Any) -> float:

@@ -8,7 +8,7 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 if hasattr(os, "sched_setaffinity"):
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
-SECTIONS = ("fitting", "sheets", "gradients", "competition", "environments", "agents")
+SECTIONS = ("fitting", "scale", "sheets", "gradients", "competition", "environments", "agents")
 
 if __name__ == "__main__":
     from scripts.benchmark.measure import HEADER

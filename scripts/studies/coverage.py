@@ -67,10 +67,22 @@ if __name__ == "__main__":
     publish("studies", "power", markdown(("Discounts", "Rejected at 5%"), rows))
 
     rows = []
-    for array, values in (("pentagon", (4, 0.65, 0.8)), ("pentagon", (10, 0.65, 0.4)), ("z", (13, 1.6, 0.6))):
+    for array, values in (
+        ("pentagon", (4, 0.65, 0.8)),
+        ("pentagon", (10, 0.65, 0.4)),
+        ("z", (13, 1.6, 0.6)),
+        ("z", (13, 1.6, 0.45)),
+    ):
         model, params = foraging_alone(array).model, dict(zip(("food", "distance", "discount"), values, strict=True))
         (design,) = irl.plan(model, params, replicates=len(SEEDS), workers=-1).designs
-        spread = 1.96 * np.std(run_all(partial(estimated, model, params, design.trials), SEEDS, array, -1))
+        spread = np.quantile(
+            np.abs(
+                np.subtract(
+                    run_all(partial(estimated, model, params, design.trials), SEEDS, array, -1), params["discount"]
+                )
+            ),
+            0.95,
+        )
         rows.append(
             [
                 array,
@@ -79,5 +91,5 @@ if __name__ == "__main__":
                 *(f"±{x:.4f}" for x in (design.precision(design.trials), design.simulated, spread)),
             ]
         )
-    header = "Array", "Food, distance, discount", "Trials", "Predicted", "Median interval", "1.96 × spread of estimates"
+    header = "Array", "Food, distance, discount", "Trials", "Predicted", "Median interval", "95% of estimates within"
     publish("studies", "plan", markdown(header, rows))

@@ -1,6 +1,7 @@
 """The error in the discount, on soft-optimal demonstrations: our fit, its limit, and the published procedures."""
 
 from functools import partial
+from itertools import product
 
 import gymnasium as gym
 import numpy as np
@@ -21,7 +22,8 @@ WORLDS = {
     "ObjectWorld": ({}, {"near_both": 1, "near_first_only": -1}, 200, 50),
     "MountainCar": ({"start": "anywhere"}, {"step": 5}, 200, 50),
 }
-DISCOUNTS, SEEDS, TUNING_SEEDS = (0.3, 0.6, 0.9), range(100), range(1000, 1003)
+DISCOUNTS, SEEDS, TUNING_SEEDS = (0.3, 0.6, 0.9), range(100), range(5000, 5003)
+OUR_SEEDS = range(1000)  # with 100, an RMSE is itself uncertain by 7%
 RATES = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3)
 PROCEDURES = {
     "Vanilla": lambda *given, rate, **more: published.vanilla_ascent(*given, rates=rate, **more),
@@ -66,32 +68,48 @@ def tuned_rate(world, name):
 def replicate(world, discount, rates, seed):
     model, data = model_of(world), demonstrations(world, discount, seed)
     runs = [procedure(model, data, rate=rates[name], seed=seed) for name, procedure in PROCEDURES.items()]
-    found = [result["discount"] for result in (irl.fit(model, data, intervals=False), *runs)]
+    return [result["discount"] - discount for result in (irl.fit(model, data, intervals=False), *runs)]
+
+
+def replicate_ours(world, discount, seed):
+    model, data = model_of(world), demonstrations(world, discount, seed)
     at_truth = Likelihood([Choices(model, data, Settings())])(np.array([*WORLDS[world][1].values(), discount]))
-    return np.subtract(found, discount), at_truth.information
+    return irl.fit(model, data, intervals=False)["discount"] - discount, at_truth.information
 
 
-if __name__ == "__main__":
-    rows, errors, tuned, worst = [], [], [], 0
+def against_the_limit():
+    rows = []
+    for world, discount in product(WORLDS, DISCOUNTS):
+        misses, information = zip(*run_all(partial(replicate_ours, world, discount), OUR_SEEDS, world, -1), strict=True)
+        error, limit = np.sqrt(np.mean(np.square(misses))), np.sqrt(np.linalg.inv(np.mean(information, axis=0))[-1, -1])
+        rows.append([world, discount, f"{limit:.4f}", f"{error:.4f}", f"{error / limit:.2f}" * bool(limit < 0.05)])
+    publish(
+        "replication",
+        "limit",
+        markdown(("World", "Discount", "Limit", "RMSE", "Ratio, where the limit is under 0.05"), rows),
+    )
+
+
+def against_the_papers():
+    rows, errors, tuned = [], [], []
     for world in WORLDS:
         rates = {name: tuned_rate(world, name) for name in PROCEDURES}
         tuned.append([world, *(rate or "as published" for rate in rates.values())])
         for discount in DISCOUNTS:
-            misses, information = zip(
-                *run_all(partial(replicate, world, discount, rates), SEEDS, world, -1), strict=True
-            )
+            misses = run_all(partial(replicate, world, discount, rates), SEEDS, world, -1)
             errors.append(np.sqrt(np.mean(np.square(misses), axis=0)))
-            limit = np.sqrt(np.linalg.inv(np.mean(information, axis=0))[-1, -1])
-            worst = max(worst, errors[-1][0] / limit * (limit < 0.05))
-            rows.append([world, discount, *(f"{error:.4f}" for error in (limit, *errors[-1]))])
+            rows.append([world, discount, *(f"{error:.4f}" for error in errors[-1])])
     means, best_each = np.mean(errors, axis=0), np.mean(np.min(np.array(errors)[:, 1:], axis=1))
     table = markdown(
-        ("World", "Discount", "Limit", "`irl.fit`", *PROCEDURES),
-        [*rows, ["Mean", "", "", *(f"{m:.4f}" for m in means)]],
+        ("World", "Discount", "`irl.fit`", *PROCEDURES), [*rows, ["Mean", "", *(f"{m:.4f}" for m in means)]]
     )
     summary = (
-        f"Where the limit is under 0.05, our error is at most {worst:.2f} times it. "
         f"Our mean error is {means[0] / means[1:].min():.2f} of the best procedure's, "
         f"and {means[0] / best_each:.2f} of the best picked afresh for each row. The tuned learning rates:"
     )
     publish("replication", "recovery", f"{table}\n\n{summary}\n\n{markdown(('World', *PROCEDURES), tuned)}")
+
+
+if __name__ == "__main__":
+    against_the_limit()
+    against_the_papers()

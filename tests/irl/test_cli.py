@@ -1,9 +1,15 @@
 import json
+import os
+import pty
+import select
+import signal
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+from forage_envs.files import replacing
 
 
 def saved(path="fit.json"):
@@ -112,3 +118,30 @@ sys.argv = ["forage-irl", "--help"]
 try: irl.cli.main()
 except SystemExit: print(sorted({"pandas", "matplotlib", "torch"} & set(sys.modules)))"""
     assert subprocess.check_output([sys.executable, "-c", program], text=True).endswith("[]\n")
+
+
+def test_ctrl_c_stops_long_work_and_leaves_no_file(cli, tmp_path):
+    cli("simulate", "sheet.csv", "--array=z", "--param=food=8", "--param=distance=1", "--param=discount=0.5")
+    arguments = "fit sheet.csv --array=z --route=route --bootstrap=100000 --workers=2 --json=fit.json"
+    terminal, screen = pty.openpty()
+    command = [sys.executable, "-m", "irl.cli", *arguments.split()]
+    with subprocess.Popen(
+        command, stderr=screen, start_new_session=True, env=os.environ | {"TERM": "xterm"}
+    ) as process:
+        shown = b""
+        while b"Resampling" not in shown:  # the progress bar
+            assert select.select([terminal], [], [], 120)[0]
+            shown += os.read(terminal, 4096)
+        os.killpg(process.pid, signal.SIGINT)
+        while process.poll() is None and select.select([terminal], [], [], 2)[0]:
+            os.read(terminal, 4096)
+        assert process.wait(30) == 130
+    assert [path.name for path in tmp_path.iterdir()] == ["sheet.csv"]
+
+
+def test_an_interrupted_write_keeps_the_old_file(tmp_path):
+    (path := tmp_path / "fit.json").write_text("old")
+    with pytest.raises(KeyboardInterrupt), replacing(path) as scratch:
+        scratch.write_text("half")
+        raise KeyboardInterrupt
+    assert list(tmp_path.iterdir()) == [path] and path.read_text() == "old"

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import irl
+from forage_envs.model import from_successors
 from irl.planning import linear
 from irl.planning.dynamics import Dynamics
 from tests.oracles import model_of, random_problem, softmax, swept
@@ -56,7 +57,15 @@ def test_both_eliminations_match_a_dense_solve(world, settings, widest, monkeypa
         rng.normal(size=(3, model.n_states)),
     )
     expected = np.linalg.solve(np.eye(model.n_states) - dynamics.chain(weights).toarray(), sides.T).T
-    assert np.allclose(dynamics.factorise(weights)(sides), expected)
+    assert np.allclose(dynamics.factorise(weights, 1.0)(sides), expected)
+
+
+def test_a_tangled_model_is_solved_by_iteration():
+    rng, size = np.random.default_rng(0), 600
+    dynamics = Dynamics(from_successors(rng.integers(size, size=(size, 2, 4)), 0.25), np.zeros(size, bool))
+    policy, sides = rng.dirichlet([1, 1], size).T, rng.normal(size=(2, size))
+    expected = np.linalg.solve(np.eye(size) - 0.999 * dynamics.chain(policy).toarray(), sides.T).T
+    assert dynamics.elimination.tangled and np.allclose(dynamics.factorise(policy, 0.999)(sides), expected, atol=1e-9)
 
 
 def test_optimal_planning_near_a_discount_of_one_and_its_ties():
