@@ -17,8 +17,8 @@ from irl.inference.scan import Progress, peaks
 from irl.inference.space import Space
 from irl.likelihoods.adjoint import gradient_of
 from irl.likelihoods.choices import Choices
-from irl.likelihoods.objective import Likelihood
-from irl.likelihoods.settings import Params, Settings
+from irl.likelihoods.objective import HIGHEST, Likelihood
+from irl.likelihoods.settings import Params, Settings, kind_of
 from irl.results.display import counted
 from irl.results.fit import Curve, Fit, Pair
 from irl.trajectories import UNKNOWN, Trajectories
@@ -144,8 +144,6 @@ def estimate(
     status, sets = dict(zip(names, best.status, strict=True)), {}
     for done, index in enumerate(wanted):
         sets[index] = interval(objective, space, best, index, clusters)
-        if sets[index].pieces == [(space.lower[index], space.upper[index])]:
-            status[names[index]] = "not_identified"
         report(share + (1 - share) * (done + 1) / len(wanted))
     ends = {names[index]: (found.pieces[0][0], found.pieces[-1][1]) for index, found in sets.items()}
     if intervals is not False:
@@ -156,7 +154,7 @@ def estimate(
         theta, value, converged = summit.theta, objective.counts @ summit.found.log_p, converged and summit.converged
     return Fit(
         estimates=dict(zip(names, theta.tolist(), strict=True)),
-        status=status,
+        status=given_intervals(status, {names[i]: found.pieces[0] for i, found in sets.items()}),
         intervals={name: ends[name] for name in names if name in ends},
         log_likelihood=float(value),
         converged=bool(converged),
@@ -168,6 +166,12 @@ def estimate(
         profiles={names[index]: _curve(best, index, sets.get(index)) for index in best.scans},
         **sample,
     )
+
+
+def given_intervals(status: dict[str, str], spans: dict[str, tuple[float, float]]) -> dict[str, str]:
+    """A parameter whose interval rules nothing out is not identified, wherever its peak is."""
+    whole = {name: (0, HIGHEST[kind_of(name)]) if kind_of(name) in HIGHEST else (-np.inf, np.inf) for name in spans}
+    return status | {name: "not_identified" for name, span in spans.items() if span == whole[name]}
 
 
 def _to_profile(names: Sequence[str], space: Space, intervals: bool | Sequence[str]) -> list[int]:

@@ -10,7 +10,7 @@ from irl.cli.fit import groups_of, working_on
 from irl.cli.options import JsonOut, Keywords, ReportOut, Seed, SheetFile, including, option
 from irl.cli.output import array_files, deliver, require_writable
 
-_DISCOUNTS = ("dominant.discount", "subordinate.discount")
+_DISCOUNTS = {"dominant.discount", "subordinate.discount"}
 
 
 def animals(
@@ -55,7 +55,9 @@ def fit_contests(trials: Any, agent: Keywords, depth: int = 2, seed: int = 0) ->
         with working_on(group, "Fitting both animals in") as progress:
             shared = {name: agent[name] for name in ("fixed", "discounting") if name in agent}
             fits.append(irl.fit_joint(group, depth=depth, progress=progress, **shared))
-            extras += [irl.compare_roles(fits[-1])] if len(fits[-1].profiles.keys() & _DISCOUNTS) == 2 else []
+            extras += (
+                [irl.compare_roles(fits[-1])] if fits[-1].converged and fits[-1].profiles.keys() >= _DISCOUNTS else []
+            )
         if agent.get("horizon") or agent.get("likelihood") == "trajectory":
             fits[-1].notes.append(
                 "The joint fit is causal and stationary; --likelihood and --horizon shape the ladder only."

@@ -11,7 +11,7 @@ from forage_envs.errors import InputError, require_count
 from forage_envs.game import ROLES, TabularGame, own_values
 from forage_envs.layout import Array
 from irl.competition.levels import Levels, Reasoning, as_levels
-from irl.fitting import estimate, provenance
+from irl.fitting import estimate, given_intervals, provenance
 from irl.inference.dependence import INDEPENDENT_DROP
 from irl.inference.scan import Progress
 from irl.likelihoods.choices import Tally
@@ -70,11 +70,14 @@ def fit_joint(
     fits.sort(key=lambda fit: (-round(fit.log_likelihood, 3), sum(fit.levels.values())))
     close = [fit for fit in fits if fit.log_likelihood > fits[0].log_likelihood - INDEPENDENT_DROP]
     if intervals and len(candidates) > 1:
+        close = close if fits[0].converged else close[:1]
         close = [fit_at(fit.levels, True) for fit in close]
     ends = {name: [end for fit in close for end in fit.intervals[name]] for name in close[0].intervals}
+    spans = {name: (min(found), max(found)) for name, found in ends.items()}
     return replace(
         close[0],
-        intervals={name: (min(found), max(found)) for name, found in ends.items()},
+        intervals=spans,
+        status=given_intervals(close[0].status, spans),
         gaps=close[0].gaps if len(close) == 1 else {},
         converged=all(fit.converged for fit in fits + close),
         n_trials=sum(len(play) for _, play in pairs),

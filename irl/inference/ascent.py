@@ -48,6 +48,8 @@ def ascend(
         gain = float(found.gradient @ step) / 2
         if gain < max(tolerance, 1e-14 * abs(found.value), 3e-3 * (rival - found.value)):
             return Summit(theta, found, True, step, moving)
+        if space.budget.left <= 0:
+            break
         moved = _search_line(objective, space, theta, found, step, tolerance, boxed)
         if moved is None:
             return Summit(theta, found, gain < ROUGH, 0 * step, moving)
@@ -101,6 +103,7 @@ def _search_line(
         room = ((np.where(step > 0, space.upper, space.lower) - theta)[heading] / step[heading]).min()
 
     def visit(length: float) -> tuple[Array, Evaluation]:
+        space.budget.left -= 1
         there = theta + length * step
         if boxed:
             there = np.where(space.free, np.clip(theta + length * (1 + 1e-14) * step, space.lower, space.upper), there)

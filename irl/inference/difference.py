@@ -31,6 +31,9 @@ def difference_interval(
 ) -> Interval:
     limit = float(space.upper[j] - space.lower[i])
 
+    if best.gave_up:
+        return Interval([(-limit, limit)], converged=False)
+
     def by_gap(theta: Array) -> Evaluation:
         plain = theta.copy()
         plain[j] = np.clip(theta[i] + theta[j], space.lower[j], space.upper[j])
@@ -41,7 +44,7 @@ def difference_interval(
     def profile_from(theta: Array) -> Profile:
         start = theta.copy()
         start[j] -= theta[i]
-        return _GapProfile(by_gap, space, i, j, start, best.floor)
+        return _GapProfile(by_gap, space.afresh(), i, j, start, best.floor)
 
     def ends(drop: float) -> Pieces:
         unit = min(1 / np.sqrt(max(best.found.design()[j, j], 1e-12)), limit / 4)

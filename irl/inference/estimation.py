@@ -25,6 +25,7 @@ class Maximum:
     flat: Array  # parameters that can be traded against others at no cost
     scans: dict[int, Profile]
     floor: float  # the log-likelihood at the neutral start
+    gave_up: bool = False
 
 
 def maximise(objective: Objective, space: Space, ridge: float = 0.0, progress: Progress = lambda _: None) -> Maximum:
@@ -44,7 +45,7 @@ def maximise(objective: Objective, space: Space, ridge: float = 0.0, progress: P
     scans, best = {}, None
     scanned = np.flatnonzero(searched.free & searched.bounded).tolist()
     for done, index in enumerate(scanned):
-        scans[index] = Profile(objective, searched, index, theta, neutral.value)
+        scans[index] = Profile(objective, searched.afresh(), index, theta, neutral.value)
         point = scan(scans[index], portion(progress, done, len(scanned)))
         if best is None or point.value > best[1].value + ROUGH:
             best, theta = (index, point), point.theta
@@ -72,6 +73,10 @@ def maximise(objective: Objective, space: Space, ridge: float = 0.0, progress: P
     for index, profile in scans.items():
         if all(point.value >= found.value - INDEPENDENT_DROP for point in profile.points[1:]):
             status[index] = "not_identified"
+    if any(profile.space.budget.left <= 0 for profile in scans.values()):
+        return Maximum(
+            theta, found, False, _statuses(space, theta, space.free, flat), space.free, scans, neutral.value, True
+        )
     return Maximum(theta, found, converged, status, flat, scans, neutral.value)
 
 

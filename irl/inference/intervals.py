@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -26,8 +25,9 @@ class Interval(NamedTuple):
 
 
 def interval(objective: Objective, space: Space, best: Maximum, index: int, clusters: Clusters | None) -> Interval:
-    if index in best.scans:
+    if index in best.scans and not best.gave_up:
         profile, level = best.scans[index], best.status[index] == "not_identified"
+        profile.space = profile.space.afresh()
         found = allowing_for(
             clusters, objective, best, lambda drop: [*confidence_set(profile, best.found.value, drop, level)]
         )
@@ -40,7 +40,9 @@ def interval(objective: Objective, space: Space, best: Maximum, index: int, clus
     products = [i for i, profile in best.scans.items() if vanishing(profile).any()]
     lower = space.lower.copy()
     lower[products] = ALMOST_ZERO
-    profile_from = partial(Profile, objective, replace(space, lower=lower), index, floor=best.floor)
+
+    def profile_from(start: Array) -> Profile:
+        return Profile(objective, replace(space.afresh(), lower=lower), index, start, best.floor)
 
     def end(side: int, drop: float) -> Point | None:
         if best.status[index] == "unbounded" and side * best.theta[index] > 0:

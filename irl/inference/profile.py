@@ -63,6 +63,8 @@ class Profile:
             reach = 2 * slack / max(np.sqrt(slope**2 + 2 * inside.curvature * slack) - slope, 1e-300)
             x = side * min(side * inside.x + min(max(reach, 1e-6 * stride), stride), limit)
             point = self.at(x, ROUGH / 10)
+            if self.space.budget.left <= 0:
+                return None  # open is the safe answer
             if abs(point.value - top + drop) < ROUGH or (abs(x) == limit and point.value > top - drop):
                 return point
             if point.value < top - drop:

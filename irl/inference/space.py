@@ -1,10 +1,17 @@
 """Where the parameters may go."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from forage_envs.layout import Array
+
+
+@dataclass
+class Budget:
+    """Trial points left to a search. Ordinary ones need about fifty; a handful of trials can need any number."""
+
+    left: int = 2000
 
 
 @dataclass(frozen=True)
@@ -15,10 +22,14 @@ class Space:
     lower: Array
     upper: Array
     free: Array
+    budget: Budget = field(default_factory=Budget)  # shared with the spaces made from this one
 
     @property
     def bounded(self) -> Array:
         return np.isfinite(self.upper)
+
+    def afresh(self) -> "Space":
+        return replace(self, budget=Budget())
 
     def holding(self, chosen: Array | int) -> "Space":
         free = self.free.copy()

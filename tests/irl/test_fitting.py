@@ -1,6 +1,7 @@
 import json
 import math
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from scipy import optimize
 import irl
 from forage_envs import TabularModel
 from irl.inference import ascent
+from irl.inference.space import Budget, Space
 from tests.oracles import covers, model_of, random_problem
 
 TRUTH = {"food": 4, "distance": 0.65, "discount": 0.8}
@@ -114,6 +116,14 @@ def test_a_search_cut_short_says_so(monkeypatch):
     monkeypatch.setattr(ascent, "_MOST_STEPS", 1)
     fit = irl.fit(PENTAGON, DATA, fixed={"discount": 0.8}, intervals=False)
     assert not fit.converged and str(fit).startswith("The search did not converge")
+
+
+def test_a_search_that_runs_out_of_budget_shows_no_estimates(monkeypatch):
+    monkeypatch.setattr(Space, "afresh", lambda space: replace(space, budget=Budget(3)))
+    fit = irl.fit(PENTAGON, DATA)
+    assert (
+        not fit.converged and set(fit.status.values()) == {"not_identified"} and fit.intervals["discount"] == (0, 0.999)
+    )
 
 
 def test_a_saved_fit_gives_the_same_policy(tmp_path):
