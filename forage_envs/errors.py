@@ -3,6 +3,10 @@
 from collections.abc import Iterable
 from itertools import islice
 from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 
 class InputError(ValueError):
@@ -32,3 +36,10 @@ def require_size(what: str, entries: int, limit: int, bytes_each: int, remedy: s
         gigabytes = entries * bytes_each // 10**9
         needed = f"about {gigabytes + 1:,} GB" if gigabytes < 10**9 else "over a billion GB"
         raise InputError(f"{what} is too large: it would need {needed} of memory. {remedy}")
+
+
+def as_numbers(name: str, given: Any) -> NDArray[Any]:
+    try:
+        return np.array(given, dtype=float, order="C")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be an array of numbers: {error}") from None

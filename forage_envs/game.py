@@ -10,7 +10,8 @@ from scipy import sparse
 
 from forage_envs.errors import InputError, require_choice
 from forage_envs.layout import Array, Layout
-from forage_envs.model import TabularModel, from_successors
+from forage_envs.model import TabularModel
+from forage_envs.transitions import from_successors
 
 ROLES = ("dominant", "subordinate")
 

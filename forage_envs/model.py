@@ -11,9 +11,10 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 from scipy import sparse
 
-from forage_envs.errors import InputError, listed
+from forage_envs.errors import InputError, as_numbers, listed
 from forage_envs.layout import Array, Layout
 from forage_envs.sampling import Sampler
+from forage_envs.transitions import as_rows, row_of_entries, with_loops
 
 Weights = Mapping[str, float] | Sequence[float] | Array
 TransitionFeatures = Callable[[Array, Array, Array], Array]
@@ -54,7 +55,7 @@ class TabularModel:
         state_labels: Sequence[str] | Layout | None = None,
         action_labels: Sequence[str] | None = None,
     ) -> None:
-        table = _as_rows(transitions)
+        table = as_rows(transitions)
         self.n_states: int = table.shape[1]
         self.n_actions: int = table.shape[0] // table.shape[1]
         shape = (self.n_states, self.n_actions)
@@ -100,7 +101,7 @@ class TabularModel:
             if missing := [name for name in self.feature_names if name not in weights]:
                 raise InputError(f"No weight was given for {listed(missing)}. Given: {listed(weights) or 'none'}.")
             values = [weights[name] for name in self.feature_names]
-        vector = _numbers("weights", values)
+        vector = as_numbers("weights", values)
         if vector.shape != (len(self.feature_names),) or not np.isfinite(vector).all():
             raise InputError(f"weights must be one finite number for each of {listed(self.feature_names)}.")
         return vector
@@ -141,13 +142,11 @@ class TabularModel:
             raise InputError("Every state is terminal, so there is nothing to decide.")
         if initial is None:
             return ~self.terminal / np.count_nonzero(~self.terminal)
-        chances = _numbers("initial", initial)
+        chances = as_numbers("initial", initial)
         if chances.shape != (self.n_states,):
             raise InputError(f"initial has shape {chances.shape}; expected ({self.n_states},).")
         if not ((chances >= 0).all() and abs(chances.sum() - 1) <= _ROW_TOLERANCE):
             raise InputError(f"initial must be non-negative and sum to 1; it sums to {chances.sum():g}.")
-        if (ended := (chances > 0) & self.terminal).any():
-            raise InputError(f"initial starts in state {self.layout.label(int(ended.argmax()))}, which is terminal.")
         return chances / chances.sum()
 
     def _checked_transitions(self, table: sparse.csr_array) -> sparse.csr_array:
@@ -160,13 +159,15 @@ class TabularModel:
         if len(bad := np.flatnonzero(~unused & (np.abs(totals - 1) > _ROW_TOLERANCE))):
             raise InputError(f"The transitions of {self.describe(bad[0])} sum to {totals[bad[0]]:.7g}, not 1.")
         table.data /= np.repeat(np.where(unused, 1, totals), np.diff(table.indptr))
-        return _with_loops(table, unused, self.n_actions) if unused.any() else table
+        return with_loops(table, unused, self.n_actions) if unused.any() else table
 
     def _checked_features(self, features: Any) -> tuple[Any, Array | None]:
         n_states, n_actions, n_features = self.n_states, self.n_actions, len(self.feature_names)
         if callable(features):
             return self._averaged(features)
-        given = sparse.csr_array(features, dtype=float) if sparse.issparse(features) else _numbers("features", features)
+        given = (
+            sparse.csr_array(features, dtype=float) if sparse.issparse(features) else as_numbers("features", features)
+        )
         if given.shape == (n_states, n_actions, n_states, n_features):
             return self._averaged(lambda *move: given[move])
         if given.shape == (n_states, n_features):
@@ -190,7 +191,7 @@ class TabularModel:
     def _averaged(self, function: TransitionFeatures) -> tuple[Array, Array]:
         table = self.transitions
         states, actions = np.divmod(row_of_entries(table), self.n_actions)
-        values = _numbers("features", function(states, actions, table.indices))
+        values = as_numbers("features", function(states, actions, table.indices))
         if values.shape != (expected := (table.nnz, len(self.feature_names))):
             raise InputError(f"The feature function returned shape {values.shape}; expected {expected}.")
         values[self.terminal[states]] = 0
@@ -199,7 +200,7 @@ class TabularModel:
         return mean, values
 
     def _per_action(self, name: str, given: Any) -> Array:
-        values, shape = _numbers(name, given), (self.n_states, self.n_actions)
+        values, shape = as_numbers(name, given), (self.n_states, self.n_actions)
         if values.shape not in ((), shape[:1], shape):
             raise InputError(f"{name} has shape {values.shape}; expected {shape[:1]} or {shape}.")
         values = np.broadcast_to(values.T, shape[::-1]).T.copy()
@@ -245,54 +246,6 @@ class World(NamedTuple):
     model: TabularModel
     weights: dict[str, float]
     role: str | None = None  # where the model is one side of a game
-
-
-def row_of_entries(table: sparse.csr_array) -> Array:
-    return np.repeat(np.arange(table.shape[0], dtype=table.indptr.dtype), np.diff(table.indptr))
-
-
-def from_successors(successors: Array, chances: Any = 1.0) -> sparse.csr_array:
-    """Sparse transitions from (S, A, W) next states and their chances. Repeated next states add up."""
-    n_states, n_actions, width = successors.shape
-    data = np.broadcast_to(np.asarray(chances, float), successors.shape).flatten()
-    bounds = np.arange(0, successors.size + 1, width, dtype=np.int32)
-    table = sparse.csr_array((data, successors.astype(np.int32).ravel(), bounds), (n_states * n_actions, n_states))
-    table.sum_duplicates()
-    table.eliminate_zeros()
-    return table
-
-
-def _as_rows(transitions: Any) -> sparse.csr_array:
-    if sparse.issparse(transitions):
-        table = sparse.csr_array(transitions, dtype=float, copy=True)
-        if table.ndim != 2 or 0 in table.shape or table.shape[0] % table.shape[1]:
-            raise InputError(f"Sparse transitions have shape {table.shape}; expected (S·A, S).")
-        table.sum_duplicates()
-    else:
-        dense = _numbers("transitions", transitions)
-        if dense.ndim != 3 or dense.shape[0] != dense.shape[2] or not dense.size:
-            raise InputError(f"transitions has shape {dense.shape}; expected (S, A, S), or sparse (S·A, S).")
-        table = sparse.csr_array(dense.reshape(-1, len(dense)))
-    table.indices, table.indptr = sparse.safely_cast_index_arrays(table, np.int32)
-    return table
-
-
-def _with_loops(table: sparse.csr_array, rows: Array, n_actions: int) -> sparse.csr_array:
-    """The table with each flagged row replaced by a certain return to its own state."""
-    kept = ~np.repeat(rows, np.diff(table.indptr))
-    widths = np.where(rows, 1, np.diff(table.indptr))
-    loops = np.repeat(rows, widths)
-    data, columns = np.ones(len(loops)), np.empty(len(loops), np.int32)
-    data[~loops], columns[~loops] = table.data[kept], table.indices[kept]
-    columns[loops] = np.flatnonzero(rows) // n_actions
-    return sparse.csr_array((data, columns, np.append(0, np.cumsum(widths)).astype(np.int32)), shape=table.shape)
-
-
-def _numbers(name: str, given: Any) -> Array:
-    try:
-        return np.array(given, dtype=float, order="C")
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must be an array of numbers: {error}") from None
 
 
 def _flags(name: str, given: Any, shape: tuple[int, ...], default: bool) -> Array:

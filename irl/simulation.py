@@ -83,6 +83,8 @@ def rollout(
 ) -> Trajectories:
     """`n` simulated trials of any (S, A) or (T, S, A) policy."""
     require_count("n", n)
+    if n * (1 if model.terminal.any() else max_steps or 1) > _MOST_DECISIONS:
+        raise InputError(f"That is over {_MOST_DECISIONS:,} decisions, the limit. Give a smaller n or max_steps.")
     rng, chances = np.random.default_rng(seed), _action_major(model, policy, None)
     first = rng.choice(model.n_states, n, p=model.initial) if starts is None else np.broadcast_to(starts, n).copy()
     if first.dtype.kind not in "iu" or first.min() < 0 or first.max() >= model.n_states:

@@ -119,13 +119,13 @@ def wrong_discounts():
         )
 
 
-def picture(rates):
-    figure = Figure(figsize=(12, 5.4), layout="constrained")
+def picture():
+    figure = Figure(figsize=(13, 5.4), layout="constrained")
     extras = {"features": "cells"}, {"features": "cells"}, {}, {"features": "discrete"}
     for column, case, more in zip(figure.subplots(2, 4).T, (CASES[i] for i in (0, 1, 6, 8)), extras, strict=True):
-        _, truth, data, _ = learn(case, rates[case[0]], 0)
+        _, truth, data, _ = learn(case, 0.1, 0)
         model = env_of(case[0], **more).model
-        run = published.giwa_lee_ascent(model, data, rate=rates[case[0]], seed=0)
+        run = published.giwa_lee_ascent(model, data, rate=0.1, seed=0)
         for axes, its, params, title in zip(
             column, (env_of(case[0]).model, model), (truth, run), (case[0], "Learnt"), strict=True
         ):
@@ -136,7 +136,7 @@ def picture(rates):
                 shown.reshape(side, side).T[::-1] if car else shown.reshape(side, side),
                 "push" if car else "reward",
             )
-            axes.set(title=f"{title}, γ = {params['discount']:.2f}", xlabel="position" * car, ylabel="velocity" * car)
+            axes.set(title=f"{title}\nγ = {params['discount']:.2f}", xlabel="position" * car, ylabel="velocity" * car)
     figure.savefig(PICTURES / "giwa-lee.png", dpi=80)
 
 
@@ -182,4 +182,4 @@ if __name__ == "__main__":
         "It holds γ",
     )
     publish("replication", "noise-free", markdown(header, rows))
-    picture(rates)
+    picture()

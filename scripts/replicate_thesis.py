@@ -230,7 +230,8 @@ if __name__ == "__main__":
             xlabel="iteration" if training else "discount",
             ylabel=("best " * training) + "mean log-likelihood",
         )
-        axes.legend(fontsize=8)
+        if number != "5.5":  # its lines are those of 5.4
+            axes.legend(fontsize=8)
     figure.savefig(PICTURES / "thesis.png", dpi=90)
     what_the_search_returns()
     two_likelihoods()

@@ -8,7 +8,8 @@ import numpy as np
 
 from forage_envs.errors import require_choice
 from forage_envs.layout import Array
-from forage_envs.model import TabularModel, Weights, row_of_entries
+from forage_envs.model import TabularModel, Weights
+from forage_envs.transitions import row_of_entries
 
 METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array", "human"], "render_fps": 4}
 

@@ -69,10 +69,11 @@ class TabularVectorEnv(VectorEnv[Any, Any, Any]):
         rewards = tables.reward.take(entries if tables.by_transition else rows)
         self.states = model.sampler.column.take(entries).astype(np.int64)
         self._clock += 1
+        terminated = model.terminal.take(self.states)
         if len(waiting):
             self._restart(waiting)
-            rewards[waiting] = 0
-        terminated, truncated = model.terminal.take(self.states), self._deadline <= self._clock
+            rewards[waiting], terminated[waiting] = 0, False
+        truncated = self._deadline <= self._clock
         done = terminated | truncated
         self._finished, info = done.nonzero()[0], {}
         if mode is AutoresetMode.SAME_STEP and len(self._finished):

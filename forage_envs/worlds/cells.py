@@ -8,7 +8,7 @@ from scipy import sparse
 
 from forage_envs.errors import InputError, require_count, require_size
 from forage_envs.layout import Array, Layout
-from forage_envs.model import from_successors
+from forage_envs.transitions import from_successors
 
 MOVES = {"north": (-1, 0), "west": (0, -1), "south": (1, 0), "east": (0, 1), "stay": (0, 0)}
 MOST_CELLS = 4_000_000

@@ -9,7 +9,8 @@ import numpy as np
 
 from forage_envs.errors import InputError, require_choice
 from forage_envs.layout import Array
-from forage_envs.model import TabularModel, World, from_successors
+from forage_envs.model import TabularModel, World
+from forage_envs.transitions import from_successors
 from forage_envs.worlds.foraging_states import ForagingLayout, food_bits, require_room
 from forage_envs.worlds.moves import DEFAULT_FEATURES, GONE, Feature, Move, default_weights, durations, tabulate
 from forage_envs.worlds.platforms import ArraySpec, PlatformArray, as_array

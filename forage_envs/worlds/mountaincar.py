@@ -12,7 +12,8 @@ import numpy as np
 
 from forage_envs.errors import InputError, require_choice, require_count
 from forage_envs.layout import Array, Layout
-from forage_envs.model import TabularModel, World, from_successors
+from forage_envs.model import TabularModel, World
+from forage_envs.transitions import from_successors
 from forage_envs.worlds.cells import grid_shape
 
 LOW, HIGH = np.array([-1.2, -0.07]), np.array([0.6, 0.07])  # position, velocity

@@ -7,6 +7,7 @@ from typing import Any
 
 from forage_envs.errors import InputError, listed, require_count
 
+MOST_PLATFORMS = 1000  # baited or not; the worlds allow far fewer baited ones
 CORN, BANANA = 0.05, 1.0  # vervets prefer a banana to corn 20 to 1 (Zheng 2023, §4.3.1)
 
 
@@ -70,6 +71,8 @@ class PlatformArray:
 def polygon(n_platforms: int, side: float = 5.0, food: Sequence[float] | None = None) -> PlatformArray:
     """A regular polygon with platforms named 1, 2, …, and food 1 on each unless given."""
     require_count("The number of platforms", n_platforms, least=2)
+    if n_platforms > MOST_PLATFORMS:
+        raise InputError(f"{n_platforms:,} platforms are too many for any memory; the limit is {MOST_PLATFORMS:,}.")
     radius = side / (2 * math.sin(math.pi / n_platforms))
     angles = [2 * math.pi * (i + 1) / n_platforms for i in range(n_platforms)]
     positions = [(radius * math.sin(angle), radius * math.cos(angle)) for angle in angles]

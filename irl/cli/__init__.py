@@ -33,7 +33,7 @@ def main() -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="forage-irl")
-    except (InputError, OSError, ModuleNotFoundError) as error:
+    except (InputError, OSError, ModuleNotFoundError, ArithmeticError) as error:
         sys.exit(f"Error: {printable(str(error))}")
     except MemoryError:
         sys.exit("Error: this machine ran out of memory. Use fewer platforms, states or features.")

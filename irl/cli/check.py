@@ -30,7 +30,7 @@ def check(
     pairs = _pairs(fit, env, model)
     for world, data in pairs:
         with progress_bar("Training") as progress:
-            training = {"seed": seed, "algorithm": algorithm, "steps": steps, "progress": progress}
+            training: dict[str, Any] = {"seed": seed, "algorithm": algorithm, "steps": steps, "progress": progress}
             both = irl.check_game(world, fit, play=data, **training) if fit.levels else None
             checks = list(both.checks.values()) if both else [irl.check(world, fit, data=data, **training)]
         if len(pairs) > 1:

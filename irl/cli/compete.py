@@ -46,7 +46,7 @@ def compete(
 
 
 def fit_contests(trials: Any, agent: Keywords, depth: int = 2, seed: int = 0) -> tuple[list[Any], list[Any]]:
-    fits, extras = [], []
+    fits, extras = [], list[Any]()
     for group in groups_of(trials):
         with working_on(group, "Climbing the ladder for") as progress:
             extras += (

@@ -30,7 +30,7 @@ def fit(
     """Fit food, distance and the discount to the routes of animals that foraged alone."""
     require_writable([json, report], [file, *array_files(sheet)])
     fits = fit_groups(irl.read_trials(file, **sheet), agent)
-    extras = [irl.bootstrap(one, bootstrap, seed=seed, workers=workers) for one in fits if bootstrap]
+    extras: list[Any] = [irl.bootstrap(one, bootstrap, seed=seed, workers=workers) for one in fits if bootstrap]
     extras += [irl.validate(one, seed=seed, workers=workers) for one in fits if validate]
     deliver(fits, extras, json, report, workers)
 

@@ -112,7 +112,7 @@ def plan(
     if each_bait:
         arrays = {f"{name}, richest on {at}": its.with_bait_at(at) for name, its in arrays.items() for at in its.names}
     designs = {name: foraging_alone(its, **world).model for name, its in arrays.items()}
-    settings = {
+    settings: Keywords = {
         "precision": precision,
         "replicates": replicates,
         "discounting": discounting,

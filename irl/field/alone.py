@@ -14,8 +14,9 @@ from forage_envs.worlds.foraging import foraging_alone
 from forage_envs.worlds.platforms import PlatformArray
 from irl.field.arrays import numbers_in
 from irl.field.routes import Route, Vocabulary
-from irl.field.selection import Selection, Site, platform_of_trials, set_aside, several
+from irl.field.selection import Selection, set_aside, several
 from irl.field.sheet import Column, Sheet, Where, combined, overflow_of
+from irl.field.site import Site
 from irl.field.trials import CARRIED_ON, INCOMPLETE, LEFT, USED, ArrayTrials
 from irl.trajectories import Trajectories
 
@@ -181,7 +182,7 @@ def _approaches(selection: Selection, site: Site, columns: Sequence[str]) -> tup
     if not columns:
         return np.zeros(len(selection.grouping.first), int), [None], "equidistant"
     if len(columns) == 1:
-        platforms = platform_of_trials(site, selection, columns[0], "the nearest platform")
+        platforms = site.platform_of_trials(selection, columns[0], "the nearest platform")
         return platforms, range(platforms.max() + 1), "nearest"
     held = {name: selection.grouping.constant(selection.table, name, "the approach position") for name in columns}
     trials = selection.table.only(selection.grouping.first, held)

@@ -1,7 +1,7 @@
-"""Array files, and which array each row of a sheet was run on."""
+"""Array files."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,11 +11,10 @@ import numpy as np
 
 from forage_envs.errors import InputError, listed
 from forage_envs.layout import Array
-from forage_envs.worlds.platforms import BUILT_IN, PENTAGON, PlatformArray, as_array
+from forage_envs.worlds.platforms import BUILT_IN, MOST_PLATFORMS, PENTAGON, PlatformArray, as_array
 from irl.field.cells import decimal_mark, key_of, number_in, without_decimals
 from irl.field.sheet import Sheet, read_sheet
 
-MOST_PLATFORMS = 64  # of which the worlds limit how many may be baited
 _NUMBERS = ("x", "y", "food")
 
 
@@ -59,28 +58,6 @@ def find_array(spec: Any, food: Sequence[float] | None = None) -> PlatformArray:
     else:
         array = read_array(spec) if hasattr(spec, "itertuples") else as_array(spec)
     return array if food is None else array.with_food(food)
-
-
-def arrays_by_row(
-    table: Sheet, spec: Any, column: str | None, food: Sequence[float] | None
-) -> tuple[list[PlatformArray], Array]:
-    """The distinct arrays, and each row's. With a `column`, `spec` maps its values to arrays."""
-    if column is None:
-        return [find_array(spec, food)], np.zeros(len(table.rows), int)
-    if not isinstance(spec, Mapping):
-        raise InputError("With an array column, say which array each value means: --array VALUE=ARRAY.")
-    known = BUILT_IN | {key_of(value): its for value, its in spec.items()}
-
-    def named(text: str) -> Any:
-        if key_of(text) not in known:
-            raise InputError(
-                f"no array was given for {text!r}. Add --array '{text}=ARRAY', or leave it out with --where."
-            )
-        return known[key_of(text)]
-
-    specs = table.parse(column, named)
-    table.check()
-    return [find_array(its, food) for its in specs], table[column].codes
 
 
 def is_pentagon(array: PlatformArray) -> bool:

@@ -14,8 +14,9 @@ from forage_envs.worlds.competition import competition_game
 from forage_envs.worlds.platforms import PlatformArray
 from irl.field import ethograms
 from irl.field.cells import MISSING, decimal_mark, number_in
-from irl.field.selection import Selection, Site, set_aside, several
+from irl.field.selection import Selection, set_aside, several
 from irl.field.sheet import Sheet, Where, combined
+from irl.field.site import Site
 from irl.field.trials import CARRIED_ON, INCOMPLETE, LEFT, USED, ArrayTrials
 from irl.play import Play
 

@@ -1,23 +1,18 @@
-"""The steps that every kind of sheet shares: choosing rows, naming individuals and groups, and placing the food."""
+"""The steps that every kind of sheet shares: choosing rows, and naming individuals and groups."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from forage_envs.errors import InputError, listed
 from forage_envs.layout import Array
-from forage_envs.worlds.platforms import PlatformArray
-from irl.field.arrays import arrays_by_row, numbered
 from irl.field.cells import MISSING
 from irl.field.grouping import Grouping, group_rows
-from irl.field.routes import Vocabulary
 from irl.field.sheet import Column, Sheet, Where, combined, read_sheet
-
-T = TypeVar("T")
 
 
 def several(names: str | Sequence[str] | None) -> list[str]:
@@ -105,58 +100,6 @@ class Selection:
             "unused": self.table.ledger.rows(),
             "remarks": remarks,
         }
-
-
-@dataclass(frozen=True)
-class Site:
-    """The user's account of the platforms: the array or arrays, their food, and the codes that are not platforms."""
-
-    array: Any
-    column: str | None
-    food: Sequence[float] | None
-    bait: str | None
-    ignore: Sequence[str]
-
-    def parse(self, table: Sheet, name: str, read: Callable[[Vocabulary, str], T]) -> tuple[Array, list[T | None]]:
-        """A column read under each row's own array: a code for each row, and what each code stands for."""
-        arrays, which = arrays_by_row(table, self.array, self.column, self.food)
-        codes, found = np.zeros(len(which), int), list[T | None]()
-        for code, array in enumerate(arrays):
-            words = Vocabulary(array, self.ignore, self.food_is_known)
-            chosen = which == code
-            part = table.only(chosen, {name: table[name].subset(chosen)})
-            codes[chosen] = part[name].codes + len(found)
-            found += part.parse(name, lambda text, words=words: read(words, text))  # type: ignore[misc]
-        return codes, found
-
-    def baited(self, selection: Selection) -> tuple[list[PlatformArray], Array, str]:
-        """The distinct arrays with their baits in place, each trial's, and the food assumed, in words."""
-        table = selection.table
-        arrays, which = arrays_by_row(table, self.array, self.column, self.food)
-        arrays = [numbered(array) if self.food_is_known else array for array in arrays]
-        selection.per_trial(self.column, "the array")
-        which = which[selection.grouping.first]
-        words = "Food assumed: " + "; ".join(dict.fromkeys(array.describe_food() for array in arrays))
-        if self.bait is None:
-            return arrays, which, f"{words}."
-        baits = platform_of_trials(self, selection, self.bait, "the baited platform")
-        setting, first = combined(which, baits)
-        placed = [arrays[which[trial]].with_bait_at(arrays[which[trial]].names[baits[trial]]) for trial in first]
-        return placed, setting, f"{words}, with the richest moved to the platform in column {self.bait!r}."
-
-    @property
-    def food_is_known(self) -> bool:
-        return self.bait is not None or self.food is not None
-
-
-def platform_of_trials(site: Site, selection: Selection, name: str, what: str) -> Array:
-    """The platform that a column names for each trial."""
-    selection.per_trial(name, what)
-    codes, found = replace(site, ignore=()).parse(selection.table, name, Vocabulary.visit)
-    by_row = np.array([route.visits[0] if route and route.visits else 0 for route in found])[codes]
-    platforms = np.zeros(len(selection.grouping.first), int)
-    np.maximum.at(platforms, selection.grouping.trial, by_row)
-    return platforms
 
 
 def set_aside(codes: Counter[str]) -> list[str]:

@@ -80,8 +80,10 @@ class Sheet:
             except InputError as error:
                 found.append(None)
                 faults[code] = f"in column {name!r}, {error}"
-        for row in np.flatnonzero(np.isin(column.codes, list(faults))).tolist():
-            self.problems.add(faults[column.codes[row]], [self.rows[row]])
+        if faults:
+            by_code = np.split(self.rows[np.argsort(column.codes)], np.cumsum(np.bincount(column.codes)))
+            for code, why in faults.items():
+                self.problems.add(why, by_code[code])
         return found
 
     def require_filled(self, name: str, what: str) -> None:

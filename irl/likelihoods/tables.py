@@ -8,7 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from forage_envs.layout import Array
-from forage_envs.model import TabularModel, row_of_entries
+from forage_envs.model import TabularModel
+from forage_envs.transitions import row_of_entries
 from irl.planning.dynamics import Dynamics
 
 

@@ -14,7 +14,7 @@ from scipy.sparse import csgraph
 from scipy.sparse.linalg import gmres, splu
 
 from forage_envs.layout import Array
-from forage_envs.model import row_of_entries
+from forage_envs.transitions import row_of_entries
 from irl.planning import banded
 
 Solve = Callable[[Array], Array]  # (n, S) right-hand sides to (n, S) solutions

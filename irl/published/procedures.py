@@ -1,7 +1,7 @@
 """The papers' searches. Each runs for a set number of iterations, and has converged only if the gradient that it
 follows is then negligible, or presses the discount against a bound."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,8 @@ from forage_envs.layout import Array
 from forage_envs.model import TabularModel
 from irl.likelihoods.settings import Params, Settings
 from irl.published.gradients import Demonstrated
-from irl.results.display import Display, Shown, number
+from irl.results.display import Display, number
+from irl.results.fit import Estimates
 from irl.trajectories import Trajectories
 
 Ranges = Mapping[str, tuple[float, float]]
@@ -29,7 +30,7 @@ _OTHER_RATE = 0.02
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Run(Shown, Mapping[str, float]):
+class Run(Estimates):
     """What a procedure returned; it stands wherever `params` does. `trace` holds the parameters and the mean
     trajectory log-likelihood of the start and of every iteration."""
 
@@ -39,15 +40,6 @@ class Run(Shown, Mapping[str, float]):
     converged: bool
     trace: dict[str, Array]
     notes: Sequence[str] = ()
-
-    def __getitem__(self, name: str) -> float:
-        return self.estimates[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.estimates)
-
-    def __len__(self) -> int:
-        return len(self.estimates)
 
     def display(self) -> Display:
         steps = len(self.trace["discount"]) - 1

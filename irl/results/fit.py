@@ -14,6 +14,21 @@ from irl.trajectories import Trajectories
 Pair = tuple[TabularModel, Trajectories]
 
 
+class Estimates(Shown, Mapping[str, float]):
+    """A result that stands wherever `params` or `weights` do."""
+
+    estimates: dict[str, float]
+
+    def __getitem__(self, name: str) -> float:
+        return self.estimates[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.estimates)
+
+    def __len__(self) -> int:
+        return len(self.estimates)
+
+
 @dataclass(frozen=True)
 class Curve:
     """The profile log-likelihood of a globally searched parameter, relative to its maximum."""
@@ -26,7 +41,7 @@ class Curve:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit(Shown, Mapping[str, float]):
+class Fit(Estimates):
     """Estimates with their statuses and 95% intervals. It maps names to working values, so it can stand wherever
     `params` or `weights` do. The working value of an `unbounded` or `not_identified` parameter reproduces the fitted
     behaviour, but is not an estimate."""
@@ -48,15 +63,6 @@ class Fit(Shown, Mapping[str, float]):
     group: str | None = None
     source: dict[str, Any] = field(default_factory=dict)  # the sheet, its world and where its rows went
     pairs: list[Any] = field(default_factory=list)  # what was fitted; not saved
-
-    def __getitem__(self, name: str) -> float:
-        return self.estimates[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.estimates)
-
-    def __len__(self) -> int:
-        return len(self.estimates)
 
     def __deepcopy__(self, memo: Any) -> "Fit":
         return self  # Gymnasium copies its keyword arguments, and the data can be large

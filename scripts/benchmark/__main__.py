@@ -8,7 +8,7 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 if hasattr(os, "sched_setaffinity"):
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
-SECTIONS = ("fitting", "scale", "sheets", "gradients", "competition", "environments", "agents")
+SECTIONS = ("fitting", "scale", "sheets", "gradients", "competition", "environments", "agents", "scaling", "interfaces")
 
 if __name__ == "__main__":
     from scripts.benchmark.measure import HEADER
@@ -17,5 +17,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
     for name in parser.parse_args().sections or SECTIONS:
-        rows = importlib.import_module(f"scripts.benchmark.{name}").rows()
-        publish("performance", name, markdown(HEADER, [row.cells() for row in rows]))
+        section = importlib.import_module(f"scripts.benchmark.{name}")
+        table = section.table() if hasattr(section, "table") else (HEADER, [row.cells() for row in section.rows()])
+        publish("performance", name, markdown(*table))

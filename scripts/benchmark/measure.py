@@ -52,19 +52,19 @@ def duration(taken):
     return f"{taken / scale:.3g} {unit}"
 
 
-def seconds(work, budget=0.7):
-    """The median of at least three runs, after one that warms caches."""
+def seconds(work, budget=0.7, least=3):
+    """The median of at least `least` runs, after one that warms caches."""
     work()
     times = []
-    while len(times) < 3 or sum(times) < budget:
+    while len(times) < least or sum(times) < budget:
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
     return statistics.median(times)
 
 
-def process_seconds(*command):
-    return seconds(lambda: subprocess.run([*map(str, command)], check=True, capture_output=True))
+def process_seconds(*command, least=3):
+    return seconds(lambda: subprocess.run([*map(str, command)], check=True, capture_output=True), least=least)
 
 
 def isolated(function, *arguments):

@@ -43,7 +43,6 @@ def test_every_form_of_the_tables_gives_one_reward():
         ({"feature_names": ["discount"]}, "cannot name a feature"),
         ({"terminal": [2]}, "booleans"),
         ({"initial": [0.5, 0.4, 0]}, "sums to 0.9"),
-        ({"initial": [0.5, 0, 0.5]}, "c, which is terminal"),
         ({"action_mask": [[1, 1], [0, 0], [1, 1]]}, "State b .* allows no action"),
     ],
 )

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import irl
-from forage_envs.model import from_successors
+from forage_envs.transitions import from_successors
 from irl.planning import linear
 from irl.planning.dynamics import Dynamics
 from tests.oracles import model_of, random_problem, softmax, swept
