@@ -1,6 +1,6 @@
 """The one error that bad input raises, and small checks that raise it."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import islice
 from numbers import Integral
 from typing import Any
@@ -23,6 +23,11 @@ def require_choice(name: str, value: object, choices: Iterable[object]) -> None:
     known = list(choices)
     if value not in known:
         raise InputError(f"{name} must be one of {listed(known)}, not {value!r}.")
+
+
+def require_settings(owner: str, given: Iterable[str], known: Collection[str]) -> None:
+    if unknown := [name for name in given if name not in known]:
+        raise InputError(f"{owner} has no setting {listed(unknown)}. Its settings are {listed(known, 30)}.")
 
 
 def require_count(name: str, value: object, least: int = 1) -> None:

@@ -248,6 +248,11 @@ class World(NamedTuple):
     role: str | None = None  # where the model is one side of a game
 
 
+def require_model(given: object) -> None:
+    if not isinstance(given, TabularModel):
+        raise InputError(f"Give a TabularModel, such as env.unwrapped.model, not a {type(given).__name__}.")
+
+
 def _flags(name: str, given: Any, shape: tuple[int, ...], default: bool) -> Array:
     flags = np.full(shape, default) if given is None else np.array(given)
     if flags.shape != shape or not (flags.dtype == bool or np.isin(flags, (0, 1)).all()):

@@ -8,7 +8,7 @@ import numpy as np
 
 from forage_envs.errors import InputError, listed
 from forage_envs.layout import Array
-from forage_envs.model import TabularModel
+from forage_envs.model import TabularModel, require_model
 from irl.inference.ascent import ascend
 from irl.inference.dependence import INDEPENDENT_DROP
 from irl.inference.estimation import MANY_WEIGHTS, Maximum, maximise, shrunk
@@ -29,9 +29,9 @@ def fit(
     data: Trajectories | Sequence[Trajectories] | None = None,
     *,
     fixed: Params | None = None,
-    likelihood: str = "causal",
+    likelihood: str | None = None,
     horizon: int | None = None,
-    discounting: str = "exponential",
+    discounting: str | None = None,
     intervals: bool | Sequence[str] = True,
     ridge: float = 0.0,
     progress: Progress | None = None,
@@ -40,13 +40,15 @@ def fit(
 
     model, data: one of each, or a list of (model, data) pairs that share parameters by name.
     fixed: parameters to hold at given values.
+    likelihood, horizon, discounting: causal, stationary and exponential by default.
     intervals: False for none, or the weights to profile; above 20 weights, only these and the discount are.
     ridge: subtracts ridge·Σw²/2 when choosing the weights. Statuses and intervals ignore it.
     progress: called with the fraction of the work that is done.
     """
     pairs = as_pairs(model, data)
-    settings = Settings(likelihood, horizon, discounting).spanning(max(data.lengths.max() for _, data in pairs))
-    pairs, notes = without_impossible(pairs) if likelihood == "trajectory" else (pairs, [])
+    settings = Settings.of(fixed, likelihood=likelihood, horizon=horizon, discounting=discounting)
+    settings = settings.spanning(max(data.lengths.max() for _, data in pairs))
+    pairs, notes = without_impossible(pairs) if settings.likelihood == "trajectory" else (pairs, [])
     objective = Likelihood([Choices(model, data, settings) for model, data in pairs if data.n_decisions])
     sample = provenance(model, notes) | {"n_trials": sum(len(data) for _, data in pairs), "pairs": pairs}
     return estimate(objective, settings, fixed or {}, intervals, ridge, progress, **sample)
@@ -81,6 +83,8 @@ def differentiate(
     evaluate = gradient_of(term)
 
     def at(params: Params) -> tuple[float, dict[str, float]]:
+        if (own := getattr(params, "settings", settings)) != settings:
+            raise InputError(f"This fit has {own}. Give those to differentiate, or pass dict(fit) to set them aside.")
         value, gradient = evaluate(settings.vector(term.names, params))
         return value, dict(zip(term.names, gradient.tolist(), strict=True))
 
@@ -91,6 +95,7 @@ def decision_scores(
     model: TabularModel, data: Trajectories, params: Params, settings: Settings, without: int | None = None
 ) -> Array:
     """The log-probability of each decision."""
+    require_model(model)
     if not data.n_decisions:
         return np.zeros(0)
     term = Choices(model, data, settings.spanning(data.lengths.max()), without)
@@ -137,6 +142,7 @@ def estimate(
     settings.check(objective.names, fixed)
     if not 0 <= ridge < np.inf:
         raise InputError(f"ridge must be 0 or more, not {ridge!r}.")
+    intervals = bool(intervals) if isinstance(intervals, np.bool_) else intervals
     names, space, report = objective.names, objective.space(fixed), progress or (lambda _: None)
     wanted, clusters = _to_profile(names, space, intervals), objective.clusters()
     share = 0.4 if wanted else 1.0
@@ -161,7 +167,7 @@ def estimate(
         n_decisions=int(objective.counts.sum()),
         n_individuals=None if clusters is None else clusters.counts.shape[0],
         settings=settings,
-        ridge=ridge,
+        ridge=float(ridge),
         gaps={names[i]: [(a[1], b[0]) for a, b in pairwise(s.pieces)] for i, s in sets.items() if len(s.pieces) > 1},
         profiles={names[index]: _curve(best, index, sets.get(index)) for index in best.scans},
         **sample,

@@ -30,6 +30,11 @@ class Play:
     def individuals(self) -> Any:
         return self.sides[0].individuals
 
+    @property
+    def n_decisions(self) -> int:
+        """Of each role."""
+        return self.sides[0].n_decisions
+
     def __len__(self) -> int:
         return len(self.sides[0])
 
@@ -37,7 +42,7 @@ class Play:
         return self.of(*(side[chosen] for side in self.sides))
 
     def __repr__(self) -> str:
-        return f"Play({len(self)} trials, {self.sides[0].n_decisions} steps)"
+        return f"Play({len(self)} trials, {self.n_decisions} steps)"
 
     def named(self, individuals: Any) -> "Play":
         return self.of(*(side.named(individuals) for side in self.sides))

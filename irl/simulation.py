@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from forage_envs.errors import InputError, require_count
+from forage_envs.errors import InputError, as_numbers, require_count
 from forage_envs.layout import Array
-from forage_envs.model import TabularModel
+from forage_envs.model import TabularModel, require_model
 from forage_envs.sampling import Sampler
 from irl.likelihoods.agent import Agent
+from irl.likelihoods.discounting import SHAPES
 from irl.likelihoods.settings import Params, Settings
 from irl.likelihoods.tables import action_tables
 from irl.planning import evaluation
@@ -41,10 +42,13 @@ def evaluate(model: TabularModel, params: Params, policy: Any, *, horizon: int |
     """A policy's expected discounted reward from each state, (S,). `model.initial @` it gives the mean return."""
     if not 0 <= params.get("discount", -1) <= 1:
         raise InputError("params needs a discount in [0, 1].")
-    tables, chances = action_tables(model), _action_major(model, policy, horizon)
-    discount: Any = params["discount"]
-    if Settings.of(params).discounting == "elapsed":
-        discount = discount**tables.durations
+    settings = Settings.of(params, horizon=horizon)
+    if settings.discounting not in ("exponential", "elapsed"):
+        raise InputError(
+            f"A {settings.discounting} agent has no one value for a policy. Pass dict(fit) for γᵗ weights."
+        )
+    chances, tables = _action_major(model, policy, settings.horizon), action_tables(model)
+    discount = SHAPES[settings.discounting].factor(np.array([params["discount"]]), 0, tables.durations).value
     solver = evaluation.stationary_value if chances.ndim == 2 else evaluation.finite_value
     return solver(tables.dynamics, chances, tables.reward(model.weight_vector(params)), discount)
 
@@ -53,7 +57,7 @@ def occupancy(model: TabularModel, policy: Any, *, discount: float = 1.0, horizo
     """The expected discounted count of each decision from `model.initial`: (S, A), or (T, S, A) with a horizon."""
     if not 0 <= discount <= 1:
         raise InputError(f"discount must be in [0, 1]; got {discount:g}.")
-    dynamics, chances = action_tables(model).dynamics, _action_major(model, policy, horizon)
+    chances, dynamics = _action_major(model, policy, horizon), action_tables(model).dynamics
     if chances.ndim == 2:
         return evaluation.stationary_visits(dynamics, chances, model.initial, discount).T
     visits = evaluation.visits_by_step(dynamics, chances, model.initial)
@@ -83,6 +87,7 @@ def rollout(
 ) -> Trajectories:
     """`n` simulated trials of any (S, A) or (T, S, A) policy."""
     require_count("n", n)
+    require_model(model)
     if n * (1 if model.terminal.any() else max_steps or 1) > _MOST_DECISIONS:
         raise InputError(f"That is over {_MOST_DECISIONS:,} decisions, the limit. Give a smaller n or max_steps.")
     rng, chances = np.random.default_rng(seed), _action_major(model, policy, None)
@@ -127,7 +132,8 @@ def rollouts_like(model: TabularModel, policy: Array, data: Trajectories, seed: 
 
 
 def _action_major(model: TabularModel, policy: Any, horizon: int | None) -> Array:
-    chances, shape = np.asarray(policy, float), (model.n_states, model.n_actions)
+    require_model(model)
+    chances, shape = as_numbers("The policy", policy), (model.n_states, model.n_actions)
     if chances.shape[-2:] != shape or chances.ndim > 3:
         raise InputError(f"The policy has shape {chances.shape}; expected {shape}, or one of those for each step.")
     wrong = ~((chances >= 0).all(axis=-1) & (np.abs((chances * model.action_mask).sum(axis=-1) - 1) < 1e-6))

@@ -11,7 +11,7 @@ from forage_envs.envs.rendering import METADATA
 from forage_envs.envs.single import TabularEnv
 from forage_envs.envs.tables import named_weights
 from forage_envs.envs.vector import TabularVectorEnv
-from forage_envs.errors import InputError, listed
+from forage_envs.errors import require_settings
 from forage_envs.model import TabularModel, Weights, World
 from forage_envs.worlds.competition import foraging_competition
 from forage_envs.worlds.foraging import foraging_alone
@@ -44,9 +44,7 @@ class _Maker:
 
     def __call__(self, world: str, weights: Weights | None = None, **settings: Any) -> Any:
         build, own = WORLDS[world].build, list(inspect.signature(self.environment).parameters)[1:]
-        known = [*inspect.signature(build).parameters, *own]
-        if unknown := [name for name in settings if name not in known]:
-            raise InputError(f"{world} has no setting {listed(unknown)}. Its settings are {listed(known)}.")
+        require_settings(world, settings, [*inspect.signature(build).parameters, *own])
         built = build(**{name: value for name, value in settings.items() if name not in own})
         return self.environment(
             built.model, named_weights(built, weights), **{n: settings[n] for n in own if n in settings}

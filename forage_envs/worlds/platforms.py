@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import Any
 
 from forage_envs.errors import InputError, listed, require_count
@@ -95,8 +96,8 @@ def as_array(spec: Any) -> PlatformArray:
     """An array from a built-in name, a polygon's number of platforms, or {name: (x, y, food)}."""
     if isinstance(spec, PlatformArray):
         return spec
-    if isinstance(spec, int):
-        return polygon(spec)
+    if isinstance(spec, Integral):
+        return polygon(int(spec))
     if isinstance(spec, Mapping) and all(hasattr(row, "__len__") and len(row) == 3 for row in spec.values()):
         return PlatformArray(list(spec), [row[:2] for row in spec.values()], [row[2] for row in spec.values()])
     if isinstance(spec, str) and spec in BUILT_IN:

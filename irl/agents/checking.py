@@ -10,9 +10,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from forage_envs.errors import InputError, listed
+from forage_envs.errors import listed
 from forage_envs.layout import Array
-from forage_envs.model import TabularModel
+from forage_envs.model import TabularModel, require_model
 from irl.agents.resemblance import Resemblance, resemblance
 from irl.agents.training import agent_policy, train
 from irl.inference.scan import Progress
@@ -111,8 +111,7 @@ def check(
 ) -> Check:
     """Train an agent on the parameters, and ask whether it reaches the optimum, resembles `data` (by default what a
     fit was fitted to) and does well under `truth`. `arena` is where the data were gathered, if not in `model`."""
-    if not isinstance(model, TabularModel):
-        raise InputError("Give a TabularModel, such as env.unwrapped.model. For a game, use irl.check_game.")
+    require_model(model)
     names = [*model.feature_names, "discount"]
     real = None if truth is None else dict(zip(names, Settings().vector(names, truth), strict=True))
     began = time.perf_counter()

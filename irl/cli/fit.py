@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,6 +10,7 @@ from typer import Option
 
 import irl
 from forage_envs import InputError, load_model
+from forage_envs.errors import listed
 from irl.cli import options
 from irl.cli.options import JsonOut, Keywords, ReportOut, Seed, SheetFile, Workers, including, option
 from irl.cli.output import array_files, deliver, require_writable
@@ -55,7 +57,15 @@ def fit_table(
 
 
 def groups_of(trials: Any) -> Sequence[Any]:
-    return [trials] if trials.labels is None else list(trials.groups().values())
+    """A group in which no choice was made is named in the others' verdicts."""
+    if trials.labels is None:
+        return [trials]
+    groups = trials.groups()
+    idle = [name for name, group in groups.items() if not any(data.n_decisions for _, data in group)]
+    if not idle or len(idle) == len(groups):
+        return list(groups.values())
+    remarks = [*trials.remarks, f"Not fitted, as their trials hold no choice: {listed(idle)}."]
+    return [replace(group, remarks=remarks) for name, group in groups.items() if name not in idle]
 
 
 def fit_groups(trials: Any, settings: Keywords) -> list[Any]:

@@ -47,7 +47,13 @@ def compare(
         )
     trials = irl.read_trials(file, **sheet | ({"by": sheet["individual"]} if between == "individual" else {}))
     trials = trials.labelled_by_start() if between == "start" else trials
-    comparison = irl.compare(trials, parameter, shared=share == ["all"] or share or False, workers=workers, **agent)
+    comparison = irl.compare(
+        {group.group: group for group in groups_of(trials)},
+        parameter,
+        shared=share == ["all"] or share or False,
+        workers=workers,
+        **agent,
+    )
     deliver(fit_groups(trials, agent), [comparison], json, report, workers)
 
 

@@ -9,7 +9,7 @@ from forage_envs.envs.parallel import AGENTS, TabularParallelEnv
 from forage_envs.game import ROLES, TabularGame, other_role, own_values
 from forage_envs.layout import Array
 from irl.agents.checking import Check, check
-from irl.competition.levels import Levels, as_levels, level_policy
+from irl.competition.levels import Levels, level_policy, levels_of
 from irl.inference.scan import Progress, portion
 from irl.likelihoods.settings import Params, Settings
 from irl.play import Play
@@ -50,7 +50,7 @@ def check_game(
     **training: Any,
 ) -> GameCheck:
     """`params` is a joint fit, or parameters like `dominant.food` with `levels`. `training` goes to `irl.check`."""
-    chosen, checks = as_levels(levels or getattr(params, "levels", None) or (1, 1)), {}
+    chosen, checks = levels_of(params, levels), {}
     play = play or next((its for one, its in getattr(params, "pairs", ()) if one is game), None)
     for i, role in enumerate(ROLES):
         # It learns against the competitor that it imagines, but the demonstrations were against the real one.

@@ -54,7 +54,9 @@ def fit_joint(
     """
     require_count("depth", depth)
     pairs, settings, report = game_pairs(game, play), Settings(discounting=discounting), progress or (lambda _: None)
-    candidates = [as_levels(pair) for pair in ([levels] if levels else product(range(1, depth + 1), repeat=2))]
+    candidates = [
+        as_levels(pair) for pair in ([levels] if levels is not None else product(range(1, depth + 1), repeat=2))
+    ]
     held = {f"{role}.{name}": value for role in ROLES for name, value in own_values(fixed or {}, role).items()}
 
     def fit_at(chosen: dict[str, int], intervals: bool) -> Fit:
@@ -100,7 +102,7 @@ def game_pairs(game: Any, play: Play | None) -> list[GamePair]:
         raise InputError("Give a TabularGame and its Play, a list of such pairs, or what read_ethograms returns.")
     for one, its in pairs:
         its.check(one)
-    if not any(its.sides[0].n_decisions for _, its in pairs):
+    if not any(its.n_decisions for _, its in pairs):
         raise InputError("The data hold no decisions, so there is nothing to fit.")
     return [(one, its) for one, its in pairs if len(its)]
 

@@ -61,12 +61,13 @@ class Ladder(Shown):
             doubt = f", but not clearly better than by {' or '.join(level)}" if level else ""
             sentences.append(f"The {role}'s held-out choices are best predicted by the {best.name} model{doubt}.")
             for rung in own:
+                settled = rung.fit.converged and "not_identified" not in rung.fit.status.values()
                 gap = "" if rung is best else "{:.1f} ± {:.1f}".format(*self.behind(rung))
                 rows.append(
                     [
                         role,
                         rung.name,
-                        *(summary.estimate(rung.fit, n) for n in rung.fit),
+                        *(summary.estimate(rung.fit, n) if settled else "—" for n in rung.fit),
                         f"{rung.scores.sum():.1f}",
                         gap,
                     ]
@@ -74,7 +75,7 @@ class Ladder(Shown):
                 sentences += [f"{role.capitalize()}, {rung.name}: {note}" for note in rung.fit.notes]
                 sentences += [f"The {rung.name} fit of the {role} did not converge."] * (not rung.fit.converged)
         held = counted(sum(int(chosen.sum()) for chosen in self.held_out), "trial")
-        footer = f"Estimates are from the training trials. Held out, by {self.unit}: {held}."
+        footer = f"Values are from the training trials; report the joint fit's. Held out, by {self.unit}: {held}."
         header = ("role", "model", *self.rungs[0].fit, "held-out log-likelihood", "behind")
         return Display(sentences, header, rows, footer, ": ".join(filter(None, [self.group, "The level-k ladder"])))
 

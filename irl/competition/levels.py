@@ -113,12 +113,17 @@ class _Planner:
 
 
 def as_levels(levels: Levels, least: int = 1) -> dict[str, int]:
-    given = [levels.get(role) for role in ROLES] if isinstance(levels, Mapping) else list(levels)
+    given: list[Any] = [levels.get(role) for role in ROLES] if isinstance(levels, Mapping) else list(levels)
     if len(given) != 2:
         raise InputError(f"Give two levels, the dominant's and then the subordinate's; got {levels}.")
     for level in given:
         require_count("A level", level, least)
-    return dict(zip(ROLES, given, strict=True))  # type: ignore[arg-type]
+    return dict(zip(ROLES, map(int, given), strict=True))
+
+
+def levels_of(params: Params, given: Levels | None, least: int = 1) -> dict[str, int]:
+    """Those given, or a joint fit's own, or level 1 for both."""
+    return as_levels((getattr(params, "levels", None) or (1, 1)) if given is None else given, least)
 
 
 def level_policy(
@@ -145,7 +150,7 @@ def simulate_play(
     discounting: str | None = None,
 ) -> Play:
     """`n` simulated trials of two level-k animals, cut off after `max_steps`."""
-    chosen = as_levels(levels or getattr(params, "levels", None) or (1, 1), least=0)
+    chosen = levels_of(params, levels, least=0)
     first, second = (level_policy(game, params, role, chosen[role], discounting=discounting) for role in ROLES)
     both = (first[:, :, None] * second[:, None]).reshape(game.n_states, -1)
     data = rollout(game.joint, both, n, seed=seed, max_steps=max_steps)

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from inspect import signature
 from typing import Any, Self
 
 import numpy as np
 
-from forage_envs.errors import InputError
+from forage_envs.errors import InputError, require_settings
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel
 from forage_envs.worlds.foraging import foraging_alone
@@ -100,6 +101,7 @@ def read_trials(
     approach: to fit the first choice too: "equidistant", the column of the nearest platform, or two columns x and y.
     options: passed to the world, such as `leave=True` or `features=[...]`.
     """
+    require_settings("read_trials", options, signature(read_trials).parameters | signature(foraging_alone).parameters)
     site, names = Site(array, array_column, food, bait, several(ignore)), several(route)
     entries = [] if approach == "equidistant" else several(approach)
     if not names or len(entries) > 2:

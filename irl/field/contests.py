@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
+from inspect import signature
 from typing import Any
 
 import numpy as np
 
-from forage_envs.errors import InputError, require_choice
+from forage_envs.errors import InputError, require_choice, require_settings
 from forage_envs.game import TabularGame
 from forage_envs.layout import Array
 from forage_envs.worlds.competition import competition_game
@@ -77,6 +78,9 @@ def read_ethograms(
     role: a column that says whether the focal is dominant or subordinate.
     ranks: instead, the focal's and the competitor's rank columns. `dominant` says which wins: "higher" or "lower".
     """
+    require_settings(
+        "read_ethograms", options, signature(read_ethograms).parameters | signature(competition_game).parameters
+    )
     site, rank_columns = Site(array, array_column, food, bait, several(ignore)), several(ranks)
     if len(rank_columns) != (0 if role else 2):
         raise InputError(

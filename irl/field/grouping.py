@@ -1,5 +1,6 @@
 """Gathering the rows of a sheet into trials, when each row holds one visit or one decision."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from forage_envs.layout import Array
 from irl.field.cells import decimal_mark, moment_in
 from irl.field.sheet import Column, Sheet, combined
 
-_HALF_A_DAY = 12 * 3600
+_LONGEST_PAUSE = 6 * 3600  # a longer one is more likely the clock going round
 
 
 class Grouping(NamedTuple):
@@ -46,7 +47,11 @@ def group_rows(table: Sheet, keys: Sequence[str], order: str | None) -> Grouping
         table.problems.add(why, table.rows[ordered[1:][apart]])
         return Grouping(trial, ordered, first)
 
-    moments = table.parse(order, partial(moment_in, mark=decimal_mark(table[order].texts)))
+    texts = table[order].texts
+    if any(re.fullmatch(r"\d+\.[1-9]", text) for text in texts):
+        tenth = np.array([bool(re.fullmatch(r"\d+\.[1-9]0", text)) for text in texts])[table[order].codes]
+        table.problems.add(f"column {order!r} is ambiguous: 1.10 could come before 1.9 or after it.", table.rows[tenth])
+    moments = table.parse(order, partial(moment_in, mark=decimal_mark(texts)))
     kind = np.array([moment[0] if moment else "" for moment in moments])[table[order].codes]
     when = np.array([moment[1] if moment else np.nan for moment in moments])[table[order].codes]
     ordered = np.lexsort((when, trial))
@@ -55,8 +60,8 @@ def group_rows(table: Sheet, keys: Sequence[str], order: str | None) -> Grouping
     for wrong, why in (
         (kind[1:] != kind[:-1], "mixes numbers, times and dates within one trial."),
         (gap == 0, "is tied within one trial, so the order is unknown. Mend it, or add columns with --trial."),
-        ((kind[1:] != "number") & (gap > _HALF_A_DAY), "jumps by over 12 hours within one trial. If it runs past "
-         "midnight, give dates as 2024-01-31 23:59, or number the visits."),
+        ((kind[1:] != "number") & (gap > _LONGEST_PAUSE), "jumps by over 6 hours within one trial. If it runs past "
+         "noon or midnight, use the 24-hour clock and dates, as in 2024-01-31 23:59, or number the visits."),
     ):  # fmt: skip
         pairs = np.flatnonzero(within & wrong)
         table.problems.add(f"column {order!r} {why}", table.rows[ordered[np.union1d(pairs, pairs + 1)]])

@@ -8,7 +8,7 @@ import numpy as np
 from forage_envs.errors import InputError
 from forage_envs.layout import Array
 
-_MOST_PROBLEMS = 200
+_MOST_PROBLEMS = 25  # spelt out; the rows of the rest are only listed
 
 
 class Ledger:

@@ -74,7 +74,8 @@ class Vocabulary:
         return word in self._digits
 
     def ignores(self, word: str) -> bool:
-        return any(word == pattern or fnmatchcase(word, pattern) for pattern in self.patterns)
+        """A bare ? or * is itself, since as a pattern it would hide every slip."""
+        return any(word == pattern or (pattern.strip("?*") and fnmatchcase(word, pattern)) for pattern in self.patterns)
 
     def unknown(self, code: str) -> InputError:
         return InputError(

@@ -47,12 +47,17 @@ class Selection:
         table = read_sheet(source, needed, sheet=sheet)
         keys = [*trial, *filter(None, [individual])]
         chosen = table.matching(where or {})
+        within = np.zeros(len(chosen), bool)
         if trial and where:
-            # A value written once for a whole trial would select only part of it.
             same = combined(*(table[name].folded().codes for name in keys))[0]
-            unsure = ~chosen & np.isin(same, same[chosen]) & np.any([table[name].blank() for name in where], axis=0)
+            within = ~chosen & np.isin(same, same[chosen])
+            # A value written once for a whole trial would select only part of it.
+            unsure = within & np.any([table[name].blank() for name in where], axis=0)
             table.problems.add(f"{listed(where)} must be filled in on every row of a trial.", table.rows[unsure])
-        table = table.without(~chosen, "filtered out")
+            if order:  # rows that repeat a chosen row's place in the order are another trial of the same name
+                place = combined(same, table[order].codes)[0]
+                within &= ~np.isin(same, same[within & np.isin(place, place[chosen])])
+        table = table.without(within, "filtered out from within a trial").without(~chosen[~within], "filtered out")
         for name in trial:
             # A slip here would split a trial in two. NA passes, as it may be an animal's name.
             lost = [

@@ -8,8 +8,10 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from forage_envs.errors import InputError, listed
-from irl.field.cells import key_of
+from irl.field.cells import key_of, text_of
 
 MOST_ROWS = 10_000_000
 MOST_BYTES = 500_000_000
@@ -22,7 +24,7 @@ def readings(source: Any, sheet: str | None) -> tuple[str, dict[str, Rows]]:
     """The source's name, and each way to read it: one for each worksheet, or for each delimiter."""
     if hasattr(source, "itertuples"):
         _require_few_rows("The DataFrame", len(source))
-        cells = source.astype(object).where(source.notna(), None)
+        cells = source.astype(object).map(_from_frame).astype(object).where(source.notna(), None)
         return "The DataFrame", {"": lambda: chain([list(source.columns)], cells.itertuples(index=False, name=None))}
     path = Path(source)
     if not path.is_file():
@@ -34,6 +36,11 @@ def readings(source: Any, sheet: str | None) -> tuple[str, dict[str, Rows]]:
     if sheet is not None:
         raise InputError(f"{path.name} is not a workbook, so it has no sheet {sheet!r}.")
     return path.name, _delimited(path)
+
+
+def _from_frame(cell: Any) -> Any:
+    """A DataFrame may hold a route as a list."""
+    return " > ".join(map(text_of, cell)) if isinstance(cell, list | tuple | np.ndarray) else text_of(cell)
 
 
 def _delimited(path: Path) -> dict[str, Rows]:

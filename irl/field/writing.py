@@ -79,6 +79,10 @@ def write_simulated(path: PathLike, header: Sequence[str], rows: Iterable[Sequen
     """Numbered rows, each marked as simulated."""
     if (suffix := Path(path).suffix.lower()) not in (".csv", ".tsv"):
         raise InputError(f"Simulated sheets are written as .csv or .tsv, not as {Path(path).name}.")
+    if Path(path).exists() and not all(
+        line.rstrip().endswith(b"simulated") for line in Path(path).read_bytes().splitlines()[1:] or [b""]
+    ):
+        raise InputError(f"{path} exists and is not a simulated sheet, so it was left alone. Choose another name.")
     with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8-sig") as file:
         writer = csv.writer(file, delimiter="\t" if suffix == ".tsv" else ",")
         writer.writerow(["trial", *header, "data"])

@@ -72,7 +72,8 @@ def maximise(objective: Objective, space: Space, ridge: float = 0.0, progress: P
     status = _statuses(space, theta, flat, saturated)
     for index, profile in scans.items():
         if all(point.value >= found.value - INDEPENDENT_DROP for point in profile.points[1:]):
-            status[index] = "not_identified"
+            for loose in (index, *np.flatnonzero(vanishing(profile))):
+                status[loose] = "not_identified"
     if any(profile.space.budget.left <= 0 for profile in scans.values()):
         return Maximum(
             theta, found, False, _statuses(space, theta, space.free, flat), space.free, scans, neutral.value, True

@@ -1,6 +1,6 @@
 """Demonstrations from any Gymnasium environment and any policy."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import gymnasium as gym
@@ -8,6 +8,7 @@ import numpy as np
 
 from forage_envs.envs.single import TabularEnv
 from forage_envs.errors import InputError, require_count
+from irl import simulation
 from irl.trajectories import Trajectories
 
 _LONGEST = 1_000_000
@@ -24,8 +25,8 @@ def collect(
 ) -> Trajectories:
     """Run `n` episodes.
 
-    policy: (S, A) or (T, S, A) probabilities, a function from an observation to an action, or an agent with
-        Stable-Baselines3's `predict`, whose actions are sampled.
+    policy: parameters, (S, A) or (T, S, A) probabilities, a function from an observation to an action, or an
+        agent with Stable-Baselines3's `predict`, whose actions are sampled.
     state_of: turns an observation into a state number, where it is not one already.
     """
     require_count("n", n)
@@ -34,6 +35,10 @@ def collect(
         state_of = lambda _: inner.state  # noqa: E731
     elif state_of is None and not isinstance(env.observation_space, gym.spaces.Discrete):
         raise InputError("These observations are not state numbers. Give state_of, which turns one into a state.")
+    if isinstance(policy, Mapping):
+        if not isinstance(inner, TabularEnv):
+            raise InputError("Only our own environments know their model. Give irl.policy(model, params).")
+        policy = simulation.policy(inner.model, policy)
     act = _actor(env, policy, np.random.default_rng(None if seed is None else [seed, 1]))
     limit = min(max_steps or _LONGEST, len(policy) if isinstance(policy, np.ndarray) and policy.ndim == 3 else _LONGEST)
     number, states, actions = state_of or int, [], []

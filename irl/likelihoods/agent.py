@@ -13,7 +13,7 @@ import numpy as np
 
 from forage_envs.errors import InputError, require_size
 from forage_envs.layout import Array
-from forage_envs.model import TabularModel
+from forage_envs.model import TabularModel, require_model
 from irl.likelihoods.discounting import LOOKAHEAD, SHAPES, Factor
 from irl.likelihoods.settings import Settings
 from irl.likelihoods.tables import action_tables, outcome_tables
@@ -33,6 +33,7 @@ class Agent:
     """Parameter vectors hold the weights, then the parameters of the shape of discounting."""
 
     def __init__(self, model: TabularModel, settings: Settings, *, noise_free: bool = False) -> None:
+        require_model(model)
         self.whole_paths = settings.likelihood == "trajectory"
         if self.whole_paths and settings.horizon is None:
             raise InputError('likelihood="trajectory" needs a horizon here.')

@@ -27,7 +27,7 @@ def feature_differences(model: TabularModel, data: Trajectories, params: Params)
 
 def value_difference(model: TabularModel, truth: Params, learnt: Params) -> Array:
     """In each state, the gap between the two optimal values, each under its own reward and discount."""
-    ours, theirs = (evaluate(model, params, _optimal(model, params)) for params in (truth, learnt))
+    ours, theirs = (evaluate(model, dict(params), _optimal(model, params)) for params in (truth, learnt))
     return np.abs(ours - theirs)
 
 

@@ -163,7 +163,9 @@ def _difference(
     """`likelihood(True)` ties the two named parameters together."""
     apart, tied = likelihood(False), likelihood(True)
     if not set(names) <= set(apart.names) - set(fixed):
-        raise InputError(f"{kind_of(names[0])} must be a free parameter of both {labels[0]} and {labels[1]}.")
+        raise InputError(
+            f"{kind_of(names[0])} is fixed or absent in a group, so it cannot be compared. Choose another."
+        )
     space, (j, i) = apart.space(fixed), map(apart.names.index, names)
     best, null = maximise(apart, space), maximise(tied, tied.space(fixed))
     ((low, high),), dependence, settled = difference_interval(apart, space, best, i, j, apart.clusters())

@@ -51,6 +51,7 @@ class Plan(Shown):
     designs: list[Design]  # the most informative first
     precision: float
     discount: float
+    max_steps: int
     json_key: ClassVar[str] = "plans"
 
     def record(self) -> dict[str, Any]:
@@ -62,6 +63,7 @@ class Plan(Shown):
             sentences = [f"No design here gives {goal}: the choices hardly depend on it."]
         else:
             sentences = [f"About {counted(best.trials, 'trial')} on {best.name} give {goal}, at 95%."]
+        sentences.append(f"A trial runs to its end, or for {self.max_steps} moves.")
         sentences.append("This assumes that the guesses are right and the animals alike. If they differ, add animals.")
         if not 2 * self.precision < self.discount < HIGHEST["discount"] - 2 * self.precision:
             sentences.append("So near a bound the interval is lopsided, and this is only a rough guide.")
@@ -92,7 +94,9 @@ def plan(
     """`precision` is the wanted half-width of the discount's 95% interval. `replicates` simulated studies check it."""
     if not 0 < precision < 0.5:
         raise InputError(f"precision must be between 0 and 0.5, not {precision:g}.")
-    settings, found = Settings(discounting=Settings.of(params, discounting=discounting).discounting), []
+    settings, found = Settings.of(params, discounting=discounting), []
+    if settings.horizon:
+        raise InputError("plan is for agents without a horizon. Pass dict(fit) to set the fit's aside.")
     for name, model in (designs if isinstance(designs, Mapping) else {"this design": designs}).items():
         values, simulated = dict(params), None
         error, needed = _predict(model, values, settings, max_steps, precision)
@@ -103,7 +107,7 @@ def plan(
                 np.median(run_all(job, np.random.SeedSequence(seed).spawn(replicates), f"Simulating {name}", workers))
             )
         found.append(Design(name, trials if trials < _HOPELESS else None, error, simulated))
-    return Plan(sorted(found, key=lambda design: design.error_of_one), precision, params["discount"])
+    return Plan(sorted(found, key=lambda design: design.error_of_one), precision, params["discount"], max_steps)
 
 
 def _predict(

@@ -66,7 +66,9 @@ def bootstrap(
         lowest, highest = (0.0, HIGHEST[kind_of(name)]) if kind_of(name) in HIGHEST else (-np.inf, np.inf)
         tail = int((1 - LEVEL) / 2 * (n - 1))
         low, high = (np.sort(np.where(np.isnan(values), end, values)) for end in (lowest, highest))
-        intervals[name] = float(low[tail]), float(high[-1 - tail])
+        # If nearly every resample is unbounded, percentiles say nothing of the finite end either.
+        ends = float(low[tail]), float(high[-1 - tail])
+        intervals[name] = (lowest, highest) if ends[0] == ends[1] and np.isinf(ends[0]) else ends
     return Bootstrap(fit, f"{units.name}s", intervals, samples)
 
 

@@ -122,6 +122,7 @@ def test_workbooks_and_dataframes():
     assert contents(read(workbook(notes=[["nothing here"]], trials=rows))) == expected
     assert contents(read(workbook(old=rows[:4], new=rows), sheet="NEW")) == expected
     assert contents(read(pd.DataFrame({"ID": [*NAMES, None], "Route": [*map(float, ROUTES), np.nan]}))) == expected
+    assert contents(read(pd.DataFrame({"ID": NAMES, "Route": [list(map(int, route)) for route in ROUTES]}))) == expected
     with pytest.raises(irl.InputError, match="sheet 'old', sheet 'new'"):
         read("book.xlsx")
     with pytest.raises(irl.InputError, match=r"(?s)row 5: .* a date.*row 6: .* rounded"):
@@ -147,6 +148,10 @@ def test_workbooks_and_dataframes():
         ("ID,V1,V2,V3\na,1,,3\n", {"route": "V?"}, "missing between"),
         ("ID,Trial,When,Route\na,1,9:05,1\na,1,9:05,2\n", LONG, "rows 2, 3: column 'When' is tied"),
         ("ID,Trial,When,Route\na,1,23:59,1\na,1,0:01,2\n", LONG, "midnight"),
+        ("ID,Trial,When,Route\na,1,12:59,1\na,1,1:00,2\n", LONG, "noon"),
+        ("ID,Trial,When,Route\na,1,1.9,1\na,1,1.10,2\n", LONG, "row 3: column 'When' is ambiguous"),
+        ("ID,Route\na,12?4\nb,127\n", {"ignore": "?"}, "row 3: .*'7'"),
+        ("ID,Route\na,12\n", {"individuals": "ID"}, "no setting individuals"),
         ("ID,Trial,Route\na,1,1\na,2,1\na,1,2\n", {"trial": "Trial"}, "row 4: .* not together"),
         (
             "ID,Trial,Route,Site\na,1,1,x\na,1,2,\n",
@@ -160,6 +165,27 @@ def test_workbooks_and_dataframes():
 def test_what_is_ambiguous_is_refused_by_name(content, options, message):
     with pytest.raises(irl.InputError, match=message):
         read(written(content), **options)
+
+
+def test_a_filter_that_cuts_into_a_trial_says_so():
+    sheet = written("ID,Trial,When,Route,Ok\na,1,1,1,y\na,1,2,2,n\na,1,3,3,y\na,2,1,1,y\na,2,1,4,n\n")
+    ledger = read(sheet, **LONG, where={"Ok": "y"}).ledger
+    assert ledger["filtered out from within a trial"].tolist() == [3] and ledger["filtered out"].tolist() == [6]
+
+
+def test_simulate_spares_real_data_and_an_idle_group_stops_no_other(cli):
+    command = (
+        "simulate",
+        written(CLEAN + "idle,6\n"),
+        "--array=z",
+        "--param=food=1",
+        "--param=distance=1",
+        "--param=discount=0",
+    )
+    assert "left alone" in cli(*command).error
+    assert "hold no choice: idle" in cli("fit", "sheet.csv", "--array=z", "--route=Route", "--by=ID").out
+    Path("sheet.csv").unlink()
+    assert cli(*command).error is None and cli(*command).error is None
 
 
 def test_a_file_past_a_limit_is_refused_before_it_is_parsed(monkeypatch):

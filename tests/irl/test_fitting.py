@@ -84,6 +84,27 @@ def test_noise_free_demonstrations_only_bracket_the_discount():
     assert fit.intervals["goal"][1] == math.inf
 
 
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("intervals", [False, True])
+def test_random_choices_determine_nothing(seed, intervals):
+    grid = model_of("GridWorld")
+    fit = irl.fit(
+        grid, irl.simulate(grid, {"goal": 0, "discount": 0.8}, 50, seed=seed, max_steps=10), intervals=intervals
+    )
+    assert set(fit.status.values()) == {"not_identified"}
+
+
+def test_a_fit_brings_its_settings_or_is_refused():
+    fit, uniform = irl.fit(PENTAGON, DATA, likelihood="trajectory", intervals=False), np.full((80, 5), 0.2)
+    assert irl.fit(PENTAGON, DATA, fixed=fit).log_likelihood == pytest.approx(fit.log_likelihood)
+    assert np.array_equal(
+        irl.evaluate(PENTAGON, fit, uniform), irl.evaluate(PENTAGON, dict(fit), uniform, horizon=fit.settings.horizon)
+    )
+    for use in (irl.differentiate(PENTAGON, DATA), lambda params: irl.plan(PENTAGON, params)):
+        with pytest.raises(irl.InputError, match=r"dict\(fit\)"):
+            use(fit)
+
+
 def test_features_that_cannot_be_told_apart():
     problem = random_problem(0, n_terminal=0)
     features = problem.model.features.reshape(6, 3, 2)
