@@ -1,5 +1,6 @@
 """From parameters to behaviour: policies, what they earn, where they go, and simulated demonstrations."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -47,7 +48,10 @@ def evaluate(model: TabularModel, params: Params, policy: Any, *, horizon: int |
         raise InputError(
             f"A {settings.discounting} agent has no one value for a policy. Pass dict(fit) for γᵗ weights."
         )
-    chances, tables = _action_major(model, policy, settings.horizon), action_tables(model)
+    chances, tables = (
+        _action_major(model, policy, settings.horizon),
+        Agent(model, replace(settings, likelihood="causal")).tables,
+    )
     discount = SHAPES[settings.discounting].factor(np.array([params["discount"]]), 0, tables.durations).value
     solver = evaluation.stationary_value if chances.ndim == 2 else evaluation.finite_value
     return solver(tables.dynamics, chances, tables.reward(model.weight_vector(params)), discount)

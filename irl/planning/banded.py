@@ -9,6 +9,7 @@ from numba import njit
 from numpy.typing import NDArray as Array
 
 _NEGLIGIBLE = 1e-40  # smaller multipliers change nothing, and would decay into slow subnormal numbers
+_TILE = 64  # states filled at once, so that action-major weights and state-major entries both stay in cache
 kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
 
 
@@ -27,23 +28,19 @@ def envelope(indptr: Array, column: Array, order: Array, block_start: Array, n_a
 
 
 @kernel
-def factorise(
-    structure: tuple[Array, ...], chances: Array, weights: Array, scale: float, band: Array, outer: Array
-) -> None:
-    """Fill `band` with the LU factors of the blocks, pivots inverted, and `outer` with W's entries outside them."""
-    indptr, column, order, block_start, first, last, offset, outer_start, _ = structure
-    n_actions = len(weights)
-    for i in range(len(order)):
-        state, zero, filled = order[i], offset[i] - first[i], outer_start[i]
-        band[zero + i] = 1.0
+def factorise(structure: tuple[Array, ...], chances: Array, weights: Array, scale: float, band: Array) -> None:
+    """Fill zeroed storage with the blocks' LU factors, pivots inverted, and then the entries outside the blocks."""
+    indptr, slot, order, _, first, last, offset, _, _ = structure
+    n_actions, size = weights.shape
+    for begin in range(0, size, _TILE):
         for action in range(n_actions):
-            weight, row = scale * weights[action, state], state * n_actions + action
-            for entry in range(np.uint32(indptr[row]), np.uint32(indptr[row + 1])):
-                if column[entry] >= block_start[i]:
-                    band[np.uint64(zero + column[entry])] -= weight * chances[entry]
-                else:
-                    outer[np.uint64(filled)] = weight * chances[entry]
-                    filled += 1
+            for state in range(np.uint32(begin), np.uint32(min(begin + _TILE, size))):
+                weight, row = scale * weights[action, state], np.uint32(state * n_actions + action)
+                for entry in range(np.uint32(indptr[row]), np.uint32(indptr[row + np.uint32(1)])):
+                    band[slot[entry]] -= weight * chances[entry]
+    for i in range(len(order)):
+        zero = offset[i] - first[i]
+        band[zero + i] += 1.0
         for k in range(first[i], i):
             pivot = offset[k] - first[k] + k
             multiplier = band[zero + k] = band[zero + k] * band[pivot]
@@ -64,16 +61,16 @@ def _dot(left: Array, left_from: int, right: Array, right_from: int, length: int
 
 
 @kernel
-def substitute(structure: tuple[Array, ...], band: Array, outer: Array, sides: Array) -> Array:
+def substitute(structure: tuple[Array, ...], band: Array, sides: Array) -> Array:
     """Solve for each row of the (n, S) `sides`, one block after another."""
     _, _, order, block_start, first, last, offset, outer_start, outer_column = structure
-    size = len(order)
+    size, outer = len(order), band[offset[-1] :]
     solved, x = np.empty_like(sides), np.empty(size)
     for side in range(len(sides)):
         for i in range(size):
             total = sides[side, order[i]]
             for entry in range(np.uint64(outer_start[i]), np.uint64(outer_start[i + 1])):
-                total += outer[entry] * x[np.uint32(outer_column[entry])]
+                total -= outer[entry] * x[np.uint32(outer_column[entry])]
             x[i] = total - _dot(band, offset[i], x, first[i], i - first[i])
             if i + 1 == size or block_start[i + 1] != block_start[i]:
                 for k in range(i, block_start[i] - 1, -1):

@@ -53,9 +53,9 @@ class Elimination:
             flow = sparse.csr_array((values, self._pattern.indices, self._bounds), (self._size, self._size))
             return (_iterated if self.tangled else _superlu)(sparse.eye_array(self._size, format="csr") - flow)
         *_, offset, outer_start, _ = structure = self._structure
-        band, outer = np.zeros(offset[-1]), np.empty(outer_start[-1])
-        banded.factorise(structure, chances, np.ascontiguousarray(weights), scale, band, outer)
-        return lambda sides: banded.substitute(structure, band, outer, np.ascontiguousarray(sides))
+        band = np.zeros(offset[-1] + outer_start[-1])
+        banded.factorise(structure, chances, np.ascontiguousarray(weights), scale, band)
+        return lambda sides: banded.substitute(structure, band, np.ascontiguousarray(sides))
 
     def _arrange(self, blocks: Array, within: Array) -> tuple[float, tuple[Array, ...]]:
         order = within[np.argsort(blocks[within], kind="stable")].astype(np.int64)
@@ -64,14 +64,20 @@ class Elimination:
         block_start = np.searchsorted(blocks[order], blocks[order])
         indptr, column = self._pattern.indptr.astype(np.int32), rank[self._pattern.indices]
         first, last = banded.envelope(indptr, column, order, block_start, self._n_actions)
-        outside = column < np.repeat(block_start[rank], np.diff(self._bounds))
-        outer = sparse.csr_array((outside, column, self._bounds), (self._size, self._size))[order]
-        outer.eliminate_zeros()
         offset = np.append(0, np.cumsum(last - first + 1))
         above = np.append(0, np.cumsum(last - position + 1))
         work = float((above[:-1] - above[first]).mean())
+        if work > _SUPERLU_ABOVE:
+            return work, ()
+        # Each entry's slot is its place in the band or, if it leads out of its block, in the list that follows.
+        widths = np.diff(self._bounds)
+        outside = np.arange(1, len(column) + 1, dtype=np.int32) * (column < np.repeat(block_start[rank], widths))
+        outer = sparse.csr_array((outside, column, self._bounds), (self._size, self._size))[order]
+        outer.eliminate_zeros()
+        slot = (np.repeat((offset[:-1] - first)[rank], widths) + column).astype(np.uint32)
+        slot[outer.data - 1] = offset[-1] + np.arange(outer.nnz)
         outer_start, outer_column = outer.indptr.astype(np.int32), outer.indices.astype(np.int32)
-        return work, (indptr, column, order, block_start, first, last, offset, outer_start, outer_column)
+        return work, (indptr, slot, order, block_start, first, last, offset, outer_start, outer_column)
 
 
 def _superlu(system: sparse.csr_array) -> Solve:

@@ -1,7 +1,7 @@
 """Optimal planning: Q = R + γ·P·V, V = max Q. Actions within rounding of the best share the probability.
 
-The stationary equation is solved by policy iteration, which stops when no state's residual exceeds 1e-12 of the
-largest value. It starts from the result of cheap sweeps, which at moderate discounts leave it nothing to do.
+The stationary equation is first swept, until no value moves by 1e-11 of itself. Near a discount of 1 that is too slow,
+and exact policy iteration takes over, until no residual exceeds 1e-12 of the largest value.
 """
 
 import numpy as np
@@ -13,8 +13,8 @@ from irl.planning.soft import Backup, Discount
 
 _TOLERANCE = 1e-12
 _TIE = 1e-10
-_SWEEPS = 12
-_ROUNDS = 60
+_PAIRS_OF_SWEEPS = 6
+_ROUNDS = 40
 
 
 def backup(dynamics: Dynamics, reward: Array, discount: Discount, later: Array) -> Backup:
@@ -27,8 +27,13 @@ def backup(dynamics: Dynamics, reward: Array, discount: Discount, later: Array) 
 
 def stationary(dynamics: Dynamics, reward: Array, discount: Discount) -> Array:
     """The optimal values."""
-    table, discounts = dynamics.by_state, np.broadcast_to(discount, dynamics.shape).astype(float, order="C")
-    value = _sweep(table.indptr, table.indices, table.data, np.where(dynamics.live, reward, 0), discounts)
+    table, value = dynamics.by_state, np.zeros(dynamics.n_states)
+    by_row = [
+        np.broadcast_to(values, dynamics.shape).T.astype(float, order="C").ravel()
+        for values in (np.where(dynamics.live, reward, 0), discount)
+    ]
+    if _swept(table.indptr.astype(np.uint32), table.indices, table.data, by_row[0], by_row[1], value):
+        return value
     for _ in range(dynamics.n_states + 100):
         q = reward + discount * dynamics.expect(value)
         residual = q.max(axis=0) * dynamics.live - value
@@ -40,44 +45,62 @@ def stationary(dynamics: Dynamics, reward: Array, discount: Discount) -> Array:
 
 
 @kernel
-def _sweep(indptr: Array, column: Array, chances: Array, reward: Array, discount: Array) -> Array:
-    """Gauss–Seidel modified policy iteration, for a bounded number of rounds, in alternating directions."""
-    n_actions, n_states = reward.shape
-    width = (indptr[1:] - indptr[:-1]).max()
-    value, paid = np.zeros(n_states), np.empty(n_states)
+def _swept(indptr: Array, column: Array, chances: Array, reward: Array, discount: Array, value: Array) -> bool:
+    """Gauss–Seidel modified policy iteration on `value`, for a bounded number of rounds. True if it converged."""
+    n_states = len(value)
+    n_actions, width, one = (
+        np.uint64(len(reward) // n_states),
+        np.uint64((indptr[1:] - indptr[:-1]).max()),
+        np.uint64(1),
+    )
     if width * n_states > 4 * len(column):
-        return value  # one very long row would waste the padded table below
-    others, shares = np.zeros((n_states, width), np.uint32), np.empty((n_states, width))
+        return False  # one very long row would waste the padded table below
+    paid, others, shares = np.empty(n_states), np.zeros((n_states, width), np.uint32), np.empty((n_states, width))
+    # Four quarters are swept at once, so that the processor need not wait for each value in turn.
+    quarter = (n_states + 3) // 4
+    steps = np.arange(4 * quarter)
+    forward = (steps // 4 + steps % 4 * quarter).astype(np.uint64)
+    forward = forward[forward < n_states]
+    orders = np.stack((forward, forward[::-1].copy()))
     for turn in range(_ROUNDS):
-        change = 0.0
-        for i in range(n_states):
-            state = np.uint32(i if turn % 2 else n_states - 1 - i)
-            best, chosen = -np.inf, 0
-            for action in range(n_actions):
-                row, ahead = state * n_actions + action, 0.0
-                for entry in range(np.uint32(indptr[row]), np.uint32(indptr[row + 1])):
+        settled = True
+        for state in orders[turn % 2]:
+            best, chosen = -np.inf, state
+            for row in range(state * n_actions, (state + one) * n_actions):
+                ahead = 0.0
+                for entry in range(indptr[row], indptr[row + one]):
                     ahead += chances[entry] * value[np.uint32(column[entry])]
-                q = reward[action, state] + discount[action, state] * ahead
-                if q > best:
-                    best, chosen = q, action
-            change, value[state] = max(change, abs(best - value[state])), best
-            # The chosen row, with its return to the same state summed in closed form.
-            first, last, stay = indptr[state * n_actions + chosen], indptr[state * n_actions + chosen + 1], 0.0
+                q = reward[row] + discount[row] * ahead
+                best, chosen = max(q, best), row if q > best else chosen
+            # Each state is held to its own scale, since far from any reward the values are tiny yet still decide.
+            settled &= abs(best - value[state]) <= _TIE / 10 * (abs(best) + abs(reward[chosen]))
+            value[state] = best
+            first = np.uint64(indptr[chosen])
+            paid[state] = reward[chosen]
             for j in range(width):
-                others[state, j] = column[min(first + j, last - 1)]
-                share = discount[chosen, state] * chances[first + j] if first + j < last else 0.0
-                stay += share * (others[state, j] == state)
-                shares[state, j] = share * (others[state, j] != state)
-            paid[state] = reward[chosen, state] / (1 - stay)
-            for j in range(width):
-                shares[state, j] /= 1 - stay
-        if change <= _TOLERANCE * np.abs(value).max():
-            break
-        for sweep in range(_SWEEPS):
-            for i in range(n_states):
-                state = np.uint32(n_states - 1 - i if sweep % 2 else i)
+                stored = first + j < indptr[chosen + one]
+                others[state, j] = column[first + j] if stored else state
+                shares[state, j] = discount[chosen] * chances[first + j] if stored else 0.0
+        if settled:
+            return True
+        _follow(orders, paid, others, shares, value, discount.max() ** 2)
+    return False
+
+
+@kernel
+def _follow(orders: Array, paid: Array, others: Array, shares: Array, value: Array, slowest: float) -> None:
+    """Sweep one policy back and forth. What is then left shrinks geometrically, so that series is summed at once."""
+    before = latest = value
+    for pair in range(_PAIRS_OF_SWEEPS):
+        start = value.copy()
+        for order in orders:
+            for state in order:
                 total = paid[state]
-                for j in range(np.uint32(width)):
+                for j in range(np.uint64(others.shape[1])):
                     total += shares[state, j] * value[others[state, j]]
                 value[state] = total
-    return value
+        if pair >= _PAIRS_OF_SWEEPS - 2:
+            before, latest = latest, value - start
+    rate = min((latest * before).sum() / max((before * before).sum(), 1e-300), slowest)
+    if rate > 0:
+        value += latest * (rate / (1 - rate))

@@ -96,3 +96,12 @@ def test_simulation_is_seeded_and_must_end():
 def test_bad_parameters(params, message):
     with pytest.raises(irl.InputError, match=message):
         irl.policy(model_of("GridWorld"), params)
+
+
+@pytest.mark.parametrize("size", [5, 30])
+@pytest.mark.parametrize("discount", [0.1, 0.45, 0.9, 0.99])
+def test_a_mirrored_grid_has_a_mirrored_optimal_policy(size, discount):
+    policy = irl.policy(model_of("GridWorld", size=size), {"goal": 10, "discount": discount}, optimal=True).reshape(
+        size, size, 5
+    )
+    assert np.array_equal(policy, policy.swapaxes(0, 1)[..., [1, 0, 3, 2, 4]]) and policy[0, 0, 2] == 0.5
