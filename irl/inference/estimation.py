@@ -57,32 +57,34 @@ def maximise(objective: Objective, space: Space, ridge: float = 0.0, progress: P
             point.converged or point.value < found.value - 10 * INDEPENDENT_DROP for point in profile.points
         )
 
+    if gave_up := any(profile.space.budget.left <= 0 for profile in scans.values()):
+        flat = space.free
+    status, flat = _judge(space, theta, found, scans, flat)
+    return Maximum(theta, found, converged and not gave_up, status, flat, scans, neutral.value, gave_up)
+
+
+def shrunk(objective: Objective, space: Space, ridge: float) -> Objective:
+    return penalised(objective, ridge * (space.free & ~space.bounded))
+
+
+def _judge(
+    space: Space, theta: Array, found: Evaluation, scans: dict[int, Profile], flat: Array
+) -> tuple[list[str], Array]:
+    """Each parameter's status, and which are flat, given those already known to be."""
+    if flat[space.free].all():
+        return _statuses(space, theta, flat, flat), flat
     # A parameter pressed against its bound is held there by the data, whatever its information says.
     pressed = _at_bound(space, theta)
     for index, profile in scans.items():
         elsewhere = (point.value for point in profile.points if abs(point.x - theta[index]) > 0.01)
         pressed[index] &= max(elsewhere) < found.value - ROUGH
-    if flat[space.free].all() and flat.any():
-        saturated = flat
-    else:
-        now_flat, saturated = undetermined(found, searched.free & ~pressed)
-        flat = flat | now_flat
+    now_flat, saturated = undetermined(found, space.free & ~pressed & ~(flat & space.bounded))
+    flat, loose = flat | now_flat, np.zeros(len(theta), bool)
     for index, profile in scans.items():
-        saturated = saturated | (vanishing(profile) & (theta[index] == ALMOST_ZERO))
-    status = _statuses(space, theta, flat, saturated)
-    for index, profile in scans.items():
+        saturated |= vanishing(profile) & (theta[index] == ALMOST_ZERO)
         if all(point.value >= found.value - INDEPENDENT_DROP for point in profile.points[1:]):
-            for loose in (index, *np.flatnonzero(vanishing(profile))):
-                status[loose] = "not_identified"
-    if any(profile.space.budget.left <= 0 for profile in scans.values()):
-        return Maximum(
-            theta, found, False, _statuses(space, theta, space.free, flat), space.free, scans, neutral.value, True
-        )
-    return Maximum(theta, found, converged, status, flat, scans, neutral.value)
-
-
-def shrunk(objective: Objective, space: Space, ridge: float) -> Objective:
-    return penalised(objective, ridge * (space.free & ~space.bounded))
+            loose |= vanishing(profile) | (np.arange(len(theta)) == index)
+    return _statuses(space, theta, flat | loose, saturated), flat
 
 
 def _at_bound(space: Space, theta: Array) -> Array:
