@@ -35,6 +35,10 @@ def scan(profile: Profile, progress: Progress) -> Point:
     for done, x in enumerate(walk):
         profile.at(x, rival=_best(profile).value)
         progress(done / (len(walk) + 3))
+    if vanishing(profile).any():
+        # Such weights magnify the slope's error by 1/x, so next to 0 it is taken from a neighbour instead.
+        near, beside = profile.points[1], profile.at(0.01, rival=_best(profile).value)
+        profile.points[1] = near._replace(slope=(beside.value - near.value) / (beside.x - near.x))
     while doubtful := [(a, b) for a, b in _contenders(profile) if _could_hide_a_turn(a, b)]:
         for a, b in doubtful:
             profile.at((a.x + b.x) / 2, rival=_best(profile).value)

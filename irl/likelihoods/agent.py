@@ -18,6 +18,7 @@ from irl.likelihoods.discounting import LOOKAHEAD, SHAPES, Factor
 from irl.likelihoods.settings import Settings
 from irl.likelihoods.tables import action_tables, outcome_tables
 from irl.planning import optimal, soft
+from irl.planning.linear import Solve
 
 MOST_SLOPES = 200_000_000
 
@@ -44,6 +45,7 @@ class Agent:
         self.backup = optimal.backup if noise_free else soft.backup
         self.n_weights = len(model.feature_names)
         self.names = model.feature_names + self.shape.names
+        self._factors: list[Solve | None] = [None]  # handed over by pop, so that the planner can free them
         self._last: tuple[Array, Outlook] | None = None
         self.require_room(self.tables.base.size * (self.horizon or 1))
 
@@ -95,7 +97,8 @@ class Agent:
         if self._last is not None:
             last_theta, last = self._last
             start = last.values[0] + (theta - last_theta) @ last.slopes[:, 0]
-        step, solve = soft.stationary(dynamics, rewards.at(1), factor.value, start)
+        step, solve = soft.stationary(dynamics, rewards.at(1), factor.value, start, self._factors.pop())
+        self._factors.append(solve if dynamics.elimination.dear else None)
         if not with_slopes:
             return Outlook(step.value[None], np.empty(0))
         outlook = Outlook(step.value[None], solve(self._direct(step, factor))[:, None])

@@ -62,6 +62,7 @@ def _swept(indptr: Array, column: Array, chances: Array, reward: Array, discount
     forward = (steps // 4 + steps % 4 * quarter).astype(np.uint64)
     forward = forward[forward < n_states]
     orders = np.stack((forward, forward[::-1].copy()))
+    slowest = discount.max() ** 2
     for turn in range(_ROUNDS):
         settled = True
         for state in orders[turn % 2]:
@@ -83,7 +84,7 @@ def _swept(indptr: Array, column: Array, chances: Array, reward: Array, discount
                 shares[state, j] = discount[chosen] * chances[first + j] if stored else 0.0
         if settled:
             return True
-        _follow(orders, paid, others, shares, value, discount.max() ** 2)
+        _follow(orders, paid, others, shares, value, slowest)
     return False
 
 

@@ -44,27 +44,29 @@ def backup(dynamics: Dynamics, reward: Array, discount: Discount, later: Array, 
 
 
 def stationary(
-    dynamics: Dynamics, reward: Array, discount: Discount, start: Array | None = None
+    dynamics: Dynamics, reward: Array, discount: Discount, start: Array | None = None, solve: Solve | None = None
 ) -> tuple[Backup, Solve]:
-    """The fixed point, and the factorised I − γ·P_π, which turns any E_π[∂Q] at fixed V into ∂V."""
+    """The fixed point, and the factorised I − γ·P_π, which turns any E_π[∂Q] at fixed V into ∂V.
+
+    `start` and `solve` may come from a nearby problem.
+    """
     value = np.zeros(dynamics.n_states) if start is None else start
-    solve: Solve | None = None
-    close, size, moved = False, np.inf, np.inf
+    close, size, stride = False, np.inf, np.inf
     for _ in range(_MOST_STEPS):
         step = backup(dynamics, reward, discount, value)
         residual = step.value - value
         error, allowed = np.abs(residual), _TOLERANCE * (1 + np.abs(value))
         done, size, last = close or (error <= allowed).all(), error.max(), size
-        # Where factors are dear, old ones serve for as long as they shrink the residual quickly.
-        reusable = moved < _UNMOVED if done else dynamics.elimination.dear and size < last / 4 < _SETTLED
-        if solve is None or not reusable:
+        # Where factors are dear, old ones serve until the last step, so long as they shrink the residual quickly.
+        stale = dynamics.elimination.dear and not done and size < min(last / 4, _SETTLED) and stride > 5 * _UNMOVED
+        if fresh := solve is None or not stale:
             solve = None  # frees the old factors first
-            solve, moved = dynamics.factorise(step.policy, discount), 0.0
+        solve = solve or dynamics.factorise(step.policy, discount)
         if done:
             return step, solve
         correction = solve(residual[None])[0]
-        value, moved, close = value + correction, moved + np.abs(correction).max(), size <= allowed.max()
-        if moved < _UNMOVED:
+        value, stride, close = value + correction, np.abs(correction).max(), fresh and size <= allowed.max()
+        if fresh and stride < _UNMOVED:
             return step._replace(value=value), solve
     raise ArithmeticError(f"Soft planning did not converge in {_MOST_STEPS} Newton steps.")
 

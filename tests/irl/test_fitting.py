@@ -12,6 +12,7 @@ import irl
 from forage_envs import TabularModel
 from irl.inference import ascent
 from irl.inference.space import Budget, Space
+from irl.planning import linear
 from tests.oracles import covers, model_of, random_problem
 
 TRUTH = {"food": 4, "distance": 0.65, "discount": 0.8}
@@ -178,3 +179,12 @@ def test_rusts_bus_engines(real_data, groups, discount, expected):
     data = irl.Trajectories(rows[["state"]].to_numpy(), rows[["replace"]].to_numpy())
     fit = irl.fit(TabularModel(transitions, features, ["RC", "theta"]), data, fixed={"discount": discount})
     assert (fit["RC"], fit["theta"], fit.log_likelihood) == pytest.approx(expected, abs=0.01)
+
+
+def test_reusing_dear_factors_changes_nothing(monkeypatch):
+    data = irl.simulate(model_of("GridWorld", size=9), {"goal": 5, "discount": 0.9}, 100, seed=0, max_steps=30)
+    banded = irl.fit(model_of("GridWorld", size=9), data)
+    monkeypatch.setattr(linear, "_SUPERLU_ABOVE", 0)
+    reused = irl.fit(model_of("GridWorld", size=9), data)
+    assert reused.log_likelihood == pytest.approx(banded.log_likelihood, abs=1e-6)
+    assert reused.intervals["discount"] == pytest.approx(banded.intervals["discount"], abs=1e-4)
