@@ -11,7 +11,7 @@ from forage_envs.layout import Array, Layout
 from forage_envs.worlds.moves import GONE
 from forage_envs.worlds.platforms import PlatformArray
 
-MOST_MOVES = 20_000_000  # 17 platforms alone, 12 in competition
+MOST_MOVES = 20_000_000  # 17 platforms alone, 11 in competition
 _BYTES_A_MOVE = 250  # building the model and fitting it
 
 
@@ -21,7 +21,7 @@ def require_room(array: PlatformArray, n_moves: int) -> None:
         n_moves,
         MOST_MOVES,
         _BYTES_A_MOVE,
-        "The limit is 17 baited platforms alone, 13 with turning angles and 12 in competition.",
+        "The limit is 17 baited platforms alone, 14 with turning angles and 11 in competition.",
     )
 
 

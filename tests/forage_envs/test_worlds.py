@@ -40,6 +40,9 @@ def test_polygon_sides():
     ("world", "settings", "message"),
     [
         ("ForagingAlone", {"array": 30}, r"30 platforms is too large: it would need about [\d,]+ GB"),
+        ("ForagingAlone", {"array": 18}, "limit is 17"),
+        ("ForagingAlone", {"array": 15, "features": ["turn"]}, "14 with turning"),
+        ("ForagingCompetition", {"array": 12}, "11 in competition"),
         ("ForagingAlone", {"array": "hexagon"}, "Unknown array"),
         ("ForagingAlone", {"weights": {"fod": 1}}, "Unknown weights fod"),
         ("ForagingAlone", {"size": 3}, "no setting size"),
