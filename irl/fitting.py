@@ -12,13 +12,14 @@ from forage_envs.model import TabularModel, require_model
 from irl.inference.ascent import ascend
 from irl.inference.dependence import INDEPENDENT_DROP
 from irl.inference.estimation import MANY_WEIGHTS, Maximum, maximise, shrunk
+from irl.inference.evaluation import is_possible
 from irl.inference.intervals import Interval, interval
 from irl.inference.scan import Progress, peaks
 from irl.inference.space import Space
 from irl.likelihoods.adjoint import gradient_of
 from irl.likelihoods.choices import Choices
-from irl.likelihoods.objective import HIGHEST, Likelihood
-from irl.likelihoods.settings import Params, Settings, kind_of
+from irl.likelihoods.objective import Likelihood, search_range
+from irl.likelihoods.settings import Params, Settings
 from irl.results.display import counted
 from irl.results.fit import Curve, Fit, Pair
 from irl.trajectories import UNKNOWN, Trajectories
@@ -100,7 +101,7 @@ def decision_scores(
         return np.zeros(0)
     term = Choices(model, data, settings.spanning(data.lengths.max()), without)
     log_p = term(settings.spanning(1).vector(term.names, params), with_slopes=False)[0]
-    return np.where(log_p > -1e299, log_p, -np.inf)[term.tally.cell]
+    return np.where(is_possible(log_p), log_p, -np.inf)[term.tally.cell]
 
 
 def choice_scores(model: TabularModel, data: Trajectories, fit: Fit) -> Array:
@@ -176,8 +177,7 @@ def estimate(
 
 def given_intervals(status: dict[str, str], spans: dict[str, tuple[float, float]]) -> dict[str, str]:
     """A parameter whose interval rules nothing out is not identified, wherever its peak is."""
-    whole = {name: (0, HIGHEST[kind_of(name)]) if kind_of(name) in HIGHEST else (-np.inf, np.inf) for name in spans}
-    return status | {name: "not_identified" for name, span in spans.items() if span == whole[name]}
+    return status | {name: "not_identified" for name, span in spans.items() if span == search_range(name)}
 
 
 def _to_profile(names: Sequence[str], space: Space, intervals: bool | Sequence[str]) -> list[int]:

@@ -31,6 +31,10 @@ class Play:
         return self.sides[0].individuals
 
     @property
+    def lengths(self) -> Any:
+        return self.sides[0].lengths
+
+    @property
     def n_decisions(self) -> int:
         """Of each role."""
         return self.sides[0].n_decisions

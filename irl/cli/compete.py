@@ -48,18 +48,16 @@ def compete(
 def fit_contests(trials: Any, agent: Keywords, depth: int = 2, seed: int = 0) -> tuple[list[Any], list[Any]]:
     fits, extras = [], list[Any]()
     for group in groups_of(trials):
-        with working_on(group, "Climbing the ladder for") as progress:
-            extras += (
-                [irl.fit_ladder(group, depth=depth, seed=seed, progress=progress, **agent)] if len(group) > 1 else []
-            )
+        if len(group) > 1:
+            with working_on(group, "Climbing the ladder for") as progress:
+                extras.append(irl.fit_ladder(group, depth=depth, seed=seed, progress=progress, **agent))
         with working_on(group, "Fitting both animals in") as progress:
             shared = {name: agent[name] for name in ("fixed", "discounting") if name in agent}
-            fits.append(irl.fit_joint(group, depth=depth, progress=progress, **shared))
-            extras += (
-                [irl.compare_roles(fits[-1])] if fits[-1].converged and fits[-1].profiles.keys() >= _DISCOUNTS else []
-            )
+            fits.append(fit := irl.fit_joint(group, depth=depth, progress=progress, **shared))
+            if fit.converged and fit.profiles.keys() >= _DISCOUNTS:
+                extras.append(irl.compare_roles(fit))
         if agent.get("horizon") or agent.get("likelihood") == "trajectory":
-            fits[-1].notes.append(
+            fit.notes.append(
                 "The joint fit is causal and stationary; --likelihood and --horizon shape the ladder only."
             )
     return fits, extras

@@ -66,7 +66,7 @@ def check_game(
         )
         checks[role] = replace(found, title=f"The {role}")
     weights = {f"{role}.{name}": own_values(params, role)[name] for role in ROLES for name in game.feature_names}
-    env = TabularParallelEnv(game, weights, max_cycles=int(play.sides[0].lengths.max()) if play else 100)
+    env = TabularParallelEnv(game, weights, max_cycles=int(play.lengths.max()) if play else 100)
     together = play_together(env, {role: one.policy for role, one in checks.items()}, _EPISODES, seed)
     totals: list[Any] = []
     for role in ROLES:

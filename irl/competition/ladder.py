@@ -17,7 +17,7 @@ from irl.inference.scan import Progress
 from irl.likelihoods.settings import Params, Settings
 from irl.play import Play
 from irl.results import storage, summary
-from irl.results.display import Display, Shown, counted
+from irl.results.display import Display, Shown, counted, titled
 from irl.results.fit import Fit
 
 
@@ -77,7 +77,7 @@ class Ladder(Shown):
         held = counted(sum(int(chosen.sum()) for chosen in self.held_out), "trial")
         footer = f"Values are from the training trials; report the joint fit's. Held out, by {self.unit}: {held}."
         header = ("role", "model", *self.rungs[0].fit, "held-out log-likelihood", "behind")
-        return Display(sentences, header, rows, footer, ": ".join(filter(None, [self.group, "The level-k ladder"])))
+        return Display(sentences, header, rows, footer, titled(self.group, "The level-k ladder"))
 
 
 def fit_ladder(
@@ -101,7 +101,7 @@ def fit_ladder(
     held_out = units.folds(5, seed)[0]
     tested = units.totals(held_out) > 0
     training = [(one, its[~held]) for (one, its), held in zip(pairs, held_out, strict=True)]
-    agent = Settings(**settings).spanning(max(its.sides[0].lengths.max() for _, its in pairs))
+    agent = Settings(**settings).spanning(max(its.lengths.max() for _, its in pairs))
 
     def climb(role: str, name: str, competitors: Sequence[Array]) -> list[Array]:
         models = [one.model(role, policy) for (one, _), policy in zip(pairs, competitors, strict=True)]

@@ -152,6 +152,11 @@ def simulate_play(
     """`n` simulated trials of two level-k animals, cut off after `max_steps`."""
     chosen = levels_of(params, levels, least=0)
     first, second = (level_policy(game, params, role, chosen[role], discounting=discounting) for role in ROLES)
-    both = (first[:, :, None] * second[:, None]).reshape(game.n_states, -1)
+    return rollout_play(game, first, second, n, seed=seed, max_steps=max_steps)
+
+
+def rollout_play(game: TabularGame, dominant: Array, subordinate: Array, n: int, *, seed: Any, max_steps: int) -> Play:
+    """`n` simulated trials of any two (S, A) policies."""
+    both = (dominant[:, :, None] * subordinate[:, None]).reshape(game.n_states, -1)
     data = rollout(game.joint, both, n, seed=seed, max_steps=max_steps)
     return Play.of(*map(data.with_actions, np.divmod(data.action, game.n_actions)))

@@ -8,6 +8,12 @@ from scipy import sparse
 
 from forage_envs.layout import Array
 
+IMPOSSIBLE = -1e300  # a log-probability in place of −∞, so that a count of 0 times it is 0
+
+
+def is_possible(log_p: Array) -> Array:
+    return log_p > IMPOSSIBLE / 10
+
 
 class Evaluation:
     """Over C cells: log-probabilities, their (P, C) slopes, the counts, and the count of each cell's situation."""
@@ -25,7 +31,7 @@ class Evaluation:
 
     def spread(self) -> float:
         """The largest log-odds against any possible choice."""
-        return -float(self.log_p.min(where=(self.totals > 0) & (self.log_p > -1e299), initial=0))
+        return -float(self.log_p.min(where=(self.totals > 0) & is_possible(self.log_p), initial=0))
 
     def design(self) -> Array:
         """The information per choice if all options were equally likely: it survives where choices are certain."""

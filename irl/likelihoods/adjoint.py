@@ -37,9 +37,7 @@ class Adjoint:
         self.counts.eliminate_zeros()
         self.arrivals = np.roll((self.counts @ dynamics.by_action).toarray(), 1, axis=0)
         self.arrivals[0] = 0
-        self.departures = (
-            self.counts @ sparse.vstack([sparse.eye_array(dynamics.n_states)] * dynamics.n_actions)
-        ).toarray()
+        self.departures = (self.counts @ tables.sum_over_actions).toarray()
         self.constant = float(self.counts.data @ tables.prior.take(self.counts.indices))
         # Kept between calls, since fresh memory would cost as much as the arithmetic.
         self._policies, self._values = np.empty((horizon, *dynamics.shape)), np.zeros((horizon + 1, dynamics.n_states))

@@ -12,11 +12,11 @@ from scipy import sparse
 from forage_envs.errors import InputError
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel
+from irl.inference.evaluation import IMPOSSIBLE
 from irl.likelihoods.agent import Agent
 from irl.likelihoods.settings import Settings
 from irl.trajectories import UNKNOWN, Trajectories
 
-_IMPOSSIBLE = -1e300  # in place of −∞, so that a count of 0 times it is 0
 _ROUNDING = 1e-11
 
 
@@ -92,7 +92,7 @@ class Choices:
             slopes[: agent.n_weights] += self._features if scales is None else scales[0] * self._features
             for j, slope in enumerate(discount_slopes):
                 slopes[agent.n_weights + j] += slope * ahead if scales is None else scales[1 + j] * reward
-        q, slopes = np.maximum(q, _IMPOSSIBLE).reshape(shape), slopes.reshape(len(slopes), *shape)
+        q, slopes = np.maximum(q, IMPOSSIBLE).reshape(shape), slopes.reshape(len(slopes), *shape)
         if len(self.open_ended):
             self._merge_outcomes(q, slopes)
         return log_softmax(q, slopes)
@@ -104,7 +104,7 @@ class Choices:
             outcomes = q[first : first + width, columns]
             total = np.logaddexp.reduce(outcomes)
             slopes[:, first, columns] = (slopes[:, first : first + width, columns] * np.exp(outcomes - total)).sum(1)
-            q[first : first + width, columns] = _IMPOSSIBLE
+            q[first : first + width, columns] = IMPOSSIBLE
             q[first, columns] = total
 
 

@@ -15,6 +15,10 @@ from irl.likelihoods.settings import Params, kind_of
 HIGHEST = {"discount": 0.999, "present_bias": 1.0}  # these are searched globally, from 0 up
 
 
+def search_range(name: str) -> tuple[float, float]:
+    return (0.0, HIGHEST[kind_of(name)]) if kind_of(name) in HIGHEST else (-np.inf, np.inf)
+
+
 class Likelihood:
     """`renames` gives, for each term, the names under which some of its parameters are kept apart."""
 
@@ -50,10 +54,10 @@ class Likelihood:
         return Evaluation(log_p, slopes, self.counts, self.totals)
 
     def space(self, fixed: Params) -> Space:
-        highest = np.array([HIGHEST.get(kind_of(name), np.inf) for name in self.names])
+        lowest, highest = np.transpose([search_range(name) for name in self.names])
         scanned, free = np.isfinite(highest), np.array([name not in fixed for name in self.names])
         start = [fixed.get(name, 0.5 * scan) for name, scan in zip(self.names, scanned, strict=True)]
-        return Space(np.array(start, float), np.where(scanned, 0, -np.inf), highest, free)
+        return Space(np.array(start, float), lowest, highest, free)
 
     def clusters(self) -> Clusters | None:
         """The counts split by individual, if the trials name theirs."""

@@ -39,14 +39,14 @@ class Tables:
         """E_π[φ], (K, S)."""
         if not sparse.issparse(self.features):
             return np.einsum("kas,as->ks", self.features.reshape(-1, *policy.shape), policy)
-        return (self.features.multiply(policy.ravel()) @ self._sum_over_actions).toarray()
+        return (self.features.multiply(policy.ravel()) @ self.sum_over_actions).toarray()
 
     def features_at(self, cells: Array) -> Array:
         chosen = self.features[:, cells]
         return chosen.toarray() if sparse.issparse(chosen) else np.ascontiguousarray(chosen)
 
     @cached_property
-    def _sum_over_actions(self) -> sparse.csr_array:
+    def sum_over_actions(self) -> sparse.csr_array:
         return sparse.vstack([sparse.eye_array(self.dynamics.n_states)] * self.dynamics.n_actions, format="csr")
 
 

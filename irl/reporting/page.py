@@ -109,7 +109,7 @@ def _discounts(fit: Fit) -> list[str]:
 def _methods(fit: Fit) -> str:
     settings = fit.settings
     horizon = f"a horizon of {settings.horizon} decisions" if settings.horizon else "no horizon"
-    fixed = [f"{name} = {fit[name]:g}" for name in fit if fit.status[name] == "fixed"]
+    fixed = [f"{name} = {value:g}" for name, value in fit.fixed.items()]
     options = [
         f"{name} = {value}" for name, value in fit.source.get("options", {}).items() if not isinstance(value, dict)
     ]

@@ -69,6 +69,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def titled(group: str | None, title: str) -> str:
+    return f"{group}: {title}" if group else title
+
+
 def chance(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 

@@ -68,6 +68,10 @@ class Fit(Estimates):
         return self  # Gymnasium copies its keyword arguments, and the data can be large
 
     @property
+    def fixed(self) -> dict[str, float]:
+        return {name: value for name, value in self.items() if self.status[name] == "fixed"}
+
+    @property
     def verdict(self) -> str:
         return " ".join(summary.verdict(self))
 

@@ -122,9 +122,8 @@ def compare_roles(fit: Fit, parameter: str = "discount") -> Comparison:
         raise InputError("compare_roles needs a fit from irl.fit_joint.")
     terms = joint_likelihood(pairs_of(fit), fit.levels, fit.settings.discounting).terms
     names = [f"{role}.{parameter}" for role in ROLES]
-    fixed = {name: fit[name] for name in fit if fit.status[name] == "fixed"}
     found = _difference(
-        lambda tie: Likelihood(terms, [{names[1]: names[0]} if tie else {}] * len(terms)), names, ROLES, fixed
+        lambda tie: Likelihood(terms, [{names[1]: names[0]} if tie else {}] * len(terms)), names, ROLES, fit.fixed
     )
     notes = ["This assumes the likeliest pair of levels.", _about_individuals({"the sample": fit.pairs})]
     return Comparison(parameter, [found._replace(p_adjusted=found.p_value)], notes)

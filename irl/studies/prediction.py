@@ -12,7 +12,7 @@ from forage_envs.errors import InputError, require_count
 from forage_envs.layout import Array
 from forage_envs.worlds.foraging_states import ForagingLayout
 from irl.holdout import Units, margin
-from irl.results.display import Display, Shown, counted
+from irl.results.display import Display, Shown, counted, titled
 from irl.results.fit import Fit
 from irl.simulation import policy, rollouts_like
 from irl.studies.parallel import run_all
@@ -61,9 +61,7 @@ class Validation(Shown):
             sentences += [f"It predicts unseen {self.unit}s {way} {name}."] * (name != "the fit")
         header = "predictor", "held-out log-likelihood", "a decision", "the fit's lead"
         footer = f"Each of {counted(len(self.scores['the fit']), self.unit)} was held out once."
-        return Display(
-            [" ".join(sentences)], header, rows, footer, ": ".join(filter(None, [self.group, "Held-out prediction"]))
-        )
+        return Display([" ".join(sentences)], header, rows, footer, titled(self.group, "Held-out prediction"))
 
 
 def validate(fit: Fit, *, folds: int = 5, seed: int | None = 0, workers: int | None = None) -> Validation:

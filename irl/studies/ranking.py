@@ -17,7 +17,7 @@ from irl.field.trials import ArrayTrials
 from irl.holdout import Units, margin
 from irl.likelihoods.discounting import SHAPES
 from irl.results import summary
-from irl.results.display import Display, Shown, counted
+from irl.results.display import Display, Shown, counted, titled
 from irl.results.fit import Fit
 from irl.studies.prediction import cross_validated
 from irl.studies.refitting import trial_scores
@@ -121,9 +121,7 @@ class Ranking(Shown):
             )
         header = "model", "k", "held out", "behind", "AIC", "behind", "discount"
         footer = f"Log-likelihoods of {counted(len(first.held_out), self.unit)}, each held out once; ± is a 95% margin."
-        return Display(
-            [*sentences, *self.notes], header, rows, footer, ": ".join(filter(None, [self.group, "Models compared"]))
-        )
+        return Display([*sentences, *self.notes], header, rows, footer, titled(self.group, "Models compared"))
 
 
 def compare_models(
@@ -196,7 +194,7 @@ def _fit(trials: Any, name: str, common: Mapping[str, Any], own: Mapping[str, An
         fit = (fit_joint if isinstance(pairs, Contests) else fitting.fit)(pairs, **settings)  # type: ignore[operator]
     except InputError as error:
         raise InputError(f"Model {name!r}: {error}") from None
-    return replace(fit, group=": ".join(filter(None, [fit.group, name])))
+    return replace(fit, group=titled(fit.group, name))
 
 
 def _can_leave(world: Any) -> bool:

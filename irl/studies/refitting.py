@@ -27,13 +27,12 @@ def pairs_of(fit: Fit) -> list[Any]:
 def refit(fit: Fit, chosen: Sequence[Any], intervals: Any = False) -> Fit:
     """The fit's own settings and fixed values, on the `chosen` trials of each of its pairs."""
     pairs = [(world, data[picked]) for (world, data), picked in zip(pairs_of(fit), chosen, strict=True)]
-    fixed = {name: fit[name] for name in fit if fit.status[name] == "fixed"}
     if fit.levels:
         again = fit_joint(
-            pairs, levels=fit.levels, fixed=fixed, discounting=fit.settings.discounting, intervals=bool(intervals)
+            pairs, levels=fit.levels, fixed=fit.fixed, discounting=fit.settings.discounting, intervals=bool(intervals)
         )
     else:
-        again = fitting.fit(pairs, fixed=fixed, intervals=intervals, ridge=fit.ridge, **vars(fit.settings))
+        again = fitting.fit(pairs, fixed=fit.fixed, intervals=intervals, ridge=fit.ridge, **vars(fit.settings))
     return replace(again, pairs=[])
 
 
@@ -54,7 +53,7 @@ def fit_individuals(fit: Fit, *, workers: int | None = None) -> dict[str, Fit]:
     pairs = pairs_of(fit)
     if fit.n_individuals is None:
         raise InputError("These trials do not name their individuals.")
-    deciding = (data.individuals[getattr(data, "sides", [data])[0].lengths > 0] for _, data in pairs)
+    deciding = (data.individuals[data.lengths > 0] for _, data in pairs)
     names = sorted({str(name) for named in deciding for name in named}, key=str.casefold)
     return dict(zip(names, run_all(partial(_fit_one, fit), names, "Fitting each individual", workers), strict=True))
 

@@ -10,10 +10,10 @@ from forage_envs.errors import InputError, require_choice, require_count
 from forage_envs.layout import Array
 from irl.holdout import Units
 from irl.inference.dependence import LEVEL
-from irl.likelihoods.objective import HIGHEST
+from irl.likelihoods.objective import HIGHEST, search_range
 from irl.likelihoods.settings import kind_of
 from irl.results import summary
-from irl.results.display import Display, Shown, counted, number
+from irl.results.display import Display, Shown, counted, number, titled
 from irl.results.fit import Fit
 from irl.studies.parallel import run_all
 from irl.studies.refitting import pairs_of, refit
@@ -39,7 +39,7 @@ class Bootstrap(Shown):
             )
         count = counted(len(next(iter(self.samples.values()))), "resample")
         sentence = f"Percentiles of {count} of the {self.over}. An undetermined value counts towards both ends."
-        title = ": ".join(filter(None, [self.fit.group, "Bootstrap"]))
+        title = titled(self.fit.group, "Bootstrap")
         return Display([sentence], ("parameter", "estimate", "95% interval", "undetermined"), rows, title=title)
 
 
@@ -63,7 +63,7 @@ def bootstrap(
     )
     intervals = {}
     for name, values in samples.items():
-        lowest, highest = (0.0, HIGHEST[kind_of(name)]) if kind_of(name) in HIGHEST else (-np.inf, np.inf)
+        lowest, highest = search_range(name)
         tail = int((1 - LEVEL) / 2 * (n - 1))
         low, high = (np.sort(np.where(np.isnan(values), end, values)) for end in (lowest, highest))
         # If nearly every resample is unbounded, percentiles say nothing of the finite end either.
