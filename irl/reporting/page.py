@@ -72,7 +72,9 @@ def _about_fit(fit: Fit, workers: int | None) -> Iterator[Block]:
     if isinstance(layout, ForagingLayout):
         yield Block(_svg(plots.moves(fit)), "Routes", "Wider arrows are commoner moves. Larger discs are more food.")
         if not fit.levels:
-            yield Block(_svg(plots.routes(fit)), caption="A dot outside its band is a route that the model gets wrong.")
+            yield Block(
+                _svg(plots.routes(fit)), caption="Dots well outside their bands show misfit; a few stray by chance."
+            )
     if isinstance(layout, GridLayout):
         loose = any(status in summary.UNDETERMINED for status in fit.status.values())
         caption = "This reward is one of many that fit equally well." * loose
