@@ -11,6 +11,7 @@ from scipy import sparse
 from forage_envs.errors import InputError, require_choice
 from forage_envs.layout import Array, Layout
 from forage_envs.model import TabularModel
+from forage_envs.task import Moves, Task
 from forage_envs.transitions import from_successors
 
 ROLES = ("dominant", "subordinate")
@@ -26,7 +27,7 @@ class Side(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TabularGame:
+class TabularGame(Task):
     """Both players number the states alike. `successors[s, a, b]` follows the dominant's a and the subordinate's b."""
 
     successors: Array
@@ -35,6 +36,7 @@ class TabularGame:
     initial: Array
     action_labels: Sequence[str]
     layout: Layout = field(default_factory=Layout)
+    roles = ROLES
 
     def __post_init__(self) -> None:
         shape = self.successors.shape
@@ -51,14 +53,23 @@ class TabularGame:
             raise InputError(f"Each of {ROLES} needs features, base_reward and terminal of shapes {expected}.")
         for table in (self.successors, self.initial, *(table for side in self.sides.values() for table in side[:3])):
             table.flags.writeable = False
+        object.__setattr__(self, "n_states", shape[0])
+        object.__setattr__(self, "n_actions", shape[1])
 
-    @property
-    def n_states(self) -> int:
-        return len(self.successors)
+    def allowed(self, states: Array) -> Array:
+        return np.ones((len(states), self.n_actions), bool)
 
-    @property
-    def n_actions(self) -> int:
-        return self.successors.shape[1]
+    def moves(self, states: Array, actions: Array, mover: int = 0) -> Moves:
+        side = self.sides[ROLES[mover]]
+        own, other = actions[:, mover], actions[:, 1 - mover]
+        next_states = self.successors[states, actions[:, 0], actions[:, 1]]
+        certain = np.ones(len(states)), next_states, np.arange(len(states) + 1)
+        return Moves(
+            successors=sparse.csr_array(certain, shape=(len(states), self.n_states)),
+            features=side.features[states, own, other],
+            base_reward=side.base_reward[states, own, other],
+            durations=None if side.durations is None else side.durations[states, own],
+        )
 
     @cached_property
     def joint(self) -> TabularModel:
@@ -120,6 +131,11 @@ class TabularGame:
 
 def other_role(role: str) -> str:
     return ROLES[1 - ROLES.index(role)]
+
+
+def qualified(owner: str | None, name: str) -> str:
+    """Give the name under which one animal's value is looked up, such as `dominant.food`."""
+    return name if owner is None else f"{owner}.{name}"
 
 
 def own_values(values: Mapping[str, float], role: str) -> dict[str, float]:

@@ -14,12 +14,18 @@ class Layout:
     """States known only by number or by label. Each world overrides what it knows better."""
 
     labels: tuple[str, ...] | None = None
+    leave_action: int | None = None  # the action that ends a trial early, in a world that has one
+    has_approach: bool = False  # whether trials start outside the world, so that entering it is a choice
 
     def __init__(self, labels: Sequence[str] | None = None) -> None:
         self.labels = None if labels is None else tuple(map(str, labels))
 
     def label(self, state: int) -> str:
         return str(state) if self.labels is None else self.labels[state]
+
+    def start_label(self, state: int) -> str:
+        """Name a state as a user would name it as a start."""
+        return self.label(state)
 
     def locate(self, start: Any) -> int:
         """The state that a user means by `start`."""

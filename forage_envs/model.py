@@ -14,6 +14,7 @@ from scipy import sparse
 from forage_envs.errors import InputError, as_numbers, listed
 from forage_envs.layout import Array, Layout
 from forage_envs.sampling import Sampler
+from forage_envs.task import Moves, Task
 from forage_envs.transitions import as_rows, row_of_entries, with_loops
 
 Weights = Mapping[str, float] | Sequence[float] | Array
@@ -23,7 +24,7 @@ RESERVED_NAMES = ("discount", "present_bias")
 _ROW_TOLERANCE = 1e-6
 
 
-class TabularModel:
+class TabularModel(Task):
     """A finite decision problem, validated once and then frozen.
 
     transitions: dense (S, A, S), or SciPy sparse (S·A, S) with row s·A + a. A stored zero marks a move that is
@@ -56,8 +57,8 @@ class TabularModel:
         action_labels: Sequence[str] | None = None,
     ) -> None:
         table = as_rows(transitions)
-        self.n_states: int = table.shape[1]
-        self.n_actions: int = table.shape[0] // table.shape[1]
+        self.n_states = table.shape[1]
+        self.n_actions = table.shape[0] // table.shape[1]
         shape = (self.n_states, self.n_actions)
         self.feature_names = _names("feature_names", feature_names)
         if reserved := set(self.feature_names) & set(RESERVED_NAMES):
@@ -83,6 +84,15 @@ class TabularModel:
         if self.durations is not None and (self.durations <= 0).any():
             raise InputError(f"durations must be positive: see {self.describe(int(self.durations.argmin()))}.")
         self._freeze()
+
+    def allowed(self, states: Array) -> Array:
+        return self.action_mask[states]
+
+    def moves(self, states: Array, actions: Array, mover: int = 0) -> Moves:
+        rows = states.astype(np.intp) * self.n_actions + actions
+        features = self.features[rows].toarray() if sparse.issparse(self.features) else self.features.take(rows, axis=0)
+        durations = None if self.durations is None else self.durations.take(rows)
+        return Moves(self.transitions[rows], features, self.base_reward.take(rows), durations)
 
     def reward(self, weights: Weights) -> Array:
         """The (S, A) expected reward, for weights given by name (a fit will do) or in order."""

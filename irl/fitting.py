@@ -9,20 +9,22 @@ import numpy as np
 from forage_envs.errors import InputError, listed
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel, require_model
+from irl.data.trajectories import Trajectories
+from irl.data.trials import UNKNOWN
+from irl.display import counted
 from irl.inference.ascent import ascend
 from irl.inference.dependence import INDEPENDENT_DROP
 from irl.inference.estimation import MANY_WEIGHTS, Maximum, maximise, shrunk
 from irl.inference.evaluation import is_possible
 from irl.inference.intervals import Interval, interval
-from irl.inference.scan import Progress, peaks
+from irl.inference.scan import peaks
 from irl.inference.space import Space
 from irl.likelihoods.adjoint import gradient_of
 from irl.likelihoods.choices import Choices
 from irl.likelihoods.objective import Likelihood, search_range
 from irl.likelihoods.settings import Params, Settings
-from irl.results.display import counted
+from irl.progress import Progress
 from irl.results.fit import Curve, Fit, Pair
-from irl.trajectories import UNKNOWN, Trajectories
 
 
 def fit(

@@ -1,17 +1,28 @@
-"""Progress bars for long work."""
+"""Telling the user how far long work has got."""
 
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from irl.results.display import printable
+from irl.display import printable
+
+Progress = Callable[[float], None]  # called with the fraction of the work that is done
+
+
+def no_progress(fraction_done: float) -> None:
+    """Report nothing."""
+
+
+def portion(progress: Progress, index: int, count: int) -> Progress:
+    """Give the progress of part `index` of `count` equal parts."""
+    return lambda fraction_done: progress((index + fraction_done) / count)
 
 
 @contextmanager
-def progress_bar(task: str) -> Iterator[Callable[[float], None]]:
-    """A function to call with the fraction done. The bar shows on a terminal only, and leaves no trace."""
+def progress_bar(description: str) -> Iterator[Progress]:
+    """Show a bar, on a terminal only, that leaves no trace."""
     if not sys.stderr.isatty():
-        yield lambda _: None
+        yield no_progress
         return
     from rich import console, progress
 
@@ -21,5 +32,5 @@ def progress_bar(task: str) -> Iterator[Callable[[float], None]]:
         progress.TimeElapsedColumn(),
     )
     with progress.Progress(*columns, console=console.Console(stderr=True), transient=True) as bars:
-        bar = bars.add_task(printable(task), total=1)
-        yield lambda done: bars.update(bar, completed=done)
+        bar = bars.add_task(printable(description), total=1)
+        yield lambda fraction_done: bars.update(bar, completed=fraction_done)

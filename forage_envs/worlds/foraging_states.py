@@ -8,6 +8,7 @@ import numpy as np
 
 from forage_envs.errors import InputError, listed, require_size
 from forage_envs.layout import Array, Layout
+from forage_envs.task import Task
 from forage_envs.worlds.moves import GONE
 from forage_envs.worlds.platforms import PlatformArray
 
@@ -60,6 +61,8 @@ class ForagingLayout(Layout):
         fresh = np.flatnonzero((poses != GONE).all(axis=1) & (True if came_from is None else came_from == poses[:, 0]))
         states = self.number[(len(valid) - 1) & ~np.bitwise_or.reduce(self.bits[poses[fresh]], axis=1), fresh]
         self.starts = dict(zip(map(tuple, poses[fresh].tolist()), states.tolist(), strict=True))
+        self.leave_action = len(array) if (poses == GONE).any() else None
+        self.has_approach = len(place_names) > len(array)
 
     def has_food(self, states: Any) -> Array:
         """(…, platforms) booleans."""
@@ -68,10 +71,22 @@ class ForagingLayout(Layout):
     def place_name(self, place: int) -> str:
         return "gone" if place == GONE else self.place_names[place]
 
-    def label(self, state: int) -> str:
+    def start_at_approach(self, approach: int) -> int:
+        """Give the first state of a trial that starts at the approach position with this number."""
+        return int(self.starts[(len(self.array) + approach,)])
+
+    def approach_of(self, starts: Array) -> Array:
+        """Give the number of the approach position of each first state."""
+        return self.places[starts, 0] - len(self.array)
+
+    def start_label(self, state: int) -> str:
         where = " and ".join(map(self.place_name, self.places[state]))
         if self.previous is not None and self.previous[state] != self.places[state, 0]:
             where += f" from {self.place_name(self.previous[state])}"
+        return where
+
+    def label(self, state: int) -> str:
+        where = self.start_label(state)
         food = " ".join(np.array(self.array.names)[self.has_food(state)])
         return f"{where}, food on {food}" if food else f"{where}, no food left"
 
@@ -102,3 +117,10 @@ class ForagingLayout(Layout):
             here = "".join(mark for mark, at in zip(marks, self.places[state], strict=True) if at == place)
             lines.append(f"{here:>2} {name}  {f'food {self.array.food[place]:g}' if food[place] else 'empty'}")
         return "\n".join(lines)
+
+
+def foraging_layout(task: Task) -> ForagingLayout:
+    """Give the layout of a task on an array of platforms, and refuse any other task."""
+    if not isinstance(task.layout, ForagingLayout):
+        raise InputError("This needs a foraging world, whose states are places on an array of platforms.")
+    return task.layout

@@ -15,12 +15,12 @@ from forage_envs.layout import Array
 from forage_envs.model import TabularModel, require_model
 from irl.agents.resemblance import Resemblance, resemblance
 from irl.agents.training import agent_policy, train
-from irl.inference.scan import Progress
+from irl.data.trajectories import Trajectories
+from irl.display import Display, Shown, number
 from irl.likelihoods.settings import Params, Settings
-from irl.results.display import Display, Shown, number
+from irl.progress import Progress
 from irl.results.summary import UNDETERMINED
-from irl.simulation import evaluate, policy
-from irl.trajectories import Trajectories
+from irl.simulation.behaviour import evaluate, policy
 
 TOLERANCE = 0.05
 

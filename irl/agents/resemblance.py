@@ -13,8 +13,8 @@ from scipy import sparse
 
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel
-from irl.simulation import rollouts_like
-from irl.trajectories import Trajectories
+from irl.data.trajectories import Trajectories
+from irl.simulation.behaviour import rollouts_like
 
 _ROLLOUTS = 4000
 _SLACK = 0.1  # of a feature's total, beyond three standard errors

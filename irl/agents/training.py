@@ -14,8 +14,8 @@ from forage_envs.envs.tables import Observer
 from forage_envs.errors import require_choice, require_count
 from forage_envs.layout import Array
 from irl.agents.vec_env import TabularVecEnv
-from irl.inference.scan import Progress
 from irl.likelihoods.settings import Params, Settings
+from irl.progress import Progress
 
 _MOST_ONE_HOT = 300  # states; above this, a network that shares what it learns between states does better
 _EPISODE = 1000

@@ -6,7 +6,7 @@ import typer
 
 from forage_envs.errors import InputError
 from irl.cli import check, compete, demo, fit, simulate, studies
-from irl.results.display import printable
+from irl.display import printable
 
 app = typer.Typer(
     help="What an animal values and how far ahead it looks, from the routes that it took.",

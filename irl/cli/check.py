@@ -44,7 +44,7 @@ def check(
 def _pairs(fit: Any, env: str | None, model: Path | None) -> list[tuple[Any, Any]]:
     import gymnasium as gym
 
-    from irl.field.saved import saved_pairs
+    from irl.data.sheets.saved import saved_pairs
 
     if env and not (env.startswith("forage/") and env in gym.registry):
         raise InputError(f"{env!r} is not one of our environments, such as forage/GridWorld-v0.")

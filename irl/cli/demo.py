@@ -13,7 +13,7 @@ from irl.cli.compete import fit_contests
 from irl.cli.fit import fit_groups
 from irl.cli.options import JsonOut, ReportOut, Seed
 from irl.cli.output import deliver, require_writable
-from irl.results.display import Display, Shown
+from irl.display import Display, Shown
 
 _ALONE = {"food": 4.0, "distance": 0.65, "discount": 0.8}
 
@@ -42,7 +42,7 @@ def demo(
 
 
 def _alone(sheet: Path, seed: int) -> tuple[list[Any], list[Any]]:
-    from irl.field.writing import simulate_sheet
+    from irl.simulation.sheets import simulate_sheet
 
     print("These data are simulated: 750 trials on a pentagon, with a banana on one platform and corn on the rest.\n")
     simulate_sheet(sheet, PENTAGON, _ALONE, 750, seed=seed, individuals=15, move_bait=True)
@@ -51,7 +51,7 @@ def _alone(sheet: Path, seed: int) -> tuple[list[Any], list[Any]]:
 
 
 def _competing(sheet: Path, seed: int) -> tuple[list[Any], list[Any]]:
-    from irl.field.writing import write_ethograms
+    from irl.simulation.sheets import write_ethograms
 
     print("These data are simulated: 500 trials on a pentagon, by a level-1 dominant and a level-2 subordinate.\n")
     game = competition_game()

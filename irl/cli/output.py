@@ -6,7 +6,7 @@ from typing import Any
 
 import irl
 from forage_envs.errors import InputError
-from irl.results.display import printable
+from irl.display import printable
 
 
 def require_writable(outputs: Sequence[Path | None], inputs: Iterable[Any] = ()) -> None:

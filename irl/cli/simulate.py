@@ -8,7 +8,7 @@ from typer import Argument, Option
 from irl.cli import options
 from irl.cli.options import Discounting, Food, Keywords, Seed, Values, including, option
 from irl.cli.output import require_writable
-from irl.results.display import printable
+from irl.display import printable
 
 
 @including(world=options.world)
@@ -26,8 +26,8 @@ def simulate(
     seed: Seed = 0,
 ) -> None:
     """Write a sheet of simulated routes, which `fit` reads back."""
-    from irl.field.arrays import find_array
-    from irl.field.writing import simulate_sheet
+    from irl.data.sheets.arrays import find_array
+    from irl.simulation.sheets import simulate_sheet
 
     require_writable([out], [array])
     platforms, params = find_array(array, options.amounts(food)), options.parameters("--param", param)

@@ -107,7 +107,7 @@ def plan(
     json: JsonOut = None,
 ) -> None:
     """Before fieldwork: how many trials give the discount to a wanted precision, and on which design."""
-    from irl.field.arrays import find_array
+    from irl.data.sheets.arrays import find_array
 
     require_writable([json], array)
     arrays = {

@@ -10,10 +10,10 @@ from forage_envs.game import ROLES, TabularGame, other_role, own_values
 from forage_envs.layout import Array
 from irl.agents.checking import Check, check
 from irl.competition.levels import Levels, level_policy, levels_of
-from irl.inference.scan import Progress, portion
+from irl.data.play import Play
+from irl.display import Display, Shown, number
 from irl.likelihoods.settings import Params, Settings
-from irl.play import Play
-from irl.results.display import Display, Shown, number
+from irl.progress import Progress, portion
 
 _EPISODES = 300
 

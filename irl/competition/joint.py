@@ -11,15 +11,15 @@ from forage_envs.errors import InputError, require_count
 from forage_envs.game import ROLES, TabularGame, own_values
 from forage_envs.layout import Array
 from irl.competition.levels import Levels, Reasoning, as_levels
+from irl.data.play import Play
+from irl.data.trajectories import Trajectories
 from irl.fitting import estimate, given_intervals, provenance
 from irl.inference.dependence import INDEPENDENT_DROP
-from irl.inference.scan import Progress
 from irl.likelihoods.choices import Tally
 from irl.likelihoods.objective import Likelihood
 from irl.likelihoods.settings import Params, Settings
-from irl.play import Play
+from irl.progress import Progress
 from irl.results.fit import Fit
-from irl.trajectories import Trajectories
 
 GamePair = tuple[TabularGame, Play]
 

@@ -10,15 +10,16 @@ from forage_envs.errors import require_count
 from forage_envs.game import ROLES, TabularGame, other_role, own_values
 from forage_envs.layout import Array
 from forage_envs.worlds.competitors import empirical, level0
-from irl import fitting, simulation
+from irl import fitting
 from irl.competition.joint import GamePair, game_pairs
+from irl.data.play import Play
+from irl.display import Display, Shown, counted, titled
 from irl.holdout import Units, margin
-from irl.inference.scan import Progress
 from irl.likelihoods.settings import Params, Settings
-from irl.play import Play
+from irl.progress import Progress
 from irl.results import storage, summary
-from irl.results.display import Display, Shown, counted, titled
 from irl.results.fit import Fit
+from irl.simulation import behaviour
 
 
 class Rung(NamedTuple):
@@ -116,7 +117,7 @@ def fit_ladder(
             progress(len(rungs) / (2 * depth + 2))
         # A competitor inside a model must be stationary, whichever likelihood gave its parameters.
         values = dict(fit) | {"discount": min(fit["discount"], 0.9999)}
-        return [simulation.policy(model, values, discounting=agent.discounting) for model in models]
+        return [behaviour.policy(model, values, discounting=agent.discounting) for model in models]
 
     for role in ROLES:
         climb(role, "empirical", empirical_competitors(training, other_role(role)))

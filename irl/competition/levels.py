@@ -14,13 +14,13 @@ from forage_envs.errors import InputError, require_count
 from forage_envs.game import ROLES, TabularGame, other_role, own_values
 from forage_envs.layout import Array
 from forage_envs.worlds.competitors import level0
+from irl.data.play import Play
 from irl.likelihoods.choices import log_softmax
 from irl.likelihoods.discounting import LOOKAHEAD, SHAPES, Factor
 from irl.likelihoods.settings import Params, Settings
 from irl.planning import soft
 from irl.planning.dynamics import Dynamics
-from irl.play import Play
-from irl.simulation import rollout
+from irl.simulation.behaviour import rollout
 
 Levels = Sequence[int] | Mapping[str, int]
 
@@ -159,4 +159,4 @@ def rollout_play(game: TabularGame, dominant: Array, subordinate: Array, n: int,
     """`n` simulated trials of any two (S, A) policies."""
     both = (dominant[:, :, None] * subordinate[:, None]).reshape(game.n_states, -1)
     data = rollout(game.joint, both, n, seed=seed, max_steps=max_steps)
-    return Play.of(*map(data.with_actions, np.divmod(data.action, game.n_actions)))
+    return Play.from_joint(game, data)

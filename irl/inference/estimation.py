@@ -10,8 +10,9 @@ from irl.inference.dependence import INDEPENDENT_DROP
 from irl.inference.evaluation import Evaluation, Objective, penalised
 from irl.inference.identification import undetermined
 from irl.inference.profile import Profile
-from irl.inference.scan import ALMOST_ZERO, Progress, portion, scan, vanishing
+from irl.inference.scan import ALMOST_ZERO, scan, vanishing
 from irl.inference.space import Space
+from irl.progress import Progress, portion
 
 MANY_WEIGHTS = 20
 

@@ -4,7 +4,6 @@ The profile is taken on a grid, with slopes. A stretch that could hold a contend
 fit one gentle curve, and every peak is then found as a root of the slope.
 """
 
-from collections.abc import Callable
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -13,19 +12,13 @@ from scipy.optimize import brentq
 from forage_envs.layout import Array
 from irl.inference.ascent import TIGHT
 from irl.inference.profile import Point, Profile
+from irl.progress import Progress
 
 # Some weights only act through their product with the parameter, so its limit at 0 can differ from its value there.
 ALMOST_ZERO = 1e-4
 _GRID = (0, ALMOST_ZERO, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.995)
 _REACH = 6.0  # log-likelihood below the best at which a peak stops mattering
 _LEVEL = 5e-3  # differences that rough points cannot resolve
-
-Progress = Callable[[float], None]
-
-
-def portion(progress: Progress, index: int, count: int) -> Progress:
-    """The progress of one of `count` equal parts."""
-    return lambda done: progress((index + done) / count)
 
 
 def scan(profile: Profile, progress: Progress) -> Point:

@@ -12,10 +12,11 @@ from scipy import sparse
 from forage_envs.errors import InputError
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel
+from irl.data.trajectories import Trajectories
+from irl.data.trials import UNKNOWN
 from irl.inference.evaluation import IMPOSSIBLE
 from irl.likelihoods.agent import Agent
 from irl.likelihoods.settings import Settings
-from irl.trajectories import UNKNOWN, Trajectories
 
 _ROUNDING = 1e-11
 

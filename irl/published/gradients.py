@@ -5,13 +5,13 @@ from scipy import sparse
 
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel
+from irl.data.trajectories import Trajectories
 from irl.fitting import as_pairs, without_impossible
 from irl.likelihoods.adjoint import gradient_of
 from irl.likelihoods.choices import Choices
 from irl.likelihoods.settings import Settings
 from irl.likelihoods.tables import action_tables
 from irl.planning import evaluation, soft
-from irl.trajectories import Trajectories
 
 
 class Demonstrated:

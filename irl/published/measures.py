@@ -4,11 +4,11 @@ import numpy as np
 
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel
+from irl.data.trajectories import Trajectories
 from irl.fitting import decision_scores
 from irl.likelihoods.settings import Params, Settings
 from irl.published.gradients import Demonstrated
-from irl.simulation import evaluate, policy
-from irl.trajectories import Trajectories
+from irl.simulation.behaviour import evaluate, policy
 
 
 def discounted_log_likelihood(

@@ -10,11 +10,11 @@ import numpy as np
 from forage_envs.errors import require_choice, require_count
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel
+from irl.data.trajectories import Trajectories
+from irl.display import Display, number
 from irl.likelihoods.settings import Params, Settings
 from irl.published.gradients import Demonstrated
-from irl.results.display import Display, number
 from irl.results.fit import Estimates
-from irl.trajectories import Trajectories
 
 Ranges = Mapping[str, tuple[float, float]]
 Rates = Params | float | None

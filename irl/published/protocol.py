@@ -9,11 +9,12 @@ from forage_envs.errors import InputError
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel
 from forage_envs.worlds.platforms import PENTAGON
+from irl.data.trajectories import Trajectories
+from irl.data.trials import UNKNOWN
 from irl.fitting import log_likelihood
 from irl.likelihoods.settings import Params
 from irl.published.procedures import HIGHEST, LOWEST, Run, iterative_ascent, vanilla_ascent
-from irl.simulation import policy
-from irl.trajectories import UNKNOWN, Trajectories
+from irl.simulation.behaviour import policy
 
 _MIRROR = np.array([3, 2, 1, 0, 4])  # in the line through B5
 

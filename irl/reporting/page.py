@@ -14,10 +14,10 @@ from forage_envs.errors import InputError
 from forage_envs.files import PathLike, replacing
 from forage_envs.worlds.cells import GridLayout
 from forage_envs.worlds.foraging_states import ForagingLayout
+from irl.display import Display, Shown
 from irl.likelihoods.settings import kind_of
 from irl.reporting import plots
 from irl.results import summary
-from irl.results.display import Display, Shown
 from irl.results.fit import Fit
 from irl.studies.prediction import validate
 from irl.studies.refitting import fit_individuals

@@ -17,11 +17,11 @@ from forage_envs.model import TabularModel
 from forage_envs.worlds.cells import MOVES, GridLayout
 from forage_envs.worlds.foraging_states import ForagingLayout
 from irl.competition.levels import level_policy
+from irl.display import printable
 from irl.likelihoods.settings import Params
-from irl.results.display import printable
 from irl.results.fit import Fit
 from irl.results.summary import UNDETERMINED
-from irl.simulation import policy
+from irl.simulation.behaviour import policy
 from irl.studies.prediction import RouteCount, route_frequencies
 from irl.studies.refitting import pairs_of
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from forage_envs.files import PathLike
 from forage_envs.model import TabularModel
+from irl.data.trajectories import Trajectories
+from irl.display import Display, Shown
 from irl.likelihoods.settings import Settings
 from irl.results import storage, summary
-from irl.results.display import Display, Shown
-from irl.trajectories import Trajectories
 
 Pair = tuple[TabularModel, Trajectories]
 

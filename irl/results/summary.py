@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from forage_envs.errors import listed
+from irl.display import Display, chance, counted, number
 from irl.inference.dependence import FEWEST_CLUSTERS
 from irl.likelihoods.objective import HIGHEST
 from irl.likelihoods.settings import Settings, kind_of
-from irl.results.display import Display, chance, counted, number
 
 if TYPE_CHECKING:
     from irl.results.fit import Fit

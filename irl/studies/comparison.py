@@ -12,6 +12,7 @@ import numpy as np
 from forage_envs.errors import InputError, listed
 from forage_envs.game import ROLES
 from irl.competition.joint import joint_likelihood
+from irl.display import Display, Shown, chance, number
 from irl.fitting import as_pairs, without_impossible
 from irl.inference.dependence import FEWEST_CLUSTERS
 from irl.inference.difference import difference_interval
@@ -19,7 +20,6 @@ from irl.inference.estimation import maximise
 from irl.likelihoods.choices import Choices
 from irl.likelihoods.objective import HIGHEST, Likelihood
 from irl.likelihoods.settings import Params, Settings, kind_of
-from irl.results.display import Display, Shown, chance, number
 from irl.results.fit import Fit, Pair
 from irl.results.summary import UNDETERMINED
 from irl.studies.parallel import run_all

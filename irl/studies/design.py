@@ -14,6 +14,9 @@ import numpy as np
 
 from forage_envs.errors import InputError
 from forage_envs.model import TabularModel
+from irl.data.trajectories import Trajectories
+from irl.data.trials import UNKNOWN
+from irl.display import Display, Shown, counted
 from irl.fitting import fit
 from irl.inference.dependence import INDEPENDENT_DROP
 from irl.inference.profile import Profile
@@ -23,10 +26,8 @@ from irl.likelihoods.objective import HIGHEST, Likelihood
 from irl.likelihoods.settings import Params, Settings
 from irl.likelihoods.tables import action_tables
 from irl.planning.evaluation import visits_by_step
-from irl.results.display import Display, Shown, counted
-from irl.simulation import policy, simulate
+from irl.simulation.behaviour import policy, simulate
 from irl.studies.parallel import run_all
-from irl.trajectories import UNKNOWN, Trajectories
 
 _Z = math.sqrt(2 * INDEPENDENT_DROP)
 _MANY = 1e4  # trials' worth of expected counts

@@ -6,8 +6,7 @@ from contextlib import nullcontext
 from typing import Any, TypeVar
 
 from forage_envs.errors import InputError
-from irl.inference.scan import Progress
-from irl.progress import progress_bar
+from irl.progress import Progress, progress_bar
 
 T = TypeVar("T")
 _WORTH_SHARING = 5.0  # seconds

@@ -11,13 +11,13 @@ import numpy as np
 from forage_envs.errors import InputError, require_count
 from forage_envs.layout import Array
 from forage_envs.worlds.foraging_states import ForagingLayout
+from irl.data.trajectories import Trajectories
+from irl.display import Display, Shown, counted, titled
 from irl.holdout import Units, margin
-from irl.results.display import Display, Shown, counted, titled
 from irl.results.fit import Fit
-from irl.simulation import policy, rollouts_like
+from irl.simulation.behaviour import policy, rollouts_like
 from irl.studies.parallel import run_all
 from irl.studies.refitting import pairs_of, refit, trial_scores
-from irl.trajectories import Trajectories
 
 Scorer = Callable[[Fit, Any, Any], Array]
 _MOST_TRIALS = 3000

@@ -12,12 +12,12 @@ from forage_envs.layout import Array
 from forage_envs.worlds.moves import added_features
 from irl import fitting
 from irl.competition.joint import fit_joint
-from irl.field.contests import Contests
-from irl.field.trials import ArrayTrials
+from irl.data.sheets.contests import Contests
+from irl.data.sheets.trials import ArrayTrials
+from irl.display import Display, Shown, counted, titled
 from irl.holdout import Units, margin
 from irl.likelihoods.discounting import SHAPES
 from irl.results import summary
-from irl.results.display import Display, Shown, counted, titled
 from irl.results.fit import Fit
 from irl.studies.prediction import cross_validated
 from irl.studies.refitting import trial_scores

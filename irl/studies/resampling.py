@@ -8,12 +8,12 @@ import numpy as np
 
 from forage_envs.errors import InputError, require_choice, require_count
 from forage_envs.layout import Array
+from irl.display import Display, Shown, counted, number, titled
 from irl.holdout import Units
 from irl.inference.dependence import LEVEL
 from irl.likelihoods.objective import HIGHEST, search_range
 from irl.likelihoods.settings import kind_of
 from irl.results import summary
-from irl.results.display import Display, Shown, counted, number, titled
 from irl.results.fit import Fit
 from irl.studies.parallel import run_all
 from irl.studies.refitting import pairs_of, refit

@@ -10,7 +10,7 @@ from pathlib import Path
 import irl
 from forage_envs import to_dense
 from forage_envs.worlds.platforms import Z_ARRAY
-from irl.field.writing import simulate_sheet
+from irl.simulation.sheets import simulate_sheet
 from scripts.benchmark.measure import COMMAND, Row, peer, process_seconds, require_same, seconds
 from scripts.benchmark.problems import RIDGE, bumpy_grid, foraging, scattered_array
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import irl
 from forage_envs.worlds.platforms import PENTAGON
-from irl.field.writing import simulate_sheet
+from irl.simulation.sheets import simulate_sheet
 from scripts.benchmark.measure import Row, isolated, memory_row, seconds
 from scripts.benchmark.problems import FORAGER, foraging
 

@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 import irl
+from irl.display import chance
 from irl.reporting import plots
-from irl.results.display import chance
 from irl.results.summary import estimate, span
 from scripts.figures import PICTURES, markdown, publish
 

@@ -9,7 +9,7 @@ import irl
 from forage_envs import competition_game
 from forage_envs.worlds.competitors import empirical, level0
 from irl.competition.joint import joint_likelihood
-from irl.field.writing import write_ethograms
+from irl.simulation.sheets import write_ethograms
 from tests.oracles import central_differences, covers
 
 GAME = competition_game()

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 import forage_envs
 import irl
 from forage_envs.worlds.platforms import PENTAGON, Z_ARRAY, polygon
-from irl.field import ethograms, sources
-from irl.field.routes import Vocabulary
-from irl.field.writing import write_ethograms
+from irl.data.sheets import ethograms, sources
+from irl.data.sheets.routes import Vocabulary
+from irl.simulation.sheets import write_ethograms
 from tests.oracles import covers, model_of
 
 ROUTES = ["123456", "654321", "13456", "2565431", "1234565", "543216", "134562"]

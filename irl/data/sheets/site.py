@@ -9,11 +9,11 @@ import numpy as np
 from forage_envs.errors import InputError
 from forage_envs.layout import Array
 from forage_envs.worlds.platforms import PlatformArray
-from irl.field.arrays import find_array, numbered
-from irl.field.cells import key_of
-from irl.field.routes import Vocabulary
-from irl.field.selection import Selection
-from irl.field.sheet import Sheet, combined
+from irl.data.sheets.arrays import find_array, numbered
+from irl.data.sheets.cells import key_of
+from irl.data.sheets.routes import Vocabulary
+from irl.data.sheets.selection import Selection
+from irl.data.sheets.sheet import Sheet, combined
 
 T = TypeVar("T")
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from forage_envs.layout import Array
-from irl.field.cells import decimal_mark, moment_in
-from irl.field.sheet import Column, Sheet, combined
+from irl.data.sheets.cells import decimal_mark, moment_in
+from irl.data.sheets.sheet import Column, Sheet, combined
 
 _LONGEST_PAUSE = 6 * 3600  # a longer one is more likely the clock going round
 

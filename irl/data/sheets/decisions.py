@@ -7,11 +7,12 @@ import numpy as np
 
 from forage_envs.errors import InputError, listed
 from forage_envs.model import TabularModel
-from irl.field.cells import key_of, without_decimals
-from irl.field.selection import Selection, several
-from irl.field.sheet import Where
-from irl.field.trials import USED, Trials
-from irl.trajectories import UNKNOWN, Trajectories
+from irl.data.sheets.cells import key_of, without_decimals
+from irl.data.sheets.selection import Selection, several
+from irl.data.sheets.sheet import Where
+from irl.data.sheets.trials import USED, Trials
+from irl.data.trajectories import Trajectories
+from irl.data.trials import UNKNOWN
 
 
 class Decisions(Trials):

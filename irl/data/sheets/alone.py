@@ -13,13 +13,13 @@ from forage_envs.layout import Array
 from forage_envs.model import TabularModel
 from forage_envs.worlds.foraging import foraging_alone
 from forage_envs.worlds.platforms import PlatformArray
-from irl.field.arrays import numbers_in
-from irl.field.routes import Route, Vocabulary
-from irl.field.selection import Selection, set_aside, several
-from irl.field.sheet import Column, Sheet, Where, combined, overflow_of
-from irl.field.site import Site
-from irl.field.trials import CARRIED_ON, INCOMPLETE, LEFT, USED, ArrayTrials
-from irl.trajectories import Trajectories
+from irl.data.sheets.arrays import numbers_in
+from irl.data.sheets.routes import Route, Vocabulary
+from irl.data.sheets.selection import Selection, set_aside, several
+from irl.data.sheets.sheet import Column, Sheet, Where, combined, overflow_of
+from irl.data.sheets.site import Site
+from irl.data.sheets.trials import CARRIED_ON, INCOMPLETE, LEFT, USED, ArrayTrials
+from irl.data.trajectories import Trajectories
 
 Record = tuple[str | int | None, tuple[int, ...]]  # where it approached from, and the platforms visited
 

@@ -5,7 +5,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from forage_envs.errors import InputError, listed
-from irl.field.routes import Vocabulary
+from irl.data.sheets.routes import Vocabulary
 
 Step = tuple[int | None, int | None]  # each animal's next platform; None where nothing was recorded
 

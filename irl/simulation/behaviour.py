@@ -10,12 +10,13 @@ from forage_envs.errors import InputError, as_numbers, require_count
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel, require_model
 from forage_envs.sampling import Sampler
+from irl.data.trajectories import Trajectories
+from irl.data.trials import UNKNOWN
 from irl.likelihoods.agent import Agent
 from irl.likelihoods.discounting import SHAPES
 from irl.likelihoods.settings import Params, Settings
 from irl.likelihoods.tables import action_tables
 from irl.planning import evaluation
-from irl.trajectories import UNKNOWN, Trajectories
 
 _LONGEST_TRIAL = 100_000
 _MOST_DECISIONS = 100_000_000

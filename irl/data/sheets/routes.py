@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from forage_envs.errors import InputError, listed
 from forage_envs.worlds.platforms import PlatformArray
-from irl.field.arrays import is_pentagon
-from irl.field.cells import key_of, without_decimals
+from irl.data.sheets.arrays import is_pentagon
+from irl.data.sheets.cells import key_of, without_decimals
 
 _BETWEEN = r"\s,;>→\-–—|.'\"="
 _DATE = re.compile(

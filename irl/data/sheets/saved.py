@@ -6,8 +6,8 @@ import numpy as np
 
 from forage_envs.errors import InputError
 from forage_envs.worlds.platforms import PlatformArray
-from irl.field.alone import Routes
-from irl.field.contests import Contests
+from irl.data.sheets.alone import Routes
+from irl.data.sheets.contests import Contests
 from irl.results.storage import reading
 
 

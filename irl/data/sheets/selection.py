@@ -10,9 +10,9 @@ import numpy as np
 
 from forage_envs.errors import InputError, listed
 from forage_envs.layout import Array
-from irl.field.cells import MISSING
-from irl.field.grouping import Grouping, group_rows
-from irl.field.sheet import Column, Sheet, Where, combined, read_sheet
+from irl.data.sheets.cells import MISSING
+from irl.data.sheets.grouping import Grouping, group_rows
+from irl.data.sheets.sheet import Column, Sheet, Where, combined, read_sheet
 
 
 def several(names: str | Sequence[str] | None) -> list[str]:

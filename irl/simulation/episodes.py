@@ -8,8 +8,8 @@ import numpy as np
 
 from forage_envs.envs.single import TabularEnv
 from forage_envs.errors import InputError, require_count
-from irl import simulation
-from irl.trajectories import Trajectories
+from irl.data.trajectories import Trajectories
+from irl.simulation import behaviour
 
 _LONGEST = 1_000_000
 
@@ -38,7 +38,7 @@ def collect(
     if isinstance(policy, Mapping):
         if not isinstance(inner, TabularEnv):
             raise InputError("Only our own environments know their model. Give irl.policy(model, params).")
-        policy = simulation.policy(inner.model, policy)
+        policy = behaviour.policy(inner.model, policy)
     act = _actor(env, policy, np.random.default_rng(None if seed is None else [seed, 1]))
     limit = min(max_steps or _LONGEST, len(policy) if isinstance(policy, np.ndarray) and policy.ndim == 3 else _LONGEST)
     number, states, actions = state_of or int, [], []

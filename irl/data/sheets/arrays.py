@@ -12,8 +12,8 @@ import numpy as np
 from forage_envs.errors import InputError, listed
 from forage_envs.layout import Array
 from forage_envs.worlds.platforms import BUILT_IN, MOST_PLATFORMS, PENTAGON, PlatformArray, as_array
-from irl.field.cells import decimal_mark, key_of, number_in, without_decimals
-from irl.field.sheet import Sheet, read_sheet
+from irl.data.sheets.cells import decimal_mark, key_of, number_in, without_decimals
+from irl.data.sheets.sheet import Sheet, read_sheet
 
 _NUMBERS = ("x", "y", "food")
 

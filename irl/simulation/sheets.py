@@ -14,11 +14,11 @@ from forage_envs.layout import Array
 from forage_envs.worlds.foraging import foraging_alone
 from forage_envs.worlds.moves import GONE
 from forage_envs.worlds.platforms import PlatformArray
-from irl.field.arrays import numbered
-from irl.field.cells import as_text_cell
+from irl.data.play import Play
+from irl.data.sheets.arrays import numbered
+from irl.data.sheets.cells import as_text_cell
 from irl.likelihoods.settings import Params
-from irl.play import Play
-from irl.simulation import simulate
+from irl.simulation.behaviour import simulate
 
 LONGEST_TRIAL = 1000
 

@@ -14,9 +14,9 @@ import numpy as np
 
 from forage_envs.errors import InputError, listed
 from forage_envs.layout import Array
-from irl.field.cells import key_of, text_of
-from irl.field.ledger import Ledger, Problems
-from irl.field.sources import Rows, readings
+from irl.data.sheets.cells import key_of, text_of
+from irl.data.sheets.ledger import Ledger, Problems
+from irl.data.sheets.sources import Rows, readings
 
 T = TypeVar("T")
 Where = Mapping[str, Any]  # a column's name to one value or several

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from forage_envs.errors import InputError, listed
-from irl.field.cells import key_of, text_of
+from irl.data.sheets.cells import key_of, text_of
 
 MOST_ROWS = 10_000_000
 MOST_BYTES = 500_000_000

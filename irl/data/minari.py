@@ -8,8 +8,9 @@ from gymnasium import spaces
 
 from forage_envs.errors import InputError
 from forage_envs.model import TabularModel, Weights
+from irl.data.trajectories import Trajectories
+from irl.data.trials import UNKNOWN
 from irl.extras import needing
-from irl.trajectories import UNKNOWN, Trajectories
 
 with needing("minari"):
     import minari

@@ -9,10 +9,10 @@ import numpy as np
 
 from forage_envs.errors import InputError
 from forage_envs.layout import Array
-from irl.field.ledger import Ledger, ranges
-from irl.field.sheet import Column
-from irl.results.display import counted
-from irl.trajectories import Trajectories
+from irl.data.sheets.ledger import Ledger, ranges
+from irl.data.sheets.sheet import Column
+from irl.data.trajectories import Trajectories
+from irl.display import counted
 
 USED = "used"
 INCOMPLETE = "used, but incomplete"

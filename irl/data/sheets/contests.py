@@ -13,13 +13,13 @@ from forage_envs.game import TabularGame
 from forage_envs.layout import Array
 from forage_envs.worlds.competition import competition_game
 from forage_envs.worlds.platforms import PlatformArray
-from irl.field import ethograms
-from irl.field.cells import MISSING, decimal_mark, number_in
-from irl.field.selection import Selection, set_aside, several
-from irl.field.sheet import Sheet, Where, combined
-from irl.field.site import Site
-from irl.field.trials import CARRIED_ON, INCOMPLETE, LEFT, USED, ArrayTrials
-from irl.play import Play
+from irl.data.play import Play
+from irl.data.sheets import ethograms
+from irl.data.sheets.cells import MISSING, decimal_mark, number_in
+from irl.data.sheets.selection import Selection, set_aside, several
+from irl.data.sheets.sheet import Sheet, Where, combined
+from irl.data.sheets.site import Site
+from irl.data.sheets.trials import CARRIED_ON, INCOMPLETE, LEFT, USED, ArrayTrials
 
 _FOCAL_IS_DOMINANT = {"dominant": 1, "dom": 1, "d": 1, "subordinate": -1, "sub": -1, "s": -1}
 

@@ -1,0 +1,289 @@
+"""Trials on any number of tasks, with what is known about each trial."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+import numpy as np
+
+from forage_envs.errors import InputError, listed
+from forage_envs.layout import Array
+from forage_envs.task import Task
+from forage_envs.worlds.foraging_states import foraging_layout
+from irl.data.origin import Origin, Pair
+from irl.data.trials import Index, Trials, all_individuals
+from irl.display import counted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Individuals(NamedTuple):
+    """The distinct individuals, and which of them ran each trial."""
+
+    names: Array  # sorted
+    of_trial: Array
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Dataset:
+    """Trials of one animal or of several at once, on one task or on many.
+
+    The readers return one, and every function that takes data takes one. Trials are numbered task after task.
+    Iterating gives each task with its trials, and indexing by a slice, a mask or trial numbers gives a subset.
+
+    Args:
+        pairs: Each task with its trials: a `TabularModel` with `Trajectories`, or a `TabularGame` with `Play`.
+        columns: Whatever else is known about the trials, with a row for each.
+        labels: Each trial's group, by which `groups` splits them.
+        group: The name of the group that these trials are.
+        remarks: Sentences for the verdict of any fit to these trials.
+        origin: The sheet that they were read from. The readers give this.
+
+    Example:
+        >>> from forage_envs import TabularModel
+        >>> from irl import Trajectories
+        >>> task = TabularModel([[[1], [1]]], [[[0], [1]]], ["sweet"])
+        >>> data = Dataset([(task, Trajectories([[0], [0, 0]], [[1], [0, 1]], individuals=["a", "b"]))])
+        >>> len(data), data.n_decisions, list(data.by_individual())
+        (2, 3, ['a', 'b'])
+    """
+
+    pairs: tuple[Pair, ...]
+    columns: "pd.DataFrame | None"
+    labels: Array | None
+    group: str | None
+    remarks: tuple[str, ...]
+    origin: Origin | None
+
+    def __init__(
+        self,
+        pairs: Sequence[tuple[Task, Trials]],
+        *,
+        columns: "pd.DataFrame | None" = None,
+        labels: Sequence[str] | Array | None = None,
+        group: str | None = None,
+        remarks: Sequence[str] = (),
+        origin: Origin | None = None,
+    ) -> None:
+        checked_pairs = [_as_pair(pair) for pair in pairs]
+        # The class is frozen, so its fields cannot be assigned one by one.
+        vars(self).update(
+            pairs=tuple(pair for pair in checked_pairs if len(pair.trials)),
+            columns=columns,
+            labels=None if labels is None else np.asarray(labels, dtype=object),
+            group=group,
+            remarks=tuple(remarks),
+            origin=origin,
+        )
+        for name, values in (("columns", columns), ("labels", labels)):
+            if values is not None and len(values) != len(self):
+                raise InputError(f"There are {len(self)} trials, but {name} has {len(values)} rows.")
+
+    @property
+    def tasks(self) -> list[Task]:
+        """The tasks, in order."""
+        return [pair.task for pair in self.pairs]
+
+    @cached_property
+    def n_decisions(self) -> int:
+        """The number of choices, counting each animal's."""
+        return sum(own.n_decisions for task, trials in self for own in trials.by_mover(task))
+
+    @property
+    def longest(self) -> int:
+        """The number of steps in the longest trial."""
+        return max((int(trials.lengths.max()) for _, trials in self), default=0)
+
+    @cached_property
+    def individuals(self) -> Individuals | None:
+        """Who ran the trials, if they say."""
+        given = all_individuals([trials for _, trials in self])
+        if given is None:
+            return None
+        import pandas as pd
+
+        codes, distinct = pd.factorize(given, use_na_sentinel=False)
+        names, renumbered = np.unique([str(name) for name in distinct], return_inverse=True)
+        return Individuals(names, renumbered[codes])
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        """A row for each trial: its `task` by number, its `individual`, its `steps`, and the sheet's columns.
+
+        A sheet's column that has one of those three names, and other values, is named like `task (sheet)`.
+        """
+        import pandas as pd
+
+        table = pd.DataFrame({"task": np.repeat(np.arange(len(self.pairs)), self._sizes)})
+        if self.individuals is not None:
+            table["individual"] = self.individuals.names[self.individuals.of_trial]
+        table["steps"] = np.concatenate([trials.lengths for _, trials in self])
+        if self.columns is None:
+            return table
+        columns = self.columns.reset_index(drop=True)
+        shared = columns.columns.intersection(table.columns)
+        repeated = [name for name in shared if columns[name].tolist() == table[name].tolist()]
+        return table.join(columns.drop(columns=repeated), rsuffix=" (sheet)")
+
+    @property
+    def rows(self) -> "pd.DataFrame":
+        """The sheet's rows that hold these trials, indexed by trial and by the row's number in the sheet."""
+        return self._sheet("have rows").rows()
+
+    @property
+    def ledger(self) -> dict[str, Array]:
+        """The number of every row of the sheet, under what became of it."""
+        return self._sheet("have a ledger").ledger
+
+    @property
+    def notes(self) -> list[str]:
+        """What a verdict says about these trials."""
+        sheet_notes = [] if self.origin is None else self.origin.notes
+        return [*sheet_notes, *self.remarks]
+
+    def split(self, values: Array) -> list[Array]:
+        """Share out values among the tasks.
+
+        Args:
+            values: One for each trial.
+
+        Returns:
+            For each task, the values of its trials.
+        """
+        return np.split(values, np.cumsum(self._sizes)[:-1])
+
+    def under(self, **options: object) -> Self:
+        """Put the same routes in a world with other options.
+
+        Args:
+            **options: Options of the world, such as `leave=True`.
+
+        Returns:
+            The same trials, on new tasks.
+        """
+        pairs, origin = self._sheet(f"take {listed(options)}").under(options)
+        return replace(self, pairs=tuple(pairs), origin=origin)
+
+    def labelled_by_start(self) -> Self:
+        """Group trials on arrays by the first platform that they visited.
+
+        Returns:
+            The same trials, with labels such as "from C1".
+        """
+        labels = [_first_places(task, trials) for task, trials in self]
+        return replace(self, labels=np.concatenate(labels))
+
+    def groups(self, column: str | None = None) -> dict[str, Self]:
+        """Split the trials into groups.
+
+        Args:
+            column: A column of `table`. By default, the one that the trials were read `by`.
+
+        Returns:
+            Each group's trials, in alphabetical order of their names.
+        """
+        if column is not None:
+            return self._grouped(self._filled_column(column))
+        if self.labels is None:
+            raise InputError("These trials have no groups. Read them with by=COLUMN.")
+        return self._grouped(self.labels)
+
+    def by_individual(self) -> dict[str, Self]:
+        """Split the trials by who ran them.
+
+        Returns:
+            Each individual's trials, in alphabetical order of their names.
+        """
+        if self.individuals is None:
+            raise InputError("These trials do not name their individuals.")
+        return self._grouped(self.individuals.names[self.individuals.of_trial])
+
+    def subset(self, kept: Array, reason: str) -> Self:
+        """Set some trials aside, and account for their rows.
+
+        Args:
+            kept: A flag for each trial.
+            reason: What the ledger says of the rows of the others.
+
+        Returns:
+            The flagged trials.
+        """
+        origin = None if self.origin is None else self.origin.subset(kept, reason)
+        return replace(self[kept], origin=origin)
+
+    def __getitem__(self, chosen: Index) -> Self:
+        """Take trials, which may repeat. They no longer stand for the rows of a sheet, so they have no ledger."""
+        numbers = np.atleast_1d(np.arange(len(self))[chosen])
+        ends = np.cumsum(self._sizes)
+        task_numbers = np.searchsorted(ends, numbers, side="right")
+        pairs = []
+        for task_number, (task, trials) in enumerate(self):
+            first = ends[task_number] - len(trials)
+            pairs.append(Pair(task, trials[numbers[task_numbers == task_number] - first]))
+        numbers = numbers[np.argsort(task_numbers, kind="stable")]
+        return replace(
+            self,
+            pairs=tuple(pairs),
+            columns=None if self.columns is None else self.columns.iloc[numbers],
+            labels=None if self.labels is None else self.labels[numbers],
+            origin=None,
+        )
+
+    def __iter__(self) -> Iterator[Pair]:
+        return iter(self.pairs)
+
+    def __len__(self) -> int:
+        return sum(self._sizes)
+
+    def __repr__(self) -> str:
+        where = f"on {counted(len(self.pairs), 'task')}" if self.origin is None else f"from {self.origin.file}"
+        return "\n".join([f"{counted(len(self), 'trial')} {where}.", *self.notes])
+
+    @property
+    def _sizes(self) -> list[int]:
+        return [len(trials) for _, trials in self]
+
+    def _sheet(self, ability: str) -> Origin:
+        if self.origin is None:
+            raise InputError(f"Only trials that were read from a sheet {ability}.")
+        return self.origin
+
+    def _filled_column(self, name: str) -> Array:
+        table = self.table
+        if name not in table:
+            raise InputError(f"The trials have no column {name!r}. Their columns are {listed(table.columns)}.")
+        is_missing = table[name].isna().to_numpy()
+        if is_missing.any():
+            raise InputError(f"Column {name!r} is empty for trial {is_missing.argmax()}, so it has no group.")
+        return np.asarray(table[name].astype(str), dtype=object)
+
+    def _grouped(self, labels: Array) -> dict[str, Self]:
+        import pandas as pd
+
+        codes, names = pd.factorize(labels)
+        groups = {}
+        for code, name in enumerate(map(str, names)):
+            groups[name] = replace(self.subset(codes == code, "in another group"), group=name)
+        return {name: groups[name] for name in sorted(groups, key=str.casefold)}
+
+
+def _as_pair(given: object) -> Pair:
+    match given:
+        case (Task() as task, Trials() as trials):
+            return Pair(task, trials)
+    raise InputError(
+        "Give a TabularModel (env.unwrapped.model) and Trajectories, a TabularGame and its Play, "
+        "a list of such pairs, or what a reader returns."
+    )
+
+
+def _first_places(task: Task, trials: Trials) -> Array:
+    layout = foraging_layout(task)
+    first_states = trials.starts
+    if layout.has_approach:  # the first platform is then the first choice
+        first_states = trials.next_state[trials.offsets[:-1]]
+    distinct, which = np.unique(first_states, return_inverse=True)
+    names = [" and ".join(map(layout.place_name, places)) for places in layout.places[distinct]]
+    return np.array([f"from {name}" for name in names], dtype=object)[which]

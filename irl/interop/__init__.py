@@ -1,1 +1,0 @@
-"""Demonstrations to and from running environments and Minari datasets."""

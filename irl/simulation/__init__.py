@@ -1,0 +1,1 @@
+"""From parameters to behaviour: policies, simulated trials, running episodes and simulated sheets."""
