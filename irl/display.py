@@ -3,9 +3,10 @@
 import math
 import re
 import textwrap
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from html import escape
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 _WIDTH = 100
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -50,6 +51,20 @@ class Shown:
 
     def _repr_html_(self) -> str:
         return self.display().html()
+
+
+class Result(Shown, ABC):
+    """A result that commands save beside the fits.
+
+    Attributes:
+        json_key: The key under which results of this kind are saved.
+    """
+
+    json_key: ClassVar[str]
+
+    @abstractmethod
+    def record(self) -> dict[str, object]:
+        """What is saved of this result."""
 
 
 def printable(text: str) -> str:
