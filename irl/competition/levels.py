@@ -77,8 +77,8 @@ class _Planner:
         self.start: Array | None = None
 
     def respond(self, other: Policy, theta: Array) -> Policy:
-        dynamics, chances = self.dynamics, np.exp(other.log)
-        dynamics.set_chances(np.repeat(chances.T, dynamics.n_actions, axis=0).ravel())
+        chances = np.exp(other.log)
+        dynamics = self.dynamics.with_probabilities(np.repeat(chances.T, self.dynamics.n_actions, axis=0).ravel())
         paid = (theta[self.weights] @ self.features.reshape(len(self.features), -1)).reshape(
             self.base.shape
         ) + self.base
@@ -99,12 +99,12 @@ class _Planner:
         if self.shape.steady:
             step, solve = soft.stationary(dynamics, reward, factor(1).value, self.start)
             value = self.start = step.value
-            slopes = solve(np.einsum("pas,as->ps", direct(factor(1), value, step.ahead), step.policy))
+            slopes = solve(np.einsum("pas,as->ps", direct(factor(1), value, step.next_value), step.policy))
         else:
             value, slopes = np.zeros(dynamics.n_states), np.zeros((len(theta), dynamics.n_states))
             for k in range(LOOKAHEAD - 1, 0, -1):
                 step = soft.backup(dynamics, reward, factor(k).value, value)
-                mean = np.einsum("pas,as->ps", direct(factor(k), value, step.ahead), step.policy)
+                mean = np.einsum("pas,as->ps", direct(factor(k), value, step.next_value), step.policy)
                 value, slopes = step.value, soft.backup_slopes(dynamics, step.policy, factor(k).value, mean, slopes)
         now, ahead = factor(0), dynamics.expect(value)
         total = direct(now, value, ahead) + now.value * dynamics.expect(slopes.T).transpose(2, 0, 1)

@@ -98,7 +98,7 @@ class Agent:
             last_theta, last = self._last
             start = last.values[0] + (theta - last_theta) @ last.slopes[:, 0]
         step, solve = soft.stationary(dynamics, rewards.at(1), factor.value, start, self._factors.pop())
-        self._factors.append(solve if dynamics.elimination.dear else None)
+        self._factors.append(solve if dynamics.elimination.is_costly else None)
         if not with_slopes:
             return Outlook(step.value[None], np.empty(0))
         outlook = Outlook(step.value[None], solve(self._direct(step, factor))[:, None])
@@ -127,9 +127,9 @@ class Agent:
     def _direct(self, step: soft.Backup, factor: Factor) -> Array:
         """E_π[∂Q] with the later values held still, (P, S)."""
         through_factor = [
-            np.einsum("as,as,as->s", step.policy, step.ahead, slope)[None]
+            np.einsum("as,as,as->s", step.policy, step.next_value, slope)[None]
             if isinstance(slope, np.ndarray)
-            else slope * np.einsum("as,as->s", step.policy, step.ahead)[None]
+            else slope * np.einsum("as,as->s", step.policy, step.next_value)[None]
             for slope in factor.slopes
         ]
         return np.concatenate([self.tables.mean_features(step.policy), *through_factor])

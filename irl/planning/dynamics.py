@@ -1,5 +1,6 @@
 """Transitions laid out for planning."""
 
+import copy
 from functools import cached_property
 
 import numpy as np
@@ -10,53 +11,120 @@ from irl.planning.linear import Elimination, Solve
 
 
 class Dynamics:
-    """(S·A, S) transitions, with the rows of terminal states emptied so that nothing follows them."""
+    """The probabilities P(s′|s, a), with the rows of terminal states zeroed so that nothing follows them.
+
+    It never changes once built, so threads may share one.
+
+    Args:
+        transitions: The (S·A, S) probabilities, with state s and action a in row s·A + a.
+        terminal: Whether each of the S states ends an episode.
+
+    Attributes:
+        n_states: S.
+        n_actions: A.
+        shape: (A, S), the shape of a reward or a policy.
+        live: For each state, 0.0 if it is terminal and 1.0 if not.
+        by_state: The (S·A, S) probabilities, with state s and action a in row s·A + a.
+        by_action: The same probabilities, with state s and action a in row a·S + s.
+
+    Example:
+        In state 0, action 0 stays and action 1 leads to state 1, which is terminal.
+
+        >>> transitions = sparse.csr_array([[1.0, 0], [0, 1], [0, 1], [0, 1]])
+        >>> dynamics = Dynamics(transitions, terminal=np.array([False, True]))
+        >>> dynamics.expect(np.array([10.0, 20.0]))
+        array([[10.,  0.],
+               [20.,  0.]])
+    """
 
     def __init__(self, transitions: sparse.csr_array, terminal: Array) -> None:
-        self.n_states: int = transitions.shape[1]
-        self.n_actions: int = transitions.shape[0] // self.n_states
-        self.shape = self.n_actions, self.n_states
-        self.live = (~terminal).astype(float)
-        self._going_on = np.repeat(~terminal, np.diff(transitions.indptr[:: self.n_actions]))
-        entries = np.arange(transitions.nnz, dtype=transitions.indptr.dtype)
-        self.by_state = sparse.csr_array((entries, transitions.indices, transitions.indptr), transitions.shape)
-        self.by_action = self.by_state[np.arange(transitions.shape[0]).reshape(self.n_states, -1).T.ravel()]
-        self._action_major = self.by_action.data
-        self.set_chances(transitions.data)
+        self._fill(_Pattern(transitions, terminal), transitions.data)
 
-    def set_chances(self, chances: Array) -> None:
-        """Other probabilities on the same pattern, as when a competitor changes its policy."""
-        self.by_state.data = chances * self._going_on
-        self.by_action.data = self.by_state.data.take(self._action_major)
-        vars(self).pop("_reversed", None)
+    def _fill(self, pattern: "_Pattern", probabilities: Array) -> None:
+        self._pattern = pattern
+        self.n_states = pattern.n_states
+        self.n_actions = pattern.n_actions
+        self.shape = (pattern.n_actions, pattern.n_states)
+        self.live = pattern.live
+        self.by_state = _with_data(pattern.leaves_live_state, probabilities * pattern.leaves_live_state.data)
+        self.by_action = _with_data(pattern.entry_by_action, self.by_state.data.take(pattern.entry_by_action.data))
+
+    def with_probabilities(self, probabilities: Array) -> "Dynamics":
+        """New dynamics on the same pattern, as when a competitor changes its policy.
+
+        Args:
+            probabilities: One for each stored entry of the original transitions, in their order.
+
+        Returns:
+            Dynamics that share with these all that depends on the pattern alone, such as the elimination.
+        """
+        dynamics = object.__new__(Dynamics)
+        dynamics._fill(self._pattern, probabilities)
+        return dynamics
+
+    @property
+    def elimination(self) -> Elimination:
+        """The plan for solving linear systems on this pattern, made when it is first needed."""
+        return self._pattern.elimination
 
     def expect(self, values: Array) -> Array:
-        """Σ P(s′|s, a)·values(s′): (S, …) to (A, S, …)."""
-        return (self.by_action @ values).reshape(*self.shape, *values.shape[1:])
+        """Look one step ahead: Σ P(s′|s, a)·values(s′) over s′, from (S, …) to (A, S, …)."""
+        return np.asarray(self.by_action @ values).reshape(self.shape + values.shape[1:])
 
     def advance(self, flow: Array) -> Array:
-        """Σ flow(a, s)·P(s′|s, a): (A, S) to (S,)."""
-        return self._reversed @ flow.ravel()
+        """Move one step on: Σ flow(a, s)·P(s′|s, a) over a and s, from (A, S) to (S,)."""
+        arrivals: Array = self._by_successor @ flow.ravel()
+        return arrivals
 
     def chain(self, weights: Array) -> sparse.csr_array:
-        """The (S, S) matrix Σₐ weights(a, s)·P(s′|s, a)."""
+        """The (S, S) matrix Σₐ weights(a, s)·P(s′|s, a), which for a policy is its Markov chain."""
         table = self.by_state
         values = table.data * np.repeat(weights.T, np.diff(table.indptr))
-        chain = sparse.csr_array((values, table.indices, table.indptr[:: self.n_actions]), (self.n_states,) * 2).copy()
+        state_start = table.indptr[:: self.n_actions]
+        # Copied, because the two calls below rearrange the indices in place.
+        chain = sparse.csr_array((values, table.indices, state_start), (self.n_states, self.n_states), copy=True)
         chain.sum_duplicates()
         chain.eliminate_zeros()
         return chain
 
     def factorise(self, policy: Array, discount: float | Array) -> Solve:
-        """A solver of x = b + chain(policy·discount)·x."""
+        """A solver of x = b + chain(policy·discount)·x, for any right-hand sides b."""
         if isinstance(discount, np.ndarray):
-            policy, discount = policy * discount, 1.0
-        return self.elimination.factorise(self.by_state.data, policy, float(discount))
+            return self.elimination.factorise(self.by_state.data, policy * discount, scale=1.0)
+        return self.elimination.factorise(self.by_state.data, policy, scale=float(discount))
+
+    @cached_property
+    def _by_successor(self) -> sparse.csr_array:
+        return self.by_action.T.tocsr()
+
+
+class _Pattern:
+    """What follows from where the transitions have entries, whatever their probabilities.
+
+    Attributes:
+        leaves_live_state: Laid out as `Dynamics.by_state`. Whether each entry belongs to a state that is not terminal.
+        entry_by_action: Laid out as `Dynamics.by_action`. The place of each entry in `Dynamics.by_state`.
+    """
+
+    def __init__(self, transitions: sparse.csr_array, terminal: Array) -> None:
+        self.n_states: int = transitions.shape[1]
+        self.n_actions: int = transitions.shape[0] // self.n_states
+        self.live: Array = (~terminal).astype(float)
+
+        entries_per_state = np.diff(transitions.indptr[:: self.n_actions])
+        self.leaves_live_state = _with_data(transitions, np.repeat(~terminal, entries_per_state))
+
+        entry_by_state = _with_data(transitions, np.arange(transitions.nnz, dtype=transitions.indptr.dtype))
+        rows = np.arange(transitions.shape[0]).reshape(self.n_states, self.n_actions)
+        self.entry_by_action = entry_by_state[rows.T.ravel()]
 
     @cached_property
     def elimination(self) -> Elimination:
-        return Elimination(self.by_state)
+        return Elimination(self.leaves_live_state)
 
-    @cached_property
-    def _reversed(self) -> sparse.csr_array:
-        return self.by_action.T.tocsr()
+
+def _with_data(matrix: sparse.csr_array, data: Array) -> sparse.csr_array:
+    """Other values on the same indices. A shallow copy spares the constructor's checks of those indices."""
+    result = copy.copy(matrix)
+    result.data = data
+    return result

@@ -42,13 +42,13 @@ class Elimination:
         if work > _REORDER_ABOVE:
             narrowed = self._arrange(blocks, csgraph.reverse_cuthill_mckee(graph))
             work, self._structure = min((work, self._structure), narrowed, key=lambda option: option[0])
-        self.dear = work > _SUPERLU_ABOVE
+        self.is_costly = work > _SUPERLU_ABOVE
         # A flat world needs about S multiplications a state. Far more means that no order avoids dense factors.
-        self.tangled = self.dear and work > 30 * size
+        self.tangled = self.is_costly and work > 30 * size
 
     def factorise(self, chances: Array, weights: Array, scale: float) -> Solve:
         """`chances` are the pattern's values; `weights` is (A, S), and is multiplied by `scale`."""
-        if self.dear:
+        if self.is_costly:
             values = chances * np.repeat(scale * weights.T, np.diff(self._pattern.indptr))
             flow = sparse.csr_array((values, self._pattern.indices, self._bounds), (self._size, self._size))
             return (_iterated if self.tangled else _superlu)(sparse.eye_array(self._size, format="csr") - flow)

@@ -25,7 +25,7 @@ _MOST_STEPS = 1000
 class Backup(NamedTuple):
     value: Array  # (S,)
     policy: Array  # (A, S)
-    ahead: Array  # (A, S): P·V of the values that were backed up
+    next_value: Array  # (A, S): P·V of the values that were backed up
 
 
 def backup(dynamics: Dynamics, reward: Array, discount: Discount, later: Array, out: Array | None = None) -> Backup:
@@ -58,7 +58,7 @@ def stationary(
         error, allowed = np.abs(residual), _TOLERANCE * (1 + np.abs(value))
         done, size, last = close or (error <= allowed).all(), error.max(), size
         # Where factors are dear, old ones serve until the last step, so long as they shrink the residual quickly.
-        stale = dynamics.elimination.dear and not done and size < min(last / 4, _SETTLED) and stride > 5 * _UNMOVED
+        stale = dynamics.elimination.is_costly and not done and size < min(last / 4, _SETTLED) and stride > 5 * _UNMOVED
         if fresh := solve is None or not stale:
             solve = None  # frees the old factors first
         solve = solve or dynamics.factorise(step.policy, discount)
