@@ -12,12 +12,9 @@ from forage_envs.model import TabularModel, require_model
 from irl.data.trajectories import Trajectories
 from irl.data.trials import UNKNOWN
 from irl.display import counted
-from irl.inference.ascent import ascend
-from irl.inference.dependence import INDEPENDENT_DROP
-from irl.inference.estimation import MANY_WEIGHTS, Maximum, maximise, shrunk
+from irl.inference import estimation
+from irl.inference.estimation import MANY_WEIGHTS
 from irl.inference.evaluation import is_possible
-from irl.inference.intervals import Interval, interval
-from irl.inference.scan import peaks
 from irl.inference.space import Space
 from irl.likelihoods.adjoint import gradient_of
 from irl.likelihoods.choices import Choices
@@ -148,31 +145,22 @@ def estimate(
     intervals = bool(intervals) if isinstance(intervals, np.bool_) else intervals
     names, space, report = objective.names, objective.space(fixed), progress or (lambda _: None)
     wanted, clusters = _to_profile(names, space, intervals), objective.clusters()
-    share = 0.4 if wanted else 1.0
-    best = maximise(objective, space, ridge, lambda part: report(share * part))
-    status, sets = dict(zip(names, best.status, strict=True)), {}
-    for done, index in enumerate(wanted):
-        sets[index] = interval(objective, space, best, index, clusters)
-        report(share + (1 - share) * (done + 1) / len(wanted))
-    ends = {names[index]: (found.pieces[0][0], found.pieces[-1][1]) for index, found in sets.items()}
+    result = estimation.estimate(objective, space, profiled=wanted, clusters=clusters, ridge=ridge, progress=report)
+    ends = {names[index]: (pieces[0][0], pieces[-1][1]) for index, pieces in result.pieces.items()}
     if intervals is not False:
         ends |= {name: (float(value), float(value)) for name, value in fixed.items()}
-    theta, value, converged = best.theta, best.found.value, best.converged and all(s.converged for s in sets.values())
-    if ridge:
-        summit = ascend(shrunk(objective, space, ridge), space.holding(space.bounded), theta)
-        theta, value, converged = summit.theta, objective.counts @ summit.found.log_p, converged and summit.converged
     return Fit(
-        estimates=dict(zip(names, theta.tolist(), strict=True)),
-        status=given_intervals(status, {names[i]: found.pieces[0] for i, found in sets.items()}),
+        estimates=dict(zip(names, result.theta.tolist(), strict=True)),
+        status=dict(zip(names, result.status, strict=True)),
         intervals={name: ends[name] for name in names if name in ends},
-        log_likelihood=float(value),
-        converged=bool(converged),
+        log_likelihood=result.log_likelihood,
+        converged=result.converged,
         n_decisions=int(objective.counts.sum()),
-        n_individuals=None if clusters is None else clusters.counts.shape[0],
+        n_individuals=None if clusters is None else clusters.count,
         settings=settings,
         ridge=float(ridge),
-        gaps={names[i]: [(a[1], b[0]) for a, b in pairwise(s.pieces)] for i, s in sets.items() if len(s.pieces) > 1},
-        profiles={names[index]: _curve(best, index, sets.get(index)) for index in best.scans},
+        gaps={names[i]: [(a[1], b[0]) for a, b in pairwise(s)] for i, s in result.pieces.items() if len(s) > 1},
+        profiles={names[i]: Curve(c.x, c.shortfall, c.cutoff, c.peaks, c.p_zero) for i, c in result.curves.items()},
         **sample,
     )
 
@@ -183,25 +171,13 @@ def given_intervals(status: dict[str, str], spans: dict[str, tuple[float, float]
 
 
 def _to_profile(names: Sequence[str], space: Space, intervals: bool | Sequence[str]) -> list[int]:
-    """Discounts come first, since their sets give the weights their starting points."""
     if intervals is False:
         return []
     if intervals is True:
-        asked = set(names) if (space.free & ~space.bounded).sum() <= MANY_WEIGHTS else set()
+        asked = set(names) if (space.free & ~space.scanned).sum() <= MANY_WEIGHTS else set()
     elif unknown := (asked := {intervals} if isinstance(intervals, str) else set(intervals)) - set(names):
         raise InputError(f"No interval can be given for {listed(unknown)}. The parameters are {listed(names)}.")
-    chosen = [i for i, name in enumerate(names) if space.free[i] and (space.bounded[i] or name in asked)]
-    return sorted(chosen, key=lambda i: not space.bounded[i])
-
-
-def _curve(best: Maximum, index: int, found: Interval | None) -> Curve:
-    profile = best.scans[index]
-    falls = [max(best.found.value - point.value, 0.0) for point in profile.points]
-    # On its bound, half of all estimates are 0 exactly, so the usual tail probability is halved.
-    fall = min(falls[:2])
-    p_zero = None if found is None else found.dependence.p_value(fall) / 2 if fall > 1e-6 else 1.0
-    cutoff = INDEPENDENT_DROP if found is None else found.dependence.drop
-    return Curve([float(p.x) for p in profile.points], falls, cutoff, [float(p.x) for p in peaks(profile)], p_zero)
+    return [i for i, name in enumerate(names) if space.free[i] and (space.scanned[i] or name in asked)]
 
 
 def without_impossible(pairs: list[Pair]) -> tuple[list[Pair], list[str]]:

@@ -14,7 +14,7 @@ from irl.competition.levels import Levels, Reasoning, as_levels
 from irl.data.play import Play
 from irl.data.trajectories import Trajectories
 from irl.fitting import estimate, given_intervals, provenance
-from irl.inference.dependence import INDEPENDENT_DROP
+from irl.inference.dependence import INDEPENDENT_CUTOFF
 from irl.likelihoods.choices import Tally
 from irl.likelihoods.objective import Likelihood
 from irl.likelihoods.settings import Params, Settings
@@ -70,7 +70,7 @@ def fit_joint(
         report(len(fits) / (len(candidates) + 1))
     # Deep levels converge on one policy, so a tie goes to the shallower pair.
     fits.sort(key=lambda fit: (-round(fit.log_likelihood, 3), sum(fit.levels.values())))
-    close = [fit for fit in fits if fit.log_likelihood > fits[0].log_likelihood - INDEPENDENT_DROP]
+    close = [fit for fit in fits if fit.log_likelihood > fits[0].log_likelihood - INDEPENDENT_CUTOFF]
     if intervals and len(candidates) > 1:
         close = close if fits[0].converged else close[:1]
         close = [fit_at(fit.levels, True) for fit in close]

@@ -17,9 +17,17 @@ from irl.inference.space import Space
 TIGHT = 1e-9
 ROUGH = 1e-3
 
+_MOST_TRIALS = 2000
 _MOST_STEPS = 300
 _NOISE = 1e-6  # gains this small can be lost in the planner's rounding
 _LEAST_RADIUS = 30.0
+
+
+class Budget:
+    """Trial points left to a search."""
+
+    def __init__(self) -> None:
+        self.left = _MOST_TRIALS
 
 
 class Summit(NamedTuple):
@@ -34,6 +42,7 @@ def ascend(
     objective: Objective,
     space: Space,
     theta: Array,
+    budget: Budget,
     tolerance: float = TIGHT,
     *,
     found: Evaluation | None = None,
@@ -42,15 +51,15 @@ def ascend(
     """Climb from `theta`. Far below a `rival` value, precision is of no use, so the climb ends sooner."""
     found = found or objective(theta)
     secant: tuple[Array, Array] | None = None
-    boxed = bool((space.free & space.bounded).any())
+    boxed = bool((space.free & space.scanned).any())
     for _ in range(_MOST_STEPS):
         step, moving = _direction(found, space, theta, secant, boxed)
         gain = float(found.gradient @ step) / 2
         if gain < max(tolerance, 1e-14 * abs(found.value), 3e-3 * (rival - found.value)):
             return Summit(theta, found, True, step, moving)
-        if space.budget.left <= 0:
+        if budget.left <= 0:
             break
-        moved = _search_line(objective, space, theta, found, step, tolerance, boxed)
+        moved = _search_line(objective, space, theta, budget, found, step, tolerance, boxed)
         if moved is None:
             return Summit(theta, found, gain < ROUGH, 0 * step, moving)
         # Near the top, the last step measures how far the true curvature is from the expected one.
@@ -96,14 +105,21 @@ def _direction(
 
 
 def _search_line(
-    objective: Objective, space: Space, theta: Array, found: Evaluation, step: Array, tolerance: float, boxed: bool
+    objective: Objective,
+    space: Space,
+    theta: Array,
+    budget: Budget,
+    found: Evaluation,
+    step: Array,
+    tolerance: float,
+    boxed: bool,
 ) -> tuple[Array, Evaluation, bool] | None:
     room = np.inf
     if boxed and (heading := step != 0).any():
         room = ((np.where(step > 0, space.upper, space.lower) - theta)[heading] / step[heading]).min()
 
     def visit(length: float) -> tuple[Array, Evaluation]:
-        space.budget.left -= 1
+        budget.left -= 1
         there = theta + length * step
         if boxed:
             there = np.where(space.free, np.clip(theta + length * (1 + 1e-14) * step, space.lower, space.upper), there)
@@ -111,12 +127,14 @@ def _search_line(
 
     slope, length = float(found.gradient @ step), min(1.0, room)
     if (shift := found.shift(step)) > _LEAST_RADIUS:
-        length = min(length, max(_LEAST_RADIUS, 2 * found.spread()) / shift)
+        length = min(length, max(_LEAST_RADIUS, found.trust_radius()) / shift)
     for halvings in range(30):
         there, after = visit(length)
         if boxed and after.value < found.value - _NOISE:
             # A curved ridge defeats straight steps, so the weights are brought back to its crest.
-            there, after, *_ = ascend(objective, space.holding(space.bounded), there, slope * length / 20, found=after)
+            there, after, *_ = ascend(
+                objective, space.holding(space.scanned), there, budget, slope * length / 20, found=after
+            )
         if after.value > found.value - (_NOISE if not halvings and (slope < _NOISE or length == room) else 0):
             break
         length /= 3

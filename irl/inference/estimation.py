@@ -1,100 +1,113 @@
-"""The global maximum, and a status for every parameter."""
+"""Estimates, statuses and confidence sets for any objective: the way into this package."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from forage_envs.layout import Array
-from irl.inference.ascent import ROUGH, ascend
-from irl.inference.dependence import INDEPENDENT_DROP
-from irl.inference.evaluation import Evaluation, Objective, penalised
-from irl.inference.identification import undetermined
-from irl.inference.profile import Profile
-from irl.inference.scan import ALMOST_ZERO, scan, vanishing
+from irl.inference.ascent import Budget, ascend
+from irl.inference.curve import ProfileCurve
+from irl.inference.dependence import INDEPENDENT_CUTOFF, Clusters
+from irl.inference.evaluation import Objective
+from irl.inference.intervals import Interval, interval
+from irl.inference.maximum import MANY_WEIGHTS, Maximum, Status, maximise
+from irl.inference.scan import peaks
 from irl.inference.space import Space
-from irl.progress import Progress, portion
+from irl.inference.transforms import Ridge
+from irl.progress import Progress, no_progress
 
-MANY_WEIGHTS = 20
+__all__ = ["MANY_WEIGHTS", "Estimation", "Status", "estimate"]
+
+_SEARCH_SHARE = 0.4  # of the progress bar, when intervals follow the search for the maximum
+_NO_SHORTFALL = 1e-6  # less than this is rounding, and the estimate is 0 itself
 
 
-@dataclass
-class Maximum:
+@dataclass(frozen=True, eq=False)
+class Estimation:
+    """What the data say about each parameter. Parameters are known by their position in θ.
+
+    Attributes:
+        theta: The estimates. That of an unbounded or unidentified parameter is only a working value.
+        log_likelihood: The log-likelihood at `theta`, without any ridge penalty.
+        converged: Whether the searches for the maximum and for the ends of the intervals all converged.
+        status: How far each estimate can be taken at face value.
+        pieces: The 95% confidence set of each profiled parameter, as (low, high) intervals in increasing order.
+        curves: The profile of each parameter that was scanned.
+    """
+
     theta: Array
-    found: Evaluation
+    log_likelihood: float
     converged: bool
-    status: list[str]
-    flat: Array  # parameters that can be traded against others at no cost
-    scans: dict[int, Profile]
-    floor: float  # the log-likelihood at the neutral start
-    gave_up: bool = False
+    status: list[Status]
+    pieces: dict[int, list[tuple[float, float]]]
+    curves: dict[int, ProfileCurve]
 
 
-def maximise(objective: Objective, space: Space, ridge: float = 0.0, progress: Progress = lambda _: None) -> Maximum:
-    """The unpenalised maximum. `ridge` only serves to find a quick first point."""
-    neutral, weights_only = objective(space.start), space.holding(space.bounded)
-    theta, found, searched, flat = space.start, neutral, space, np.zeros(len(space.free), bool)
-    if weights_only.free.sum() > MANY_WEIGHTS:
-        # Searching is dear here, and pointless for a parameter that the weights can mimic exactly.
-        guide = shrunk(objective, space, ridge) if ridge else objective
-        theta, found, converged, *_ = ascend(guide, weights_only, theta, ROUGH, found=None if ridge else neutral)
-        found = objective(theta) if ridge else found
-        flat = undetermined(found, space.free)[0]
-        searched = space.holding(flat & space.bounded)
-        if ridge and flat[space.free].all():
-            return Maximum(theta, found, converged, _statuses(space, theta, flat, flat), flat, {}, neutral.value)
+def estimate(
+    objective: Objective,
+    space: Space,
+    *,
+    profiled: Sequence[int],
+    clusters: Clusters | None = None,
+    ridge: float = 0.0,
+    progress: Progress = no_progress,
+) -> Estimation:
+    """Maximise a log-likelihood, and profile some of its parameters.
 
-    scans, best = {}, None
-    scanned = np.flatnonzero(searched.free & searched.bounded).tolist()
-    for done, index in enumerate(scanned):
-        scans[index] = Profile(objective, searched.afresh(), index, theta, neutral.value)
-        point = scan(scans[index], portion(progress, done, len(scanned)))
-        if best is None or point.value > best[1].value + ROUGH:
-            best, theta = (index, point), point.theta
-    polished = searched if best is None or len(scanned) > 1 else searched.holding(best[0])
-    theta, found, converged, *_ = ascend(objective, polished, theta, found=None if scans else found)
-    for profile in scans.values():
-        profile.adopt(theta)
-        converged &= all(
-            point.converged or point.value < found.value - 10 * INDEPENDENT_DROP for point in profile.points
-        )
+    Args:
+        objective: The log-likelihood. Its free parameters are always given within their bounds.
+        space: The parameters' ranges, and which of them are free and which scanned.
+        profiled: The free parameters that need a confidence set, in any order.
+        clusters: The independent units of the data, if observations within one may be dependent.
+        ridge: Subtracts ridge·Σθ²/2 when choosing the parameters that are not scanned. Statuses, confidence sets and
+            the scanned parameters ignore it.
+        progress: Called with the fraction of the work that is done.
 
-    if gave_up := any(profile.space.budget.left <= 0 for profile in scans.values()):
-        flat = space.free
-    status, flat = _judge(space, theta, found, scans, flat)
-    return Maximum(theta, found, converged and not gave_up, status, flat, scans, neutral.value, gave_up)
+    Returns:
+        The estimates, with a status for each parameter and a confidence set for each profiled one.
+    """
+    # Scanned parameters come first, since their sets give the weights their starting points.
+    order = sorted(set(profiled), key=lambda index: (not space.scanned[index], index))
+    search_share = _SEARCH_SHARE if order else 1.0
+    budget = Budget()
+    maximum = maximise(objective, space, budget, ridge=ridge, progress=lambda part: progress(search_share * part))
 
+    status = list(maximum.status)
+    intervals: dict[int, Interval] = {}
+    for done, index in enumerate(order, start=1):
+        intervals[index] = interval(objective, space, maximum, index, clusters)
+        if intervals[index].pieces[0] == (space.lower[index], space.upper[index]):
+            status[index] = "not_identified"  # nothing is ruled out, wherever the peak is
+        progress(search_share + (1 - search_share) * done / len(order))
 
-def shrunk(objective: Objective, space: Space, ridge: float) -> Objective:
-    return penalised(objective, ridge * (space.free & ~space.bounded))
-
-
-def _judge(
-    space: Space, theta: Array, found: Evaluation, scans: dict[int, Profile], flat: Array
-) -> tuple[list[str], Array]:
-    """Each parameter's status, and which are flat, given those already known to be."""
-    if flat[space.free].all():
-        return _statuses(space, theta, flat, flat), flat
-    # A parameter pressed against its bound is held there by the data, whatever its information says.
-    pressed = _at_bound(space, theta)
-    for index, profile in scans.items():
-        elsewhere = (point.value for point in profile.points if abs(point.x - theta[index]) > 0.01)
-        pressed[index] &= max(elsewhere) < found.value - ROUGH
-    now_flat, saturated = undetermined(found, space.free & ~pressed & ~(flat & space.bounded))
-    flat, loose = flat | now_flat, np.zeros(len(theta), bool)
-    for index, profile in scans.items():
-        saturated |= vanishing(profile) & (theta[index] == ALMOST_ZERO)
-        if all(point.value >= found.value - INDEPENDENT_DROP for point in profile.points[1:]):
-            loose |= vanishing(profile) | (np.arange(len(theta)) == index)
-    return _statuses(space, theta, flat | loose, saturated), flat
+    theta = maximum.theta
+    log_likelihood = maximum.found.value
+    converged = maximum.converged and all(result.converged for result in intervals.values())
+    if ridge:
+        penalised = Ridge(objective, space, ridge)
+        shrunk = ascend(penalised, space.holding(space.scanned), theta, budget)
+        theta = shrunk.theta
+        log_likelihood = shrunk.found.value + penalised.penalty(theta)
+        converged = converged and shrunk.converged
+    return Estimation(
+        theta=theta,
+        log_likelihood=float(log_likelihood),
+        converged=bool(converged),
+        status=status,
+        pieces={index: result.pieces for index, result in intervals.items()},
+        curves={index: _curve(maximum, index, intervals.get(index)) for index in maximum.scans},
+    )
 
 
-def _at_bound(space: Space, theta: Array) -> Array:
-    return space.bounded & ((theta <= ALMOST_ZERO) | (theta >= space.upper))
-
-
-def _statuses(space: Space, theta: Array, flat: Array, saturated: Array) -> list[str]:
-    return np.select(
-        [~space.free, flat | (saturated & space.bounded), saturated, _at_bound(space, theta)],
-        ["fixed", "not_identified", "unbounded", "at_bound"],
-        "estimated",
-    ).tolist()
+def _curve(maximum: Maximum, index: int, confidence_set: Interval | None) -> ProfileCurve:
+    """Describe a scanned profile, with the test against 0 if its confidence set was found."""
+    profile = maximum.scans[index]
+    x = [point.x for point in profile.points]
+    shortfall = [max(maximum.found.value - point.value, 0.0) for point in profile.points]
+    peak_positions = [peak.x for peak in peaks(profile)]
+    if confidence_set is None:
+        return ProfileCurve(x, shortfall, INDEPENDENT_CUTOFF, peak_positions)
+    dependence = confidence_set.dependence
+    shortfall_at_zero = min(shortfall[:2])  # at 0 itself, or in the limit towards it
+    # If the truth is on the bound, half of all estimates are 0 exactly, so the usual tail probability is halved.
+    p_zero = dependence.p_value(shortfall_at_zero) / 2 if shortfall_at_zero > _NO_SHORTFALL else 1.0
+    return ProfileCurve(x, shortfall, dependence.cutoff, peak_positions, p_zero)

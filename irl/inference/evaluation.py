@@ -1,10 +1,14 @@
-"""A multinomial log-likelihood at one point, with its gradient and expected information."""
+"""A log-likelihood at one point, with what the search needs to know about it there.
 
+Notation: θ is the vector of P parameters, ℓ(θ) the log-likelihood, g its gradient and I the Fisher information. An
+*objective* maps θ to an `Evaluation`. Nothing changes an evaluation once it is made, so an objective may cache them.
+"""
+
+import math
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+from typing_extensions import override
 
 from forage_envs.layout import Array
 
@@ -12,51 +16,77 @@ IMPOSSIBLE = -1e300  # a log-probability in place of −∞, so that a count of 
 
 
 def is_possible(log_p: Array) -> Array:
+    """Tell real log-probabilities from `IMPOSSIBLE`, even after arithmetic has moved it a little."""
     return log_p > IMPOSSIBLE / 10
 
 
 class Evaluation:
-    """Over C cells: log-probabilities, their (P, C) slopes, the counts, and the count of each cell's situation."""
+    """Any log-likelihood at one point. Use it as it is, or subclass it to tell the search more.
+
+    Args:
+        value: ℓ(θ). It may be −∞ where θ rules out the data, as a Poisson rate of 0 does.
+        gradient: g, of shape (P,).
+        information: I, of shape (P, P): the expected curvature, or any positive semi-definite estimate of it.
+        design: A (P, P) matrix D such that a step s changes a typical observation's log-odds, or other linear
+            predictor, by √(s·D·s). In a regression it is XᵀX/n. Unlike I, it does not vanish where the outcomes are
+            certain, which is how a parameter is found to be unbounded. Without it I stands in, and none is.
+    """
+
+    def __init__(self, value: float, gradient: Array, information: Array, design: Array | None = None) -> None:
+        self.value = value
+        self.gradient = gradient
+        self.information = information
+        self._design = information if design is None else design
+
+    def design(self) -> Array:
+        """Give the design matrix D."""
+        return self._design
+
+    def shift(self, step: Array) -> float:
+        """Say about how far a step would move the log-probabilities."""
+        return math.sqrt(max(float(step @ self.design() @ step), 0.0))
+
+    def trust_radius(self) -> float:
+        """Give the largest shift that is worth trying in one step."""
+        return math.inf
+
+
+class ChoiceEvaluation(Evaluation):
+    """The multinomial log-likelihood of counted choices. A *cell* is one option in one situation, and there are C.
+
+    Args:
+        log_p: The log-probability of each cell, of shape (C,), with `IMPOSSIBLE` in place of −∞.
+        slopes: The derivatives of `log_p` by each parameter, of shape (P, C).
+        counts: How often each cell was chosen.
+        totals: How many choices were made in each cell's situation; 0 for an option that is not allowed.
+    """
 
     def __init__(self, log_p: Array, slopes: Array, counts: Array, totals: Array) -> None:
-        self.log_p, self.slopes, self.counts, self.totals = log_p, slopes, counts, totals
+        self.log_p = log_p
+        self.slopes = slopes
+        self.counts = counts
+        self.totals = totals
         self.value = float(counts @ log_p)
         self.gradient = slopes @ counts
         weighted = slopes * np.sqrt(totals * np.exp(log_p))
         self.information = weighted @ weighted.T
 
+    @override
+    def design(self) -> Array:
+        # The information per choice, with every option given the same weight however unlikely it is.
+        weighted = self.slopes * np.sqrt(self.totals / self.totals.sum())
+        design: Array = weighted @ weighted.T
+        return design
+
+    @override
     def shift(self, step: Array) -> float:
-        """About the most that a step would change any log-probability."""
         return float(np.abs(step @ self.slopes).max(where=self.totals > 0, initial=0))
 
-    def spread(self) -> float:
-        """The largest log-odds against any possible choice."""
-        return -float(self.log_p.min(where=(self.totals > 0) & is_possible(self.log_p), initial=0))
-
-    def design(self) -> Array:
-        """The information per choice if all options were equally likely: it survives where choices are certain."""
-        weighted = self.slopes * np.sqrt(self.totals / self.totals.sum())
-        return weighted @ weighted.T
+    @override
+    def trust_radius(self) -> float:
+        # Twice the longest odds against any option is enough to reverse them.
+        available = (self.totals > 0) & is_possible(self.log_p)
+        return -2 * float(self.log_p.min(where=available, initial=0))
 
 
 Objective = Callable[[Array], Evaluation]
-
-
-class Clusters(NamedTuple):
-    """The counts of each group of dependent trials."""
-
-    counts: sparse.csr_array  # (G, C)
-    situation: Array  # (C,)
-
-
-def penalised(objective: Objective, ridge: Array) -> Objective:
-    """The objective less ½·Σ ridge·θ²."""
-
-    def evaluate(theta: Array) -> Evaluation:
-        found = objective(theta)
-        found.value -= float(ridge @ theta**2) / 2
-        found.gradient -= ridge * theta
-        found.information += np.diag(ridge)
-        return found
-
-    return evaluate

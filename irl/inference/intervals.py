@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from forage_envs.layout import Array
-from irl.inference.dependence import FEWEST_CLUSTERS, INDEPENDENT_DROP, Dependence, dependence
-from irl.inference.estimation import Maximum
-from irl.inference.evaluation import Clusters, Objective
+from irl.inference.ascent import Budget
+from irl.inference.dependence import FEWEST_CLUSTERS, INDEPENDENT_CUTOFF, Clusters, Dependence, measure_dependence
+from irl.inference.evaluation import Objective
+from irl.inference.maximum import Maximum
 from irl.inference.profile import Point, Profile
 from irl.inference.scan import ALMOST_ZERO, confidence_set, peaks, vanishing
 from irl.inference.space import Space
@@ -27,7 +28,7 @@ class Interval(NamedTuple):
 def interval(objective: Objective, space: Space, best: Maximum, index: int, clusters: Clusters | None) -> Interval:
     if index in best.scans and not best.gave_up:
         profile, level = best.scans[index], best.status[index] == "not_identified"
-        profile.space = profile.space.afresh()
+        profile.budget = Budget()
         found = allowing_for(
             clusters, objective, best, lambda drop: [*confidence_set(profile, best.found.value, drop, level)]
         )
@@ -42,7 +43,7 @@ def interval(objective: Objective, space: Space, best: Maximum, index: int, clus
     lower[products] = ALMOST_ZERO
 
     def profile_from(start: Array) -> Profile:
-        return Profile(objective, replace(space.afresh(), lower=lower), index, start, best.floor)
+        return Profile(objective, replace(space, lower=lower), index, start, best.floor)
 
     def end(side: int, drop: float) -> Point | None:
         if best.status[index] == "unbounded" and side * best.theta[index] > 0:
@@ -60,14 +61,14 @@ def allowing_for(
     clusters: Clusters | None, objective: Objective, best: Maximum, within: Callable[[float], Pieces]
 ) -> Interval:
     """The set `within` the usual cutoff, or within a wider one if the clusters differ."""
-    pieces, measured = within(INDEPENDENT_DROP), Dependence()
-    if clusters is not None and clusters.counts.shape[0] >= FEWEST_CLUSTERS:
+    pieces, measured = within(INDEPENDENT_CUTOFF), Dependence()
+    if clusters is not None and clusters.count >= FEWEST_CLUSTERS:
         ends = pieces[0][0], pieces[-1][1]
         low, high = (best.found if end is None else objective(end.theta) for end in ends)
-        both_cross = all(abs(best.found.value - end.value - INDEPENDENT_DROP) < 0.1 for end in (low, high))
-        measured = dependence(clusters, low, high, both_cross)
-        if measured.drop > INDEPENDENT_DROP:
-            pieces = within(measured.drop)
+        both_cross = all(abs(best.found.value - end.value - INDEPENDENT_CUTOFF) < 0.1 for end in (low, high))
+        measured = measure_dependence(clusters.scores(low, high), both_at_cutoff=both_cross)
+        if measured.cutoff > INDEPENDENT_CUTOFF:
+            pieces = within(measured.cutoff)
     converged = all(end.converged for piece in pieces for end in piece if end)
     return Interval(
         [(low.x if low else -np.inf, high.x if high else np.inf) for low, high in pieces], measured, converged

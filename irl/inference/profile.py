@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import brentq
 
 from forage_envs.layout import Array
-from irl.inference.ascent import ROUGH, ascend, solve_within
+from irl.inference.ascent import ROUGH, Budget, ascend, solve_within
 from irl.inference.evaluation import Objective
 from irl.inference.space import Space
 
@@ -31,6 +31,7 @@ class Profile:
     def __init__(self, objective: Objective, space: Space, index: int, theta: Array, floor: float = -np.inf) -> None:
         """A warm start that is worse than `floor` is checked against a cold one."""
         self.objective, self.space, self.index, self.floor = objective, space.holding(index), index, floor
+        self.budget = Budget()
         self.points: list[Point] = []
         self.first = self.adopt(theta)
 
@@ -63,7 +64,7 @@ class Profile:
             reach = 2 * slack / max(np.sqrt(slope**2 + 2 * inside.curvature * slack) - slope, 1e-300)
             x = side * min(side * inside.x + min(max(reach, 1e-6 * stride), stride), limit)
             point = self.at(x, ROUGH / 10)
-            if self.space.budget.left <= 0:
+            if self.budget.left <= 0:
                 return None  # open is the safe answer
             if abs(point.value - top + drop) < ROUGH or (abs(x) == limit and point.value > top - drop):
                 return point
@@ -89,10 +90,10 @@ class Profile:
 
         found = self.objective(start := placed(start))
         if not found.value >= self.floor:
-            cold = placed(np.where(space.bounded, start, space.start))
+            cold = placed(np.where(space.scanned, start, space.start))
             start, found = max((cold, self.objective(cold)), (start, found), key=lambda option: option[1].value)
         theta, found, converged, step, moving = ascend(
-            self.objective, space, start, tolerance, found=found, rival=rival
+            self.objective, space, start, self.budget, tolerance, found=found, rival=rival
         )
         coupling = found.information[self.index]
         drift = -solve_within(found.information, coupling, moving)
@@ -110,8 +111,8 @@ class Profile:
     def _predict(self, near: Point, x: float) -> Array:
         """Follow the drift in a line, or as a power where a weight grows like 1/x or 1/(1 − x)."""
         theta = near.theta + near.drift * (x - near.x)
-        if self.space.bounded[self.index] and 0 < near.x < 1:
-            weights = ~self.space.bounded & (near.theta != 0)
+        if self.space.scanned[self.index] and 0 < near.x < 1:
+            weights = ~self.space.scanned & (near.theta != 0)
             rate = np.divide(near.drift, near.theta, out=np.zeros(len(theta)), where=weights)
             for pole in (0, 1):
                 power = rate * (pole - near.x)

@@ -67,7 +67,7 @@ def confidence_set(profile: Profile, top: float, drop: float, level: bool) -> li
 def vanishing(profile: Profile) -> Array:
     """Which weights grow without limit as the scanned parameter nears 0."""
     near = next(point for point in profile.points if point.x == ALMOST_ZERO)
-    return ~profile.space.bounded & (np.abs(near.drift) * ALMOST_ZERO > np.abs(near.theta) / 2)
+    return ~profile.space.scanned & (np.abs(near.drift) * ALMOST_ZERO > np.abs(near.theta) / 2)
 
 
 def peaks(profile: Profile) -> list[Point]:

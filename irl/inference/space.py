@@ -1,37 +1,37 @@
 """Where the parameters may go."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from forage_envs.layout import Array
 
 
-@dataclass
-class Budget:
-    """Trial points left to a search. Ordinary ones need about fifty; a handful of trials can need any number."""
-
-    left: int = 2000
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Space:
-    """Parameters with finite bounds lie within [0, 1] and are searched globally. The rest are weights."""
+    """The range of each of P parameters, and how it is searched. Every array has shape (P,).
 
-    start: Array  # neutral values, and the values of those that are not free
+    Attributes:
+        start: Neutral values to search from, and the values of the parameters that are not free.
+        lower: The least value of each, which may be −∞. A parameter that is not free may lie outside its bounds.
+        upper: The greatest value of each, which may be ∞.
+        free: Which parameters are estimated.
+        scanned: Which are searched globally, because their profile may have several peaks. These have a lower bound
+            of 0 and an upper bound of at most 1. The others, called *weights*, are climbed locally.
+    """
+
+    start: Array
     lower: Array
     upper: Array
     free: Array
-    budget: Budget = field(default_factory=Budget)  # shared with the spaces made from this one
+    scanned: Array
 
-    @property
-    def bounded(self) -> Array:
-        return np.isfinite(self.upper)
-
-    def afresh(self) -> "Space":
-        return replace(self, budget=Budget())
-
-    def holding(self, chosen: Array | int) -> "Space":
+    def holding(self, held: Array | int) -> "Space":
+        """Give the same space with more parameters held, chosen by a mask or an index."""
         free = self.free.copy()
-        free[chosen] = False
-        return replace(self, free=free)
+        free[held] = False
+        return Space(self.start, self.lower, self.upper, free, self.scanned)
+
+    def clip(self, theta: Array) -> Array:
+        """Give a copy of θ with its free parameters brought within their bounds."""
+        return np.where(self.free, np.minimum(np.maximum(theta, self.lower), self.upper), theta)

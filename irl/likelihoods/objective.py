@@ -7,7 +7,8 @@ from scipy import sparse
 
 from forage_envs.errors import InputError
 from forage_envs.layout import Array
-from irl.inference.evaluation import Clusters, Evaluation
+from irl.inference.dependence import ChoiceClusters
+from irl.inference.evaluation import ChoiceEvaluation
 from irl.inference.space import Space
 from irl.likelihoods.choices import Term
 from irl.likelihoods.settings import Params, kind_of
@@ -42,24 +43,24 @@ class Likelihood:
         self.counts = np.concatenate([term.tally.counts for term in terms])
         self.totals = np.bincount(self._situation, self.counts)[self._situation] * self._allowed
 
-    def __call__(self, theta: Array) -> Evaluation:
+    def __call__(self, theta: Array) -> ChoiceEvaluation:
         if self._plain:
-            return Evaluation(*self.terms[0](theta), self.counts, self.totals)
+            return ChoiceEvaluation(*self.terms[0](theta), self.counts, self.totals)
         log_p, slopes = np.empty(len(self.counts)), np.zeros((len(theta), len(self.counts)))
         for i, (term, pick) in enumerate(zip(self.terms, self._picks, strict=True)):
             cells = slice(self._first_cell[i], self._first_cell[i + 1])
             log_p[cells], own = term(theta[pick])
             for row, values in zip(pick, own, strict=True):  # two of a term's parameters may be tied to one
                 slopes[row, cells] += values
-        return Evaluation(log_p, slopes, self.counts, self.totals)
+        return ChoiceEvaluation(log_p, slopes, self.counts, self.totals)
 
     def space(self, fixed: Params) -> Space:
         lowest, highest = np.transpose([search_range(name) for name in self.names])
         scanned, free = np.isfinite(highest), np.array([name not in fixed for name in self.names])
         start = [fixed.get(name, 0.5 * scan) for name, scan in zip(self.names, scanned, strict=True)]
-        return Space(np.array(start, float), lowest, highest, free)
+        return Space(np.array(start, float), lowest, highest, free, scanned)
 
-    def clusters(self) -> Clusters | None:
+    def clusters(self) -> ChoiceClusters | None:
         """The counts split by individual, if the trials name theirs."""
         named = [term.data.individuals for term in self.terms if term.data.individuals is not None]
         if not named:
@@ -77,4 +78,4 @@ class Likelihood:
         cells = [(term.tally.cell + self._first_cell[i]).astype(np.int32) for i, term in enumerate(self.terms)]
         places = np.concatenate(owners), np.concatenate(cells)
         counts = sparse.csr_array((np.ones(len(places[0]), np.int32), places), (len(numbers), size))
-        return Clusters(counts[np.diff(counts.indptr) > 0], self._situation)
+        return ChoiceClusters(counts[np.diff(counts.indptr) > 0], self._situation)

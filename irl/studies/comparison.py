@@ -15,13 +15,11 @@ from irl.competition.joint import joint_likelihood
 from irl.display import Display, Shown, chance, number
 from irl.fitting import as_pairs, without_impossible
 from irl.inference.dependence import FEWEST_CLUSTERS
-from irl.inference.difference import difference_interval
-from irl.inference.estimation import maximise
+from irl.inference.difference import contrast
 from irl.likelihoods.choices import Choices
 from irl.likelihoods.objective import HIGHEST, Likelihood
 from irl.likelihoods.settings import Params, Settings, kind_of
 from irl.results.fit import Fit, Pair
-from irl.results.summary import UNDETERMINED
 from irl.studies.parallel import run_all
 from irl.studies.refitting import pairs_of
 
@@ -165,15 +163,11 @@ def _difference(
         raise InputError(
             f"{kind_of(names[0])} is fixed or absent in a group, so it cannot be compared. Choose another."
         )
-    space, (j, i) = apart.space(fixed), map(apart.names.index, names)
-    best, null = maximise(apart, space), maximise(tied, tied.space(fixed))
-    ((low, high),), dependence, settled = difference_interval(apart, space, best, i, j, apart.clusters())
-    known = best.status[i] not in UNDETERMINED and best.status[j] not in UNDETERMINED
-    p_value = dependence.p_value(best.found.value - null.found.value)
-    if p_value > 0.05:  # the tied search is global, so it may find 0 in a separate piece of the set
-        low, high = min(low, 0), max(high, 0)
-    estimate = float(best.theta[j] - best.theta[i]) if known else None
-    return Difference(labels[0], labels[1], estimate, low, high, p_value, best.converged and null.converged and settled)
+    first, second = map(apart.names.index, names)
+    result = contrast(
+        apart, apart.space(fixed), tied, tied.space(fixed), first=first, second=second, clusters=apart.clusters()
+    )
+    return Difference(labels[0], labels[1], *result)
 
 
 def _about_individuals(parts: Mapping[str, Sequence[Any]]) -> str:

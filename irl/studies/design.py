@@ -18,9 +18,8 @@ from irl.data.trajectories import Trajectories
 from irl.data.trials import UNKNOWN
 from irl.display import Display, Shown, counted
 from irl.fitting import fit
-from irl.inference.dependence import INDEPENDENT_DROP
-from irl.inference.profile import Profile
-from irl.inference.scan import scan
+from irl.inference.dependence import INDEPENDENT_CUTOFF
+from irl.inference.precision import expected_precision
 from irl.likelihoods.choices import Choices
 from irl.likelihoods.objective import HIGHEST, Likelihood
 from irl.likelihoods.settings import Params, Settings
@@ -29,7 +28,7 @@ from irl.planning.evaluation import visits_by_step
 from irl.simulation.behaviour import policy, simulate
 from irl.studies.parallel import run_all
 
-_Z = math.sqrt(2 * INDEPENDENT_DROP)
+_Z = math.sqrt(2 * INDEPENDENT_CUTOFF)
 _MANY = 1e4  # trials' worth of expected counts
 _SURE = 8.8  # an expected fall that exceeds the cutoff in 95% of studies
 _HOPELESS = 10**7
@@ -136,14 +135,10 @@ def _predict(
     expected.totals = _MANY * np.tile(visits[states], model.n_actions) * term.allowed
     expected.counts = _MANY * (chances * visits)[:, states].ravel()
     theta, index = settings.vector(expected.names, params), expected.names.index("discount")
-    profile = Profile(expected, expected.space({}), index, theta)
-    error = math.sqrt(_MANY / max(profile.first.curvature, 1e-300))
     # A distant discount may fit nearly as well, and must be ruled out too.
-    scan(profile, lambda _: None)
-    falls = [
-        profile.first.value - point.value for point in profile.points if abs(point.x - theta[index]) > 3 * precision
-    ]
-    return error, max((_Z * error / precision) ** 2, _SURE * _MANY / max(min(falls, default=math.inf), 1e-300))
+    result = expected_precision(expected, expected.space({}), theta, index, beyond=3 * precision)
+    error = math.sqrt(_MANY / max(result.information, 1e-300))
+    return error, max((_Z * error / precision) ** 2, _SURE * _MANY / max(result.rival_shortfall, 1e-300))
 
 
 def _half_width(model: TabularModel, params: Params, discounting: str, n: int, max_steps: int, seed: Any) -> float:

@@ -1,7 +1,6 @@
 import json
 import math
 import pickle
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,6 @@ from scipy import optimize
 import irl
 from forage_envs import TabularModel
 from irl.inference import ascent
-from irl.inference.space import Budget, Space
 from irl.planning import linear
 from tests.oracles import covers, model_of, random_problem
 
@@ -141,7 +139,7 @@ def test_a_search_cut_short_says_so(monkeypatch):
 
 
 def test_a_search_that_runs_out_of_budget_shows_no_estimates(monkeypatch):
-    monkeypatch.setattr(Space, "afresh", lambda space: replace(space, budget=Budget(3)))
+    monkeypatch.setattr(ascent, "_MOST_TRIALS", 3)
     fit = irl.fit(PENTAGON, DATA)
     assert (
         not fit.converged and set(fit.status.values()) == {"not_identified"} and fit.intervals["discount"] == (0, 0.999)
