@@ -44,7 +44,7 @@ class Agent:
         self.shape, self.horizon, self.noise_free = SHAPES[settings.discounting], settings.horizon, noise_free
         self.backup = optimal.backup if noise_free else soft.backup
         self.n_weights = len(model.feature_names)
-        self.names = model.feature_names + self.shape.names
+        self.names = (*model.feature_names, *self.shape.names)
         self._factors: list[Solve | None] = [None]  # handed over by pop, so that the planner can free them
         self._last: tuple[Array, Outlook] | None = None
         self.require_room(self.tables.base.size * (self.horizon or 1))
