@@ -9,6 +9,7 @@ import numpy as np
 from forage_envs.errors import InputError, listed
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel, require_model
+from irl.data.dataset import Dataset
 from irl.data.trajectories import Trajectories
 from irl.data.trials import UNKNOWN
 from irl.display import counted
@@ -25,7 +26,7 @@ from irl.results.fit import Curve, Fit, Pair
 
 
 def fit(
-    model: TabularModel | Iterable[Pair] | Sequence[TabularModel],
+    model: Dataset | TabularModel | Iterable[Pair] | Sequence[TabularModel],
     data: Trajectories | Sequence[Trajectories] | None = None,
     *,
     fixed: Params | None = None,
@@ -122,11 +123,10 @@ def as_pairs(model: Any, data: Any = None) -> list[Pair]:
 
 def provenance(trials: Any, notes: Sequence[str] = ()) -> dict[str, Any]:
     """The fields that a fit inherits from trials read from a sheet."""
-    return {
-        "notes": [*getattr(trials, "notes", ()), *notes],
-        "source": getattr(trials, "source", {}),
-        "group": getattr(trials, "group", None),
-    }
+    if not isinstance(trials, Dataset):
+        return {"notes": list(notes), "source": {}, "group": None}
+    source = {} if trials.origin is None else trials.origin.record()
+    return {"notes": [*trials.notes, *notes], "source": source, "group": trials.group}
 
 
 def estimate(

@@ -44,10 +44,10 @@ def check(
 def _pairs(fit: Any, env: str | None, model: Path | None) -> list[tuple[Any, Any]]:
     import gymnasium as gym
 
-    from irl.data.sheets.saved import saved_pairs
+    from irl.data.sheets.saved import saved_dataset
 
     if env and not (env.startswith("forage/") and env in gym.registry):
         raise InputError(f"{env!r} is not one of our environments, such as forage/GridWorld-v0.")
     if env or model:
         return [(load_model(model) if model else gym.make(env or "").get_wrapper_attr("model"), None)]
-    return saved_pairs(fit.source)
+    return list(saved_dataset(fit.source))

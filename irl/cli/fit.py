@@ -64,8 +64,12 @@ def groups_of(trials: Any) -> Sequence[Any]:
     idle = [name for name, group in groups.items() if not any(data.n_decisions for _, data in group)]
     if not idle or len(idle) == len(groups):
         return list(groups.values())
-    remarks = [*trials.remarks, f"Not fitted, as their trials hold no choice: {listed(idle)}."]
-    return [replace(group, remarks=remarks) for name, group in groups.items() if name not in idle]
+    remarks = [*trials.origin.remarks, f"Not fitted, as their trials hold no choice: {listed(idle)}."]
+    return [
+        replace(group, origin=replace(group.origin, remarks=remarks))
+        for name, group in groups.items()
+        if name not in idle
+    ]
 
 
 def fit_groups(trials: Any, settings: Keywords) -> list[Any]:
@@ -79,7 +83,7 @@ def fit_groups(trials: Any, settings: Keywords) -> list[Any]:
 @contextmanager
 def working_on(trials: Any, task: str) -> Iterator[Callable[[float], None]]:
     """A progress bar, and the group's name on any error."""
-    with progress_bar(f"{task} {trials.group or trials.file}") as progress:
+    with progress_bar(f"{task} {trials.group or trials.origin.file}") as progress:
         try:
             yield progress
         except InputError as error:

@@ -85,7 +85,7 @@ def compare_models(
         if "features" in own:
             own["features"] = options.features([*sheet.get("features", ()), *own["features"]])
         if sheet["approach"]:  # a recorded approach serves only the candidates that fit the first choice
-            own["approach"] = trials.options["approach"] if "approach" in own else None
+            own["approach"] = trials.origin.options["approach"] if trials.origin and "approach" in own else None
     rankings = [
         irl.compare_models(group, candidates, seed=seed, workers=workers, **agent) for group in groups_of(trials)
     ]

@@ -12,8 +12,7 @@ from forage_envs.layout import Array
 from forage_envs.worlds.moves import added_features
 from irl import fitting
 from irl.competition.joint import fit_joint
-from irl.data.sheets.contests import Contests
-from irl.data.sheets.trials import ArrayTrials
+from irl.data.dataset import Dataset
 from irl.display import Display, Shown, counted, titled
 from irl.holdout import Units, margin
 from irl.likelihoods.discounting import SHAPES
@@ -147,7 +146,7 @@ def compare_models(
     leave, enter = (
         {check(fit.pairs[0][0]) for fit in fits.values()} == {True, False} for check in (_can_leave, _enters)
     )
-    if leave and isinstance(trials, Contests):
+    if leave and _is_contest(trials):
         raise InputError("In competition, leaving changes the other animal's decisions, so all or none must have it.")
     score, units = partial(_shared_scores, leave, enter), Units.within(next(iter(fits.values())).pairs)
     splits, ranked = units.folds(folds, seed), []
@@ -188,13 +187,17 @@ def _fit(trials: Any, name: str, common: Mapping[str, Any], own: Mapping[str, An
     settings = {key: options.pop(key) for key in _OF_THE_FIT if key in options}
     pairs = options.pop("pairs", trials)
     try:
-        if options and not isinstance(pairs, ArrayTrials):
+        if options and not isinstance(pairs, Dataset):
             raise InputError(f"{listed(options)} can be changed only for trials read from a sheet. Give `pairs`.")
         pairs = pairs.under(**options) if options else pairs
-        fit = (fit_joint if isinstance(pairs, Contests) else fitting.fit)(pairs, **settings)  # type: ignore[operator]
+        fit = (fit_joint if _is_contest(pairs) else fitting.fit)(pairs, **settings)  # type: ignore[operator]
     except InputError as error:
         raise InputError(f"Model {name!r}: {error}") from None
     return replace(fit, group=titled(fit.group, name))
+
+
+def _is_contest(trials: Any) -> bool:
+    return isinstance(trials, Dataset) and bool(trials.tasks[0].roles)
 
 
 def _can_leave(world: Any) -> bool:

@@ -2,78 +2,21 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from inspect import signature
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from forage_envs.errors import InputError, require_settings
 from forage_envs.layout import Array
-from forage_envs.model import TabularModel
 from forage_envs.worlds.foraging import foraging_alone
-from forage_envs.worlds.platforms import PlatformArray
+from irl.data.dataset import Dataset
 from irl.data.sheets.arrays import numbers_in
+from irl.data.sheets.following import RecordedTours, Tour
 from irl.data.sheets.routes import Route, Vocabulary
 from irl.data.sheets.selection import Selection, set_aside, several
-from irl.data.sheets.sheet import Column, Sheet, Where, combined, overflow_of
+from irl.data.sheets.sheet import Sheet, Where, combined, overflow_of
 from irl.data.sheets.site import Site
-from irl.data.sheets.trials import CARRIED_ON, INCOMPLETE, LEFT, USED, ArrayTrials
-from irl.data.trajectories import Trajectories
-
-Record = tuple[str | int | None, tuple[int, ...]]  # where it approached from, and the platforms visited
-
-
-class Routes(ArrayTrials):
-    kind = "alone"
-
-    def world(self, setting: PlatformArray) -> TabularModel:
-        return foraging_alone(setting, **self.options).model
-
-    def labelled_by_start(self) -> Self:
-        """The same trials, with the first platform as each one's group."""
-        first = np.array([visits[0] if visits else 0 for _, visits in self.records])[self.record]
-        names = np.array(
-            [self.settings[s].names[p] for s, p in zip(self.setting.tolist(), first.tolist(), strict=True)]
-        )
-        texts, codes = np.unique(names, return_inverse=True)
-        return replace(self, labels=Column(codes, [f"from {text}" for text in texts]))
-
-    def decisions(self, world: TabularModel, records: Sequence[Record]) -> tuple[Trajectories, list[str]]:
-        return _walk(world, records, self.options.get("approach"))
-
-
-def _walk(model: TabularModel, records: Sequence[Record], approach: Any) -> tuple[Trajectories, list[str]]:
-    """Follow each route through the model, as far as the last food."""
-    layout: Any = model.layout
-    successor, terminal, n_platforms = model.transitions.indices.data, model.terminal.data, len(layout.array)
-    visited, chosen, fates, n_actions = [], [], [], model.n_actions
-    for entry, visits in records:
-        if approach is None:
-            state, visits = layout.starts[(visits[0],)], visits[1:]
-        else:
-            name = (
-                "outside"
-                if approach == "equidistant"
-                else f"near {layout.array.names[entry]}"
-                if approach == "nearest"
-                else entry
-            )
-            state = layout.starts[(layout.place_numbers[name],)]
-        states = [state]
-        for action in (*visits, n_platforms)[: len(visits) + (n_actions > n_platforms)]:
-            if terminal[state]:
-                break
-            states.append(state := successor[state * n_actions + action])
-        visited.append(states)
-        chosen.append((*visits, n_platforms)[: len(states) - 1])
-        if len(chosen[-1]) < len(visits):
-            fates.append(CARRIED_ON)
-        elif len(chosen[-1]) > len(visits):
-            fates.append(LEFT)
-        else:
-            fates.append(USED if terminal[state] else INCOMPLETE if visits else "incomplete, with no choice to use")
-    return Trajectories(visited, chosen), fates
 
 
 def read_trials(
@@ -93,7 +36,7 @@ def read_trials(
     sheet: str | None = None,
     approach: str | Sequence[str] | None = None,
     **options: Any,
-) -> Routes:
+) -> Dataset:
     """The trials in a CSV, TSV or Excel file, or in a DataFrame, ready for `irl.fit`.
 
     route: the column of routes; several columns or a pattern, for one visit a column; or, with `trial` and perhaps
@@ -121,16 +64,15 @@ def read_trials(
 
     arrays, setting, assumed = site.baited(selection)
     entry_of, entry_names, world_approach = _approaches(selection, site, entries)
-    fields = selection.finish([assumed, *set_aside(ignored)])
     record, first = combined(route_of, entry_of)
     visits: Any = [found and found.visits for found in routes]
     records = [
-        (entry_names[entry], visits[code])
+        Tour(entry_names[entry], visits[code])
         for entry, code in zip(entry_of[first].tolist(), route_of[first].tolist(), strict=True)
     ]
     if approach is not None:
         options["approach"] = world_approach
-    return Routes(settings=arrays, records=records, setting=setting, record=record, options=options, **fields)
+    return selection.on_arrays(RecordedTours(arrays, records, setting, record), options, [assumed, *set_aside(ignored)])
 
 
 def _routes(

@@ -9,48 +9,17 @@ from typing import Any
 import numpy as np
 
 from forage_envs.errors import InputError, require_choice, require_settings
-from forage_envs.game import TabularGame
 from forage_envs.layout import Array
 from forage_envs.worlds.competition import competition_game
-from forage_envs.worlds.platforms import PlatformArray
-from irl.data.play import Play
+from irl.data.dataset import Dataset
 from irl.data.sheets import ethograms
 from irl.data.sheets.cells import MISSING, decimal_mark, number_in
+from irl.data.sheets.following import RecordedContests
 from irl.data.sheets.selection import Selection, set_aside, several
 from irl.data.sheets.sheet import Sheet, Where, combined
 from irl.data.sheets.site import Site
-from irl.data.sheets.trials import CARRIED_ON, INCOMPLETE, LEFT, USED, ArrayTrials
 
 _FOCAL_IS_DOMINANT = {"dominant": 1, "dom": 1, "d": 1, "subordinate": -1, "sub": -1, "s": -1}
-
-
-class Contests(ArrayTrials):
-    """A record is a sequence of steps, the dominant's platform first."""
-
-    kind = "competition"
-
-    def world(self, setting: PlatformArray) -> TabularGame:
-        return competition_game(setting, **self.options)
-
-    def decisions(self, world: TabularGame, records: Sequence[Sequence[ethograms.Step]]) -> tuple[Any, list[str]]:
-        layout: Any = world.layout
-        leave = len(layout.array) if world.n_actions > len(layout.array) else None
-        visited, chosen, fates = [], list[Array](), []
-        for start, *steps in records:
-            # Past its last recorded visit an animal stays, or with leaving it leaves.
-            last = [max((t for t, step in enumerate(steps) if step[i] is not None), default=-1) for i in (0, 1)]
-            states, moves, here = [layout.starts[tuple(start)]], [], list(start)
-            for t, step in enumerate([*steps, (None, None)][: len(steps) + (leave is not None)]):
-                if world.joint.terminal[states[-1]]:
-                    break
-                here = [leave if leave and t > last[i] else here[i] if step[i] is None else step[i] for i in (0, 1)]
-                moves.append(here)
-                states.append(int(world.successors[states[-1], here[0], here[1]]))
-            visited.append(states)
-            chosen.append(np.array(moves).reshape(-1, 2).T)
-            finished = USED if world.joint.terminal[states[-1]] else INCOMPLETE
-            fates.append(CARRIED_ON if len(moves) < len(steps) else LEFT if len(moves) > len(steps) else finished)
-        return Play(visited, [pair[0] for pair in chosen], [pair[1] for pair in chosen]), fates
 
 
 def read_ethograms(
@@ -71,7 +40,7 @@ def read_ethograms(
     ignore: str | Sequence[str] = (),
     sheet: str | None = None,
     **options: Any,
-) -> Contests:
+) -> Dataset:
     """The two-animal trials in a sheet or DataFrame, ready for `irl.fit_joint` and `irl.fit_ladder`.
 
     competitor: its column; a trial with an entry in any further column has three animals, and is set aside.
@@ -112,8 +81,8 @@ def read_ethograms(
         unusable = (np.array(reasons) == reason)[record]
         selection, record = selection.dropping(unusable, reason), record[~unusable]
     arrays, setting, assumed = site.baited(selection)
-    fields = selection.finish([assumed, *remarks, *set_aside(ignored)])
-    return Contests(settings=arrays, records=records, setting=setting, record=record, options=options, **fields)
+    recorded = RecordedContests(arrays, records, setting, record)
+    return selection.on_arrays(recorded, options, [assumed, *remarks, *set_aside(ignored)])
 
 
 def _why_unusable(steps: Sequence[ethograms.Step], lead: int, leave: bool) -> str:

@@ -7,22 +7,14 @@ import numpy as np
 
 from forage_envs.errors import InputError, listed
 from forage_envs.model import TabularModel
+from irl.data.dataset import Dataset
+from irl.data.origin import Pair
 from irl.data.sheets.cells import key_of, without_decimals
+from irl.data.sheets.ledger import USED
 from irl.data.sheets.selection import Selection, several
 from irl.data.sheets.sheet import Where
-from irl.data.sheets.trials import USED, Trials
 from irl.data.trajectories import Trajectories
 from irl.data.trials import UNKNOWN
-
-
-class Decisions(Trials):
-    """The one setting is the model with all the trials, and a record is a trial's number."""
-
-    def world(self, setting: tuple[TabularModel, Trajectories]) -> TabularModel:
-        return setting[0]
-
-    def decisions(self, world: TabularModel, records: Sequence[int]) -> tuple[Trajectories, list[str]]:
-        return self.settings[0][1][np.array(records)], [USED] * len(records)
 
 
 def read_decisions(
@@ -37,7 +29,7 @@ def read_decisions(
     by: str | None = None,
     where: Where | None = None,
     sheet: str | None = None,
-) -> Decisions:
+) -> Dataset:
     """States and actions are the model's labels or numbers. A trial's last row may give a final state without an
     action. Without `trial`, each row stands alone."""
     selection = Selection.read(
@@ -63,7 +55,7 @@ def read_decisions(
     rows, trials = table.rows[ordered], trial_of[ordered]
     last, acted = np.append(np.diff(trials) != 0, True), actions != UNKNOWN
     table.problems.add(f"column {action!r} is empty before the end of the trial.", rows[~acted & (~last | (not trial))])
-    fields = selection.finish([])
+    selection.check()
 
     following = np.where(last, UNKNOWN, np.roll(states, -1))
     lengths = np.bincount(trials[acted], minlength=trials[-1] + 1)
@@ -75,8 +67,7 @@ def read_decisions(
         for pair in np.unique(pairs)[:100].tolist():
             table.problems.add(f"impossible move; {model.describe(pair)} {cause}.", rows[acted][wrong][pairs == pair])
     table.check()
-    record = np.arange(len(data))
-    return Decisions(settings=[(model, data)], records=range(len(data)), setting=0 * record, record=record, **fields)
+    return selection.dataset([Pair(model, data)], np.full(len(data), USED, object), np.arange(len(data)))
 
 
 def _reader(noun: str, labels: Sequence[str]) -> Callable[[str], int]:

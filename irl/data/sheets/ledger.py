@@ -1,27 +1,44 @@
 """Where every row of a sheet went, and which rows could not be read. Rows carry the spreadsheet's own numbers."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Mapping
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from forage_envs.errors import InputError
 from forage_envs.layout import Array
+from irl.display import counted
 
+USED = "used"
+INCOMPLETE = "used, but incomplete"
+CARRIED_ON = "used up to the last food, but carried on past it"
+LEFT = "used, ending with a decision to leave"
+NO_CHOICE = "incomplete, with no choice to use"
+HEADER = "title or header"
+BLANK = "blank"
+FILTERED = "filtered out"
+_ROUTINE = (USED, FILTERED, BLANK, "in another group")  # a verdict counts these rows, and does not list them
+
+# These keep a message short enough to read.
 _MOST_PROBLEMS = 25  # spelt out; the rows of the rest are only listed
+_MOST_RUNS_IN_AN_ERROR = 300
+_MOST_RUNS_IN_A_VERDICT = 3
 
 
 class Ledger:
-    """Row numbers, by reason."""
+    """Row numbers by reason, starting from any that are given."""
 
-    def __init__(self) -> None:
-        self._parts: dict[str, list[Array]] = defaultdict(list)
+    def __init__(self, rows: Mapping[str, Array] | None = None) -> None:
+        self._parts = {reason: [numbers] for reason, numbers in (rows or {}).items()}
 
-    def add(self, reason: str, rows: Iterable[int]) -> None:
-        if len(numbers := np.asarray(rows, np.int32)):
-            self._parts[reason].append(numbers)
+    def add(self, reason: str, rows: ArrayLike) -> None:
+        """Enter rows under a reason. One with no rows is left out."""
+        numbers = np.asarray(rows, np.int32)
+        if len(numbers):
+            self._parts.setdefault(reason, []).append(numbers)
 
     def rows(self) -> dict[str, Array]:
+        """Give each reason's rows in rising order."""
         return {reason: np.sort(np.concatenate(parts)) for reason, parts in self._parts.items()}
 
 
@@ -29,20 +46,50 @@ class Problems(Ledger):
     """Bad rows, gathered so that the user can mend them all at once."""
 
     def raise_any(self, source: str) -> None:
-        found = sorted(self.rows().items(), key=lambda item: item[1][0])
-        lines = [f"{'row' if len(rows) == 1 else 'rows'} {ranges(rows)}: {why}" for why, rows in found[:_MOST_PROBLEMS]]
-        if rest := found[_MOST_PROBLEMS:]:
-            lines.append(f"and other faults in rows {ranges(np.concatenate([rows for _, rows in rest]))}.")
+        """Refuse the named sheet if it has any bad row."""
+        problems = sorted(self.rows().items(), key=lambda problem: problem[1][0])
+        lines = [f"{_row_or_rows(rows)} {ranges(rows)}: {why}" for why, rows in problems[:_MOST_PROBLEMS]]
+        other_rows = [rows for _, rows in problems[_MOST_PROBLEMS:]]
+        if other_rows:
+            lines.append(f"and other faults in rows {ranges(np.concatenate(other_rows))}.")
         if len(lines) == 1:
             raise InputError(f"{source}, {lines[0]}")
         if lines:
             raise InputError("\n  ".join([f"{source} has rows that cannot be read:", *lines]))
 
 
-def ranges(rows: Array, most: int = 300) -> str:
-    """Row numbers as "2, 3, 7-19"."""
-    rows = np.unique(rows)
-    breaks = np.flatnonzero(np.diff(rows) > 1)
-    runs = zip(rows[np.append(0, breaks + 1)][:most], rows[np.append(breaks, -1)], strict=False)
-    shown = [f"{a}-{b}" if b > a + 2 else ", ".join(map(str, range(a, b + 1))) for a, b in runs]
-    return ", ".join(shown) + (f", … ({len(rows):,} in all)" if len(breaks) >= most else "")
+def summary(ledger: Mapping[str, Array], file: str) -> str:
+    """Say in one sentence what became of the rows below the header."""
+    below_header = {fate: rows for fate, rows in ledger.items() if fate != HEADER}
+    clauses = []
+    for fate, rows in below_header.items():
+        clause = f"{len(rows):,} {fate}"
+        if fate not in _ROUTINE:
+            clause += f" ({_row_or_rows(rows)} {ranges(rows, _MOST_RUNS_IN_A_VERDICT, with_total=False)})"
+        clauses.append(clause)
+    total = sum(len(rows) for rows in below_header.values())
+    return f"Of {counted(total, 'row')} in {file}: {'; '.join(clauses)}."
+
+
+def ranges(rows: Array, most_runs: int = _MOST_RUNS_IN_AN_ERROR, *, with_total: bool = True) -> str:
+    """Write row numbers as "2, 3, 7-19". A list that is cut short may end with the total."""
+    rows = np.sort(rows)
+    is_gap = np.diff(rows) > 1
+    firsts = rows[np.append(True, is_gap)]
+    lasts = rows[np.append(is_gap, True)]
+    runs = map(_run, firsts[:most_runs].tolist(), lasts[:most_runs].tolist())
+    text = ", ".join(runs)
+    if len(firsts) <= most_runs:
+        return text
+    total = (lasts - firsts + 1).sum()
+    return f"{text}, … ({total:,} in all)" if with_total else f"{text}, …"
+
+
+def _run(first: int, last: int) -> str:
+    if last > first + 2:
+        return f"{first}-{last}"
+    return ", ".join(map(str, range(first, last + 1)))
+
+
+def _row_or_rows(rows: Array) -> str:
+    return "row" if len(rows) == 1 else "rows"

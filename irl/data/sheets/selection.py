@@ -10,8 +10,12 @@ import numpy as np
 
 from forage_envs.errors import InputError, listed
 from forage_envs.layout import Array
+from irl.data.dataset import Dataset
+from irl.data.origin import Pair
 from irl.data.sheets.cells import MISSING
 from irl.data.sheets.grouping import Grouping, group_rows
+from irl.data.sheets.origin import OnArrays, SheetOrigin, named
+from irl.data.sheets.recorded import Options
 from irl.data.sheets.sheet import Column, Sheet, Where, combined, read_sheet
 
 
@@ -83,10 +87,36 @@ class Selection:
     def per_trial(self, name: str | None, what: str) -> Column | None:
         return None if name is None else self.grouping.constant(self.table, name, what)
 
-    def finish(self, remarks: Sequence[str]) -> dict[str, Any]:
-        """Refuse the sheet if any row was bad; otherwise give the fields that all `Trials` have."""
-        individuals, labels = self.per_trial(self.individual, "the individual"), self.per_trial(self.by, "the group")
+    def on_arrays(self, recorded: OnArrays, options: Options, remarks: Sequence[str]) -> Dataset:
+        """Make the dataset of trials on arrays, with the trials of each array together."""
+        self.check()
+        order = np.argsort(recorded.array_of_trial, kind="stable")
+        recorded = recorded.take(order)
+        pairs, fates = recorded.follow(options)
+        return self.dataset(pairs, fates, order, remarks, recorded, options)
+
+    def check(self) -> None:
+        """Refuse the sheet if any row was bad."""
+        self.per_trial(self.individual, "the individual")
+        self.per_trial(self.by, "the group")
         self.table.check()
+
+    def dataset(
+        self,
+        pairs: Sequence[Pair],
+        fates: Array,
+        order: Array,
+        remarks: Sequence[str] = (),
+        recorded: OnArrays | None = None,
+        options: Options | None = None,
+    ) -> Dataset:
+        """Join the trials, which are taken in `order`, to what the sheet says of them."""
+        import pandas as pd
+
+        individuals, labels = (
+            column and column.values()[order]
+            for column in (self.per_trial(self.individual, "the individual"), self.per_trial(self.by, "the group"))
+        )
         merged = []
         for name in filter(None, dict.fromkeys([self.individual, self.by])):
             spellings = Counter(text.casefold() for text in self.table[name].texts)
@@ -96,15 +126,20 @@ class Selection:
                 *remarks,
                 f"Names that differ only in letter case were read as one: {listed(sorted(merged, key=str.casefold))}.",
             ]
-        return {
-            "file": self.table.name,
-            "rows": self.table.rows,
-            "trial": self.grouping.trial,
-            "individuals": individuals,
-            "labels": labels,
-            "unused": self.table.ledger.rows(),
-            "remarks": remarks,
-        }
+        trial_of_row = np.argsort(order)[self.grouping.trial]
+        rows = self.grouping.ordered[np.argsort(trial_of_row[self.grouping.ordered], kind="stable")]
+        origin = SheetOrigin(
+            file=self.table.name,
+            cells=pd.DataFrame(index=self.table.rows[rows]),
+            trial_of_row=trial_of_row[rows],
+            fates=fates,
+            individuals=individuals,
+            unused=self.table.ledger.rows(),
+            remarks=remarks,
+            recorded=recorded,
+            options=options or {},
+        )
+        return Dataset(named(pairs, individuals), labels=labels, origin=origin)
 
 
 def set_aside(codes: Counter[str]) -> list[str]:
