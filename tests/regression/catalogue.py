@@ -443,7 +443,7 @@ def joint_at_chosen_levels():
 
 @case
 def joint_with_tied_levels():
-    return partial(irl.fit_joint, *contests(150))
+    return partial(irl.fit_joint, *contests(60))
 
 
 @case
