@@ -62,9 +62,16 @@ def model_of(world, **settings):
     return gym.make(f"forage/{world}-v0", **settings).unwrapped.model
 
 
-def covers(fit, truth, slack=0.5):
-    """Whether each true value is in its interval, stretched by `slack` to about three standard errors."""
-    ends = {name: [end + slack * (end - fit[name]) for end in fit.intervals[name]] for name in truth}
-    return all(
-        np.isfinite(ends[name]).all() and ends[name][0] <= value <= ends[name][1] for name, value in truth.items()
-    )
+def covers(fit, truth, widest, slack=0.5):
+    """Whether each interval holds its true value, and is no wider than `widest` says for that parameter.
+
+    To hold the truth, an interval is first stretched by `slack`, to about three standard errors. Set `widest` at about
+    one and a half times the width that the sample gives, so that an inflated interval cannot pass.
+    """
+    for name, value in truth.items():
+        low, high = fit.intervals[name]
+        if not high - low <= widest[name]:
+            return False
+        if not low - slack * (fit[name] - low) <= value <= high + slack * (high - fit[name]):
+            return False
+    return True

@@ -100,17 +100,32 @@ def test_our_policy_drives_the_real_car_to_the_goal(size, slowest):
 
 
 @pytest.mark.parametrize(
-    ("world", "settings", "truth"),
+    ("world", "settings", "truth", "widest"),
     [
-        ("ForagingAlone", {}, {"food": 4, "distance": 0.65, "discount": 0.8}),
-        ("GridWorld", {}, {"goal": 10, "discount": 0.45}),
-        ("GridWorld", {"reward": "dense", "terminals": [(4, 4)], "mask_walls": True}, {"reward": 1, "discount": 0.8}),
-        ("ObjectWorld", {}, {"near_both": 1, "near_first_only": -1, "discount": 0.88}),
-        ("MountainCar", {}, {"step": 5, "discount": 0.99}),
+        (
+            "ForagingAlone",
+            {},
+            {"food": 4, "distance": 0.65, "discount": 0.8},
+            {"food": 2.7, "distance": 0.14, "discount": 0.14},
+        ),
+        ("GridWorld", {}, {"goal": 10, "discount": 0.45}, {"goal": 3.3, "discount": 0.1}),
+        (
+            "GridWorld",
+            {"reward": "dense", "terminals": [(4, 4)], "mask_walls": True},
+            {"reward": 1, "discount": 0.8},
+            {"reward": 0.07, "discount": 0.017},
+        ),
+        (
+            "ObjectWorld",
+            {},
+            {"near_both": 1, "near_first_only": -1, "discount": 0.88},
+            {"near_both": 0.18, "near_first_only": 0.3, "discount": 0.036},
+        ),
+        ("MountainCar", {}, {"step": 5, "discount": 0.99}, {"step": 0.6, "discount": 0.002}),
     ],
 )
-def test_parameters_are_recovered_in_every_world(world, settings, truth):
+def test_parameters_are_recovered_in_every_world(world, settings, truth, widest):
     model = model_of(world, **settings)
     fit = irl.fit(model, irl.simulate(model, truth, 400, seed=0, max_steps=200 if world == "MountainCar" else 50))
-    assert fit.converged and covers(fit, truth)
+    assert fit.converged and covers(fit, truth, widest)
     assert fit["discount"] == pytest.approx(truth["discount"], abs=0.05)

@@ -281,7 +281,7 @@ def test_fit_reads_back_what_simulate_writes(cli):
     cells = Path("sheet.tsv").read_text().replace("\n", "\t").split("\t")
     assert "simulated" in cells and not any(cell.startswith(tuple("=+@")) for cell in cells)
     cli("fit", "sheet.tsv", "--array=array.csv", "--route=route", "--bait=bait", "--json=fit.json")
-    assert covers(irl.Fit.load("fit.json"), truth)
+    assert covers(irl.Fit.load("fit.json"), truth, widest={"food": 2.2, "distance": 0.15, "discount": 0.16})
 
 
 def test_a_table_of_decisions_with_a_saved_model(cli):

@@ -57,7 +57,7 @@ def test_models_share_parameters_and_final_states_are_optional():
     assert fit.log_likelihood == pytest.approx(
         irl.log_likelihood(PENTAGON, DATA, fit) + irl.log_likelihood(other, cut, fit)
     )
-    assert covers(fit, TRUTH) and fit.n_trials == 600
+    assert covers(fit, TRUTH, widest={"food": 1.7, "distance": 0.12, "discount": 0.1}) and fit.n_trials == 600
 
 
 @pytest.mark.parametrize("size", [3, 5])
@@ -129,7 +129,7 @@ def test_many_weights_are_profiled_only_when_asked_for():
     data = irl.simulate(model_of("GridWorld"), {"goal": 1, "discount": 0.7}, 200, seed=0, max_steps=50)
     fixed = {"cell_0_0": 0, "discount": 0.7}
     fit = irl.fit(model_of("GridWorld", features="cells"), data, fixed=fixed, intervals=["cell_4_4"])
-    assert set(fit.intervals) == {"cell_4_4", *fixed} and covers(fit, {"cell_4_4": 1})
+    assert set(fit.intervals) == {"cell_4_4", *fixed} and covers(fit, {"cell_4_4": 1}, widest={"cell_4_4": 0.75})
 
 
 def test_a_search_cut_short_says_so(monkeypatch):

@@ -11,7 +11,8 @@ TRUTH = {"food": 4, "distance": 0.65, "discount": 0.8}
 def test_collected_episodes_can_be_fitted():
     env = gym.make("forage/ForagingAlone-v0", observation="factored")
     model = env.unwrapped.model
-    assert covers(irl.fit(model, irl.collect(env, irl.policy(model, TRUTH), 500, seed=0)), TRUTH)
+    fit = irl.fit(model, irl.collect(env, irl.policy(model, TRUTH), 500, seed=0))
+    assert covers(fit, TRUTH, widest={"food": 2.5, "distance": 0.13, "discount": 0.12})
     assert irl.collect(env, lambda seen: 0, 2, max_steps=3).action.tolist() == [0] * 6
     with pytest.raises(irl.InputError, match="state_of"):
         irl.collect(gym.make("MountainCar-v0"), lambda seen: 0, 1)

@@ -150,25 +150,40 @@ def test_leaving_and_separation_in_competition():
         assert game.sides["dominant"].terminal[after] == (a == 4 or {a, b} == {0, 3})
     truth = {"food": 4, "separation": 0.3, "leave": -1, "discount": 0.7}
     fit = irl.fit_joint(game, irl.simulate_play(game, truth, 1500, levels=(1, 1), seed=0), levels=(1, 1))
-    assert covers(fit, {f"{role}.{name}": value for role in game.sides for name, value in truth.items()})
+    widest = {"food": 0.9, "separation": 0.07, "leave": 0.75, "discount": 0.075}
+    for role in game.sides:
+        for name, value in truth.items():
+            assert covers(fit, {f"{role}.{name}": value}, {f"{role}.{name}": widest[name]})
 
 
 @pytest.mark.parametrize(
-    ("options", "extra"),
+    ("options", "extra", "widest"),
     [
-        ("--leave", {"leave": -4}),
-        ("--approach=equidistant", {}),
-        ("--approach=nearest", {}),
-        ("--feature=stay", {"stay": 3}),
-        ("--feature=kinds", {"food": None, "food_banana": 4, "food_corn": 2}),
-        ("--feature=turn", {"turn": 0.8}),
-        ("--feature=mine.py:eastward", {"eastward": 0.2}),
-        ("--discounting=present_biased", {"present_bias": 0.6}),
-        ("--discounting=hyperbolic", {}),
-        ("--discounting=elapsed --speed=4 --handling=0.5", {}),
+        ("--leave", {"leave": -4}, {"food": 0.4, "distance": 0.1, "discount": 0.14, "leave": 1}),
+        ("--approach=equidistant", {}, {"food": 0.95, "distance": 0.05, "discount": 0.05}),
+        ("--approach=nearest", {}, {"food": 0.95, "distance": 0.04, "discount": 0.045}),
+        ("--feature=stay", {"stay": 3}, {"food": 0.85, "distance": 0.05, "discount": 0.045, "stay": 0.33}),
+        (
+            "--feature=kinds",
+            {"food": None, "food_banana": 4, "food_corn": 2},
+            {"food_banana": 1.1, "food_corn": 0.95, "distance": 0.07, "discount": 0.19},
+        ),
+        ("--feature=turn", {"turn": 0.8}, {"food": 1.8, "distance": 0.17, "discount": 0.1, "turn": 0.35}),
+        (
+            "--feature=mine.py:eastward",
+            {"eastward": 0.2},
+            {"food": 1.2, "distance": 0.05, "discount": 0.055, "eastward": 0.055},
+        ),
+        (
+            "--discounting=present_biased",
+            {"present_bias": 0.6},
+            {"food": 0.55, "distance": 0.05, "discount": 0.09, "present_bias": 0.15},
+        ),
+        ("--discounting=hyperbolic", {}, {"food": 1.2, "distance": 0.055, "discount": 0.065}),
+        ("--discounting=elapsed --speed=4 --handling=0.5", {}, {"food": 0.7, "distance": 0.07, "discount": 0.036}),
     ],
 )
-def test_each_option_is_recovered_through_the_command_line(cli, options, extra):
+def test_each_option_is_recovered_through_the_command_line(cli, options, extra, widest):
     Path("mine.py").write_text("def eastward(move):\n    return move.x\n")
     truth = {name: value for name, value in (BASE | extra).items() if value is not None}
     cli(
@@ -183,7 +198,7 @@ def test_each_option_is_recovered_through_the_command_line(cli, options, extra):
         cli("fit", "sheet.csv", "--array=pentagon", "--route=route", *options.split(), "--json=fit.json").error is None
     )
     fit = irl.Fit.load("fit.json")
-    assert set(fit) == set(truth) and fit.converged and covers(fit, truth)
+    assert set(fit) == set(truth) and fit.converged and covers(fit, truth, widest)
 
 
 def test_a_recorded_approach_position():

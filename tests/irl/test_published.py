@@ -81,7 +81,8 @@ def test_the_three_state_example_and_proposition_3_5_1():
 
 def test_each_likelihood_recovers_its_own_animal_only():
     data = irl.simulate(PENTAGON, TRUTH, 1000, seed=0, likelihood="trajectory", horizon=6)
-    assert covers(irl.fit(PENTAGON, data, likelihood="trajectory"), TRUTH)
+    widest = {"food": 1.1, "distance": 0.1, "discount": 0.03}
+    assert covers(irl.fit(PENTAGON, data, likelihood="trajectory"), TRUTH, widest)
     grid = model_of("GridWorld")
     data = irl.simulate(grid, {"goal": 10, "discount": 0.45}, 2000, seed=0, max_steps=15)
     assert irl.fit(grid, data, likelihood="trajectory", intervals=False).status["discount"] == "at_bound"
