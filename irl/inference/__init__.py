@@ -1,4 +1,15 @@
-"""Maximum likelihood for counted choices: the optimiser, profiles, statuses and intervals.
+"""Maximum likelihood for any objective: estimates, statuses, profile intervals and tests.
 
-Nothing here knows of decision processes.
+Nothing here knows of decision processes. A caller describes its likelihood with `evaluation`, its parameters with
+`space` and its independent units with `dependence`, and then uses `estimation`, `difference` or `precision`.
+
+Beneath those, each module builds on the one before:
+
+    line_search   how far to go in one direction
+    ascent        a local maximum
+    profile       the local maximum with one parameter held at each value
+    scan          the global maximum of a profile
+    maximum       the global maximum of the likelihood, judged by `status` and `identification`
+    endpoints     where a profile meets the cutoff
+    intervals     a parameter's confidence set
 """

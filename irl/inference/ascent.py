@@ -1,10 +1,18 @@
-"""Local maximisation by Fisher scoring within bounds.
+"""A local maximum, by Fisher scoring within bounds.
 
-It stops, converged, when a full step would gain less than the tolerance, or less than 0.001 if rounding hides
-every gain. Steps are capped by how far they move the
-log-probabilities, halved until they gain, and doubled while the likelihood is still rising towards a limit.
+With gradient g and information I, the scoring step is s = I⁻¹·g, and its *gain* g·s/2 is the rise in log-likelihood
+that a quadratic predicts. Each iteration finds that step, stops if the gain is below a tolerance, and otherwise moves
+along it by a line search. Three things are added to the textbook method:
+
+- A parameter that is on a bound, and heading out, is held for that iteration. The rest are *moving*.
+- Near the maximum, I is corrected by one BFGS update from the last move. Scoring alone converges slowly where the
+  model is wrong, because the expected curvature is then not the real one.
+- A step that moves a scanned parameter may run off the crest of a curved ridge. Before it is rejected, the weights
+  climb back with the scanned parameters held.
 """
 
+import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,142 +20,140 @@ from scipy.linalg import lapack
 
 from forage_envs.layout import Array
 from irl.inference.evaluation import Evaluation, Objective
+from irl.inference.line_search import Line, Trial
 from irl.inference.space import Space
 
-TIGHT = 1e-9
-ROUGH = 1e-3
+# Tolerances on the gain. A gain of ε leaves a parameter √(2ε) standard errors from the maximum.
+TIGHT = 1e-9  # for estimates: 0.00004 standard errors
+ROUGH = 1e-3  # for points of a profile, where only the log-likelihood matters
 
-_MOST_TRIALS = 2000
-_MOST_STEPS = 300
-_NOISE = 1e-6  # gains this small can be lost in the planner's rounding
-_LEAST_RADIUS = 30.0
+_ROUNDING = 1e-14  # relative to the log-likelihood, a gain that a sum of doubles cannot be relied on to show
+_RIVAL_TOLERANCE = 3e-3  # relative to the distance below a rival, a gain that could hardly change the ranking
+
+_MOST_STEPS = 300  # in one climb, where an ordinary one takes about ten
+_MOST_TRIALS = 2000  # an ordinary search needs about fifty; a handful of observations can need any number
+
+_SECANT_GAIN = 1.0  # below this a step is about a standard error long, and the curvature much the same at both ends
+_LEAST_CURVATURE_RATIO = 0.02  # of real to expected; the update would otherwise lengthen a step over fiftyfold
+
+_DAMPINGS = (1e-12, 1e-8, 1e-4, 1.0)  # shares added to the diagonal, tried in turn until Cholesky's method succeeds
+_LEAST_DIAGONAL = 1e-100  # so that a parameter with no information, and so no gradient, gets a step of 0
 
 
 class Budget:
-    """Trial points left to a search."""
+    """The trial points left to a search, which may span many climbs."""
 
     def __init__(self) -> None:
-        self.left = _MOST_TRIALS
+        self._left = _MOST_TRIALS
+
+    @property
+    def exhausted(self) -> bool:
+        """Whether the search should give up."""
+        return self._left <= 0
+
+    def evaluate(self, objective: Objective, theta: Array) -> Evaluation:
+        """Spend one trial."""
+        self._left -= 1
+        return objective(theta)
 
 
-class Summit(NamedTuple):
+class Optimum(NamedTuple):
+    """The end of a climb.
+
+    Attributes:
+        theta: The highest point reached.
+        evaluation: The objective there.
+        converged: Whether the gain fell below the tolerance, or below `ROUGH` when no higher point could be found.
+        next_step: The scoring step that was too small to take, or zeros if the climb ended for another reason.
+        moving: The parameters that are free and not pressed against a bound.
+    """
+
     theta: Array
-    found: Evaluation
+    evaluation: Evaluation
     converged: bool
-    step: Array  # the step not taken
-    moving: Array  # the parameters that are free and not pressed against a bound
+    next_step: Array
+    moving: Array
 
 
 def ascend(
     objective: Objective,
     space: Space,
-    theta: Array,
+    start: Trial,
     budget: Budget,
-    tolerance: float = TIGHT,
     *,
-    found: Evaluation | None = None,
-    rival: float = -np.inf,
-) -> Summit:
-    """Climb from `theta`. Far below a `rival` value, precision is of no use, so the climb ends sooner."""
-    found = found or objective(theta)
-    secant: tuple[Array, Array] | None = None
-    boxed = bool((space.free & space.scanned).any())
+    tolerance: float = TIGHT,
+    rival: float = -math.inf,
+) -> Optimum:
+    """Climb to a local maximum. Far below a `rival` log-likelihood, precision is of no use, so it stops sooner."""
+    metered = partial(budget.evaluate, objective)
+    correction = partial(_regain_crest, objective, space, budget) if space.has_free_scanned else None
+    current = start
+    curvature = start.evaluation.information
     for _ in range(_MOST_STEPS):
-        step, moving = _direction(found, space, theta, secant, boxed)
-        gain = float(found.gradient @ step) / 2
-        if gain < max(tolerance, 1e-14 * abs(found.value), 3e-3 * (rival - found.value)):
-            return Summit(theta, found, True, step, moving)
-        if budget.left <= 0:
+        theta, evaluation = current
+        step, moving = _scoring_step(space, theta, evaluation.gradient, curvature)
+        gain = float(evaluation.gradient @ step) / 2
+        if gain < max(tolerance, _ROUNDING * abs(evaluation.value), _RIVAL_TOLERANCE * (rival - evaluation.value)):
+            return Optimum(theta, evaluation, converged=True, next_step=step, moving=moving)
+        if budget.exhausted:
             break
-        moved = _search_line(objective, space, theta, budget, found, step, tolerance, boxed)
-        if moved is None:
-            return Summit(theta, found, gain < ROUGH, 0 * step, moving)
-        # Near the top, the last step measures how far the true curvature is from the expected one.
-        there, after, stretched = moved
-        secant = (there - theta, found.gradient - after.gradient) if gain < 1 and not stretched else None
-        theta, found = there, after
-    return Summit(theta, found, False, 0 * theta, moving)
+        move = Line(metered, space, current, step).search(tolerance, correction)
+        if move is None:
+            return Optimum(theta, evaluation, converged=gain < ROUGH, next_step=np.zeros(len(step)), moving=moving)
+        if gain < _SECANT_GAIN and not move.extended:
+            curvature = _secant_curvature(current, move.trial)
+        else:
+            curvature = move.trial.evaluation.information
+        current = move.trial
+    return Optimum(current.theta, current.evaluation, converged=False, next_step=np.zeros(len(step)), moving=moving)
 
 
-def solve_within(information: Array, side: Array, moving: Array) -> Array:
-    """information⁻¹·side over the moving parameters, damped just enough to leave flat directions alone."""
-    solved, chosen = np.zeros(len(side)), moving.nonzero()[0]
-    if len(chosen):
-        block = information.take(chosen, 0).take(chosen, 1)
-        diagonal = block.diagonal().copy()
-        for damping in (1e-12, 1e-8, 1e-4, 1):
-            block.flat[:: len(chosen) + 1] = diagonal * (1 + damping) + 1e-100
-            _, solved[chosen], failed = lapack.dposv(block, side[chosen])
-            if not failed:
-                break
-    return solved
-
-
-def _direction(
-    found: Evaluation, space: Space, theta: Array, secant: tuple[Array, Array] | None, boxed: bool
-) -> tuple[Array, Array]:
-    curvature, moving = found.information, space.free
-    if secant is not None:
-        step, change = secant
-        expected = curvature @ step
-        if 0 < 0.02 * (along := float(step @ expected)) < (seen := float(step @ change)):
-            curvature = curvature + change[:, None] * (change / seen) - expected[:, None] * (expected / along)
-    if not boxed:
-        return solve_within(curvature, found.gradient, moving), moving
-
-    def blocked(heading: Array) -> Array:
-        return ((theta <= space.lower) & (heading < 0)) | ((theta >= space.upper) & (heading > 0))
-
-    moving = moving & ~blocked(found.gradient)
-    while (stuck := blocked(step := solve_within(curvature, found.gradient, moving))).any():
-        moving = moving & ~stuck
-    return step, moving
-
-
-def _search_line(
-    objective: Objective,
-    space: Space,
-    theta: Array,
-    budget: Budget,
-    found: Evaluation,
-    step: Array,
-    tolerance: float,
-    boxed: bool,
-) -> tuple[Array, Evaluation, bool] | None:
-    room = np.inf
-    if boxed and (heading := step != 0).any():
-        room = ((np.where(step > 0, space.upper, space.lower) - theta)[heading] / step[heading]).min()
-
-    def visit(length: float) -> tuple[Array, Evaluation]:
-        budget.left -= 1
-        there = theta + length * step
-        if boxed:
-            there = np.where(space.free, np.clip(theta + length * (1 + 1e-14) * step, space.lower, space.upper), there)
-        return there, objective(there)
-
-    slope, length = float(found.gradient @ step), min(1.0, room)
-    if (shift := found.shift(step)) > _LEAST_RADIUS:
-        length = min(length, max(_LEAST_RADIUS, found.trust_radius()) / shift)
-    for halvings in range(30):
-        there, after = visit(length)
-        if boxed and after.value < found.value - _NOISE:
-            # A curved ridge defeats straight steps, so the weights are brought back to its crest.
-            there, after, *_ = ascend(
-                objective, space.holding(space.scanned), there, budget, slope * length / 20, found=after
-            )
-        if after.value > found.value - (_NOISE if not halvings and (slope < _NOISE or length == room) else 0):
+def solve_within(information: Array, right_side: Array, moving: Array) -> Array:
+    """Solve I·x = b over the moving parameters, damped just enough to leave flat directions alone. The rest get 0."""
+    solution = np.zeros(len(right_side))
+    chosen = moving.nonzero()[0]
+    if not len(chosen):
+        return solution
+    block = information.take(chosen, axis=0).take(chosen, axis=1)
+    diagonal = block.diagonal().copy()
+    for damping in _DAMPINGS:
+        block.flat[:: len(chosen) + 1] = diagonal * (1 + damping) + _LEAST_DIAGONAL
+        _, solution[chosen], failed = lapack.dposv(block, right_side[chosen])
+        if not failed:
             break
-        length /= 3
-    else:
-        return None
-    stretched = False
-    while (
-        length >= 1 and 2 * length <= min(room, 16) and after.gradient @ step > max(0.35**length / 2 * slope, tolerance)
-    ):
-        if not stretched and after.gradient @ step < 0.3 * slope:
-            break
-        further, beyond = visit(length := 2 * length)
-        if not beyond.value > after.value:
-            break
-        there, after, stretched = further, beyond, True
-    return there, after, stretched
+    return solution
+
+
+def _scoring_step(space: Space, theta: Array, gradient: Array, curvature: Array) -> tuple[Array, Array]:
+    """Give the step and the parameters that it moves, holding each that would go straight through a bound."""
+    if not space.is_constrained:
+        return solve_within(curvature, gradient, space.free), space.free
+    moving = space.free & ~space.blocked(theta, gradient)
+    while True:
+        step = solve_within(curvature, gradient, moving)
+        blocked = space.blocked(theta, step)
+        if not blocked.any():
+            return step, moving
+        moving = moving & ~blocked
+
+
+def _secant_curvature(before: Trial, after: Trial) -> Array:
+    """Correct the information after a move, so that it explains the change in gradient seen over that move."""
+    information = after.evaluation.information
+    move = after.theta - before.theta
+    seen_change = before.evaluation.gradient - after.evaluation.gradient
+    expected_change = information @ move
+    seen_curvature = float(move @ seen_change)
+    expected_curvature = float(move @ expected_change)
+    if not 0 < _LEAST_CURVATURE_RATIO * expected_curvature < seen_curvature:
+        return information
+    seen = seen_change[:, None] * (seen_change / seen_curvature)
+    expected = expected_change[:, None] * (expected_change / expected_curvature)
+    corrected: Array = information + seen - expected
+    return corrected
+
+
+def _regain_crest(objective: Objective, space: Space, budget: Budget, trial: Trial, tolerance: float) -> Trial:
+    """Refit the weights at a trial's values of the scanned parameters."""
+    crest = ascend(objective, space.holding(space.scanned), trial, budget, tolerance=tolerance)
+    return Trial(crest.theta, crest.evaluation)

@@ -1,23 +1,41 @@
-"""The profile interval of θⱼ − θᵢ, for two parameters of one kind."""
+"""The difference between two parameters of one kind: its profile interval, and the likelihood-ratio test against 0.
 
+To profile θ[first] − θ[second], the likelihood is rewritten in coordinates φ. They are the same as θ, except that
+φ[first] holds the difference.
+"""
+
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from typing_extensions import override
 
 from forage_envs.layout import Array
 from irl.inference.ascent import Budget
-from irl.inference.dependence import Clusters
+from irl.inference.dependence import LEVEL, Clusters
+from irl.inference.endpoints import Threshold
 from irl.inference.evaluation import Evaluation, Objective
-from irl.inference.intervals import Interval, Pieces, allowing_for, outermost
+from irl.inference.intervals import ConfidenceSet, Piece, Quantity, allowing_for, outermost_end
 from irl.inference.maximum import Maximum, maximise
 from irl.inference.profile import Profile
 from irl.inference.space import Space
-from irl.inference.transforms import Reparametrised
+from irl.inference.status import UNDETERMINED
+
+_LEAST_DESIGN = 1e-12  # keeps the first stride finite for a parameter that has no effect
+_FEWEST_STRIDES = 8  # across a bounded difference's whole range, at the length of the first
 
 
 class Contrast(NamedTuple):
-    """A difference between two parameters. Its estimate is None if either is undetermined."""
+    """A difference between two parameters.
+
+    Attributes:
+        estimate: The first less the second, or None if either is unbounded or not identified.
+        low: The lower end of its 95% interval.
+        high: The upper end.
+        p_value: Of the two-sided test that the parameters are equal.
+        converged: Whether both fits and both ends converged.
+    """
 
     estimate: float | None
     low: float
@@ -36,62 +54,104 @@ def contrast(
     second: int,
     clusters: Clusters | None,
 ) -> Contrast:
-    """Estimate θ[first] − θ[second], and test it against the model in which the two are tied."""
-    best, null = maximise(apart, apart_space, Budget()), maximise(tied, tied_space, Budget())
-    ((low, high),), dependence, settled = difference_interval(apart, apart_space, best, second, first, clusters)
-    known = {best.status[first], best.status[second]}.isdisjoint({"unbounded", "not_identified"})
-    p_value = dependence.p_value(best.found.value - null.found.value)
-    if p_value > 0.05:  # the tied search is global, so it may find 0 in a separate piece of the set
-        low, high = min(low, 0), max(high, 0)
-    estimate = float(best.theta[first] - best.theta[second]) if known else None
-    return Contrast(estimate, low, high, p_value, best.converged and null.converged and settled)
+    """Estimate θ[first] − θ[second], and test it against 0.
+
+    Args:
+        apart: The log-likelihood in which the two parameters may differ.
+        apart_space: Its parameters.
+        tied: The same log-likelihood with one parameter standing for both.
+        tied_space: Its parameters.
+        first: The position of one parameter in `apart_space`. It must be free.
+        second: The position of the other, which must be free too.
+        clusters: The independent units of `apart`'s data, which both the interval and the test allow for.
+
+    Returns:
+        The difference, with its interval and p-value.
+    """
+    maximum = maximise(apart, apart_space, Budget())
+    null = maximise(tied, tied_space, Budget())
+    interval = _interval(_Difference(apart, apart_space, first, second), maximum, clusters)
+    low, high = interval.pieces[0]
+    p_value = interval.dependence.p_value(maximum.evaluation.value - null.evaluation.value)
+    if p_value > 1 - LEVEL:
+        # The tied search is global, so it may find 0 in a piece of the set that the walks did not reach.
+        low = min(low, 0.0)
+        high = max(high, 0.0)
+    is_undetermined = any(maximum.verdict.status[index] in UNDETERMINED for index in (first, second))
+    return Contrast(
+        estimate=None if is_undetermined else float(maximum.theta[first] - maximum.theta[second]),
+        low=low,
+        high=high,
+        p_value=p_value,
+        converged=maximum.converged and null.converged and interval.converged,
+    )
 
 
-class _GapProfile(Profile):
-    """Slot j holds the difference, and the bounds of θᵢ close in so that θⱼ keeps within its own."""
+class _Difference:
+    """A likelihood in the coordinates φ."""
 
-    def __init__(self, objective: Objective, space: Space, i: int, j: int, theta: Array, floor: float) -> None:
-        self.base = i
-        super().__init__(objective, space, j, theta, floor)
+    def __init__(self, objective: Objective, space: Space, first: int, second: int) -> None:
+        self._objective = objective
+        self._original = space
+        self.first = first
+        self.second = second
+        self._jacobian = np.eye(len(space.start))
+        self._jacobian[first, second] = 1
+        self.bounds = (float(space.lower[first] - space.upper[second]), float(space.upper[first] - space.lower[second]))
+        lower = space.lower.copy()
+        upper = space.upper.copy()
+        lower[first], upper[first] = self.bounds
+        self.space = replace(space, lower=lower, upper=upper)
 
-    def bounds_at(self, x: float) -> Space:
-        lower, upper = self.space.lower.copy(), self.space.upper.copy()
-        lower[self.base] += max(-x, 0)
-        upper[self.base] -= max(x, 0)
-        return replace(self.space, lower=lower, upper=upper)
+    def value_at(self, theta: Array) -> float:
+        return float(theta[self.first] - theta[self.second])
+
+    def coordinates(self, theta: Array) -> Array:
+        phi = theta.copy()
+        phi[self.first] = self.value_at(theta)
+        return phi
+
+    def evaluate_original(self, phi: Array) -> Evaluation:
+        """Evaluate at φ, leaving the derivatives in terms of θ."""
+        return self._objective(self._original.clip(self._jacobian @ phi))  # rounding may have crossed a bound
+
+    def evaluate(self, phi: Array) -> Evaluation:
+        return self.evaluate_original(phi).reparametrised(self._jacobian)
+
+    def space_at(self, difference: float) -> Space:
+        """Narrow the second parameter's bounds so that the first keeps within its own."""
+        lower = self.space.lower.copy()
+        upper = self.space.upper.copy()
+        lower[self.second] = max(lower[self.second], self._original.lower[self.first] - difference)
+        upper[self.second] = min(upper[self.second], self._original.upper[self.first] - difference)
+        return replace(self.space, lower=lower, upper=upper).holding(self.first)
 
 
-def difference_interval(
-    objective: Objective, space: Space, best: Maximum, i: int, j: int, clusters: Clusters | None
-) -> Interval:
-    limit = float(space.upper[j] - space.lower[i])
+class _DifferenceProfile(Profile):
+    def __init__(self, difference: _Difference, theta: Array, neutral_value: float) -> None:
+        self._difference = difference
+        phi = difference.coordinates(theta)
+        super().__init__(difference.evaluate, difference.space, difference.first, phi, neutral_value)
 
-    if best.gave_up:
-        return Interval([(-limit, limit)], converged=False)
+    @override
+    def space_at(self, x: float) -> Space:
+        return self._difference.space_at(x)
 
-    jacobian = np.eye(len(space.start))
-    jacobian[j, i] = 1
 
-    def plain(theta: Array) -> Evaluation:
-        theta = theta.copy()
-        theta[j] = np.clip(theta[i] + theta[j], space.lower[j], space.upper[j])
-        return objective(theta)
+def _interval(difference: _Difference, maximum: Maximum, clusters: Clusters | None) -> ConfidenceSet:
+    if maximum.gave_up:
+        return ConfidenceSet([difference.bounds], converged=False)
+    lower, upper = difference.bounds
+    design = max(maximum.evaluation.design()[difference.first, difference.first], _LEAST_DESIGN)
+    quantity = Quantity(
+        value_at=difference.value_at,
+        profile_from=lambda theta: _DifferenceProfile(difference, theta, maximum.neutral_value),
+        unit=min(1 / math.sqrt(design), (upper - lower) / _FEWEST_STRIDES),
+    )
 
-    def by_gap(theta: Array) -> Evaluation:
-        return Reparametrised(plain(theta), jacobian)
+    def pieces_within(threshold: Threshold) -> list[Piece]:
+        low = outermost_end(quantity, maximum, -1, threshold)
+        high = outermost_end(quantity, maximum, 1, threshold)
+        return [Piece(low, high)]
 
-    def profile_from(theta: Array) -> Profile:
-        start = theta.copy()
-        start[j] -= theta[i]
-        return _GapProfile(by_gap, space, i, j, start, best.floor)
-
-    def ends(drop: float) -> Pieces:
-        unit = min(1 / np.sqrt(max(best.found.design()[j, j], 1e-12)), limit / 4)
-        low, high = (
-            outermost(profile_from, lambda theta: theta[j] - theta[i], best, side, drop, unit, limit)
-            for side in (-1, 1)
-        )
-        return [(low, high)]
-
-    found = allowing_for(clusters, plain, best, ends)
-    return found._replace(pieces=[(max(low, -limit), min(high, limit)) for low, high in found.pieces])
+    return allowing_for(clusters, difference.evaluate_original, maximum, pieces_within, difference.bounds)

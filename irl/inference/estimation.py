@@ -8,11 +8,13 @@ from irl.inference.ascent import Budget, ascend
 from irl.inference.curve import ProfileCurve
 from irl.inference.dependence import INDEPENDENT_CUTOFF, Clusters
 from irl.inference.evaluation import Objective
-from irl.inference.intervals import Interval, interval
-from irl.inference.maximum import MANY_WEIGHTS, Maximum, Status, maximise
+from irl.inference.intervals import ConfidenceSet, confidence_set
+from irl.inference.line_search import Trial
+from irl.inference.maximum import MANY_WEIGHTS, Maximum, maximise
+from irl.inference.ridge import Ridge
 from irl.inference.scan import peaks
 from irl.inference.space import Space
-from irl.inference.transforms import Ridge
+from irl.inference.status import Status
 from irl.progress import Progress, no_progress
 
 __all__ = ["MANY_WEIGHTS", "Estimation", "Status", "estimate"]
@@ -71,42 +73,42 @@ def estimate(
     budget = Budget()
     maximum = maximise(objective, space, budget, ridge=ridge, progress=lambda part: progress(search_share * part))
 
-    status = list(maximum.status)
-    intervals: dict[int, Interval] = {}
+    status = list(maximum.verdict.status)
+    sets: dict[int, ConfidenceSet] = {}
     for done, index in enumerate(order, start=1):
-        intervals[index] = interval(objective, space, maximum, index, clusters)
-        if intervals[index].pieces[0] == (space.lower[index], space.upper[index]):
+        sets[index] = confidence_set(objective, space, maximum, index, clusters)
+        if sets[index].pieces[0] == (space.lower[index], space.upper[index]):
             status[index] = "not_identified"  # nothing is ruled out, wherever the peak is
         progress(search_share + (1 - search_share) * done / len(order))
 
     theta = maximum.theta
-    log_likelihood = maximum.found.value
-    converged = maximum.converged and all(result.converged for result in intervals.values())
+    log_likelihood = maximum.evaluation.value
+    converged = maximum.converged and all(result.converged for result in sets.values())
     if ridge:
         penalised = Ridge(objective, space, ridge)
-        shrunk = ascend(penalised, space.holding(space.scanned), theta, budget)
+        shrunk = ascend(penalised, space.holding(space.scanned), Trial(theta, penalised(theta)), budget)
         theta = shrunk.theta
-        log_likelihood = shrunk.found.value + penalised.penalty(theta)
+        log_likelihood = shrunk.evaluation.value + penalised.penalty(theta)
         converged = converged and shrunk.converged
     return Estimation(
         theta=theta,
         log_likelihood=float(log_likelihood),
         converged=bool(converged),
         status=status,
-        pieces={index: result.pieces for index, result in intervals.items()},
-        curves={index: _curve(maximum, index, intervals.get(index)) for index in maximum.scans},
+        pieces={index: result.pieces for index, result in sets.items()},
+        curves={index: _curve(maximum, index, sets.get(index)) for index in maximum.scans},
     )
 
 
-def _curve(maximum: Maximum, index: int, confidence_set: Interval | None) -> ProfileCurve:
+def _curve(maximum: Maximum, index: int, interval: ConfidenceSet | None) -> ProfileCurve:
     """Describe a scanned profile, with the test against 0 if its confidence set was found."""
     profile = maximum.scans[index]
     x = [point.x for point in profile.points]
-    shortfall = [max(maximum.found.value - point.value, 0.0) for point in profile.points]
+    shortfall = [max(maximum.evaluation.value - point.value, 0.0) for point in profile.points]
     peak_positions = [peak.x for peak in peaks(profile)]
-    if confidence_set is None:
+    if interval is None:
         return ProfileCurve(x, shortfall, INDEPENDENT_CUTOFF, peak_positions)
-    dependence = confidence_set.dependence
+    dependence = interval.dependence
     shortfall_at_zero = min(shortfall[:2])  # at 0 itself, or in the limit towards it
     # If the truth is on the bound, half of all estimates are 0 exactly, so the usual tail probability is halved.
     p_zero = dependence.p_value(shortfall_at_zero) / 2 if shortfall_at_zero > _NO_SHORTFALL else 1.0

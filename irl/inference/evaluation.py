@@ -50,6 +50,15 @@ class Evaluation:
         """Give the largest shift that is worth trying in one step."""
         return math.inf
 
+    def reparametrised(self, jacobian: Array) -> "Evaluation":
+        """Give the same point with its derivatives in terms of φ, where θ = jacobian·φ."""
+        return Evaluation(
+            self.value,
+            gradient=self.gradient @ jacobian,
+            information=jacobian.T @ self.information @ jacobian,
+            design=jacobian.T @ self.design() @ jacobian,
+        )
+
 
 class ChoiceEvaluation(Evaluation):
     """The multinomial log-likelihood of counted choices. A *cell* is one option in one situation, and there are C.
@@ -87,6 +96,10 @@ class ChoiceEvaluation(Evaluation):
         # Twice the longest odds against any option is enough to reverse them.
         available = (self.totals > 0) & is_possible(self.log_p)
         return -2 * float(self.log_p.min(where=available, initial=0))
+
+    @override
+    def reparametrised(self, jacobian: Array) -> "ChoiceEvaluation":
+        return ChoiceEvaluation(self.log_p, jacobian.T @ self.slopes, self.counts, self.totals)
 
 
 Objective = Callable[[Array], Evaluation]

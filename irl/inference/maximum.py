@@ -1,103 +1,116 @@
-"""The global maximum, and a status for every parameter."""
+"""The global maximum of a likelihood.
 
-from dataclasses import dataclass
-from typing import Literal
+Each scanned parameter's profile is scanned in turn, starting from the best point so far. A last, tight climb from the
+highest point of all gives the estimates.
+"""
+
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from forage_envs.layout import Array
-from irl.inference.ascent import ROUGH, Budget, ascend
+from irl.inference.ascent import ROUGH, Budget, Optimum, ascend
 from irl.inference.dependence import INDEPENDENT_CUTOFF
 from irl.inference.evaluation import Evaluation, Objective
 from irl.inference.identification import undetermined
+from irl.inference.line_search import Trial
 from irl.inference.profile import Profile
-from irl.inference.scan import ALMOST_ZERO, scan, vanishing
+from irl.inference.ridge import Ridge
+from irl.inference.scan import scan
 from irl.inference.space import Space
-from irl.inference.transforms import Ridge
-from irl.progress import Progress, portion
+from irl.inference.status import Verdict, judge, nothing_identified
+from irl.progress import Progress, no_progress, portion
 
-MANY_WEIGHTS = 20
-Status = Literal["estimated", "at_bound", "unbounded", "not_identified", "fixed"]
+MANY_WEIGHTS = 20  # above this, a profile costs enough that none is taken without need
+
+_FAR_BELOW = 10 * INDEPENDENT_CUTOFF  # a point of a scan this far below the maximum need not have converged
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
 class Maximum:
+    """The unpenalised maximum, and what the search learnt on its way there.
+
+    Attributes:
+        theta: The estimates.
+        evaluation: The objective there.
+        converged: Whether every climb that bears on the estimates converged.
+        verdict: The status of each parameter.
+        neutral_value: The log-likelihood at the neutral start.
+        scans: The profile of each parameter that was scanned. Later searches add points to these.
+        gave_up: Whether a scan exhausted its budget, in which case nothing is known.
+    """
+
     theta: Array
-    found: Evaluation
+    evaluation: Evaluation
     converged: bool
-    status: list[Status]
-    flat: Array  # parameters that can be traded against others at no cost
-    scans: dict[int, Profile]
-    floor: float  # the log-likelihood at the neutral start
+    verdict: Verdict
+    neutral_value: float
+    scans: dict[int, Profile] = field(default_factory=dict)
     gave_up: bool = False
 
 
 def maximise(
-    objective: Objective, space: Space, budget: Budget, *, ridge: float = 0.0, progress: Progress = lambda _: None
+    objective: Objective, space: Space, budget: Budget, *, ridge: float = 0.0, progress: Progress = no_progress
 ) -> Maximum:
-    """The unpenalised maximum. `ridge` only serves to find a quick first point."""
-    neutral, weights_only = objective(space.start), space.holding(space.scanned)
-    theta, found, searched, flat = space.start, neutral, space, np.zeros(len(space.free), bool)
-    if weights_only.free.sum() > MANY_WEIGHTS:
-        # Searching is dear here, and pointless for a parameter that the weights can mimic exactly.
-        guide = Ridge(objective, space, ridge) if ridge else objective
-        theta, found, converged, *_ = ascend(
-            guide, weights_only, theta, budget, ROUGH, found=None if ridge else neutral
-        )
-        found = objective(theta) if ridge else found
-        flat = undetermined(found, space.free)[0]
-        searched = space.holding(flat & space.scanned)
-        if ridge and flat[space.free].all():
-            return Maximum(theta, found, converged, _statuses(space, theta, flat, flat), flat, {}, neutral.value)
+    """Find the unpenalised maximum. `budget` is for climbs outside the scans; `ridge` only speeds the first of them."""
+    neutral_theta = space.clip(space.start)
+    start = Trial(neutral_theta, objective(neutral_theta))
+    neutral_value = start.evaluation.value
+    known_flat = np.zeros(len(space.free), bool)
+    searched = space
+    if np.count_nonzero(space.free & ~space.scanned) > MANY_WEIGHTS:
+        # A scan is costly here, and pointless for a parameter that the weights can mimic exactly.
+        rough = _fit_weights_roughly(objective, space, start, budget, ridge)
+        start = Trial(rough.theta, rough.evaluation)
+        known_flat = undetermined(rough.evaluation, among=space.free).flat
+        if ridge and known_flat[space.free].all():
+            return Maximum(rough.theta, rough.evaluation, rough.converged, nothing_identified(space), neutral_value)
+        searched = space.holding(known_flat & space.scanned)
 
-    scans, best = {}, None
-    scanned = np.flatnonzero(searched.free & searched.scanned).tolist()
-    for done, index in enumerate(scanned):
-        scans[index] = Profile(objective, searched, index, theta, neutral.value)
-        point = scan(scans[index], portion(progress, done, len(scanned)))
-        if best is None or point.value > best[1].value + ROUGH:
-            best, theta = (index, point), point.theta
-    polished = searched if best is None or len(scanned) > 1 else searched.holding(best[0])
-    theta, found, converged, *_ = ascend(objective, polished, theta, budget, found=None if scans else found)
+    scans: dict[int, Profile] = {}
+    if searched.has_free_scanned:
+        scans, theta = _scan_each(objective, searched, start.theta, neutral_value, progress)
+        start = Trial(theta, objective(theta))
+    if len(scans) == 1:
+        searched = searched.holding(searched.scanned)  # its scan has already found the peak precisely
+    optimum = ascend(objective, searched, start, budget)
     for profile in scans.values():
-        profile.adopt(theta)
-        converged &= all(
-            point.converged or point.value < found.value - 10 * INDEPENDENT_CUTOFF for point in profile.points
-        )
+        profile.adopt(optimum.theta)
 
-    if gave_up := any(profile.budget.left <= 0 for profile in scans.values()):
-        flat = space.free
-    status, flat = _judge(space, theta, found, scans, flat)
-    return Maximum(theta, found, converged and not gave_up, status, flat, scans, neutral.value, gave_up)
-
-
-def _judge(
-    space: Space, theta: Array, found: Evaluation, scans: dict[int, Profile], flat: Array
-) -> tuple[list[Status], Array]:
-    """Each parameter's status, and which are flat, given those already known to be."""
-    if flat[space.free].all():
-        return _statuses(space, theta, flat, flat), flat
-    # A parameter pressed against its bound is held there by the data, whatever its information says.
-    pressed = _at_bound(space, theta)
-    for index, profile in scans.items():
-        elsewhere = (point.value for point in profile.points if abs(point.x - theta[index]) > 0.01)
-        pressed[index] &= max(elsewhere) < found.value - ROUGH
-    now_flat, saturated = undetermined(found, space.free & ~pressed & ~(flat & space.scanned))
-    flat, loose = flat | now_flat, np.zeros(len(theta), bool)
-    for index, profile in scans.items():
-        saturated |= vanishing(profile) & (theta[index] == ALMOST_ZERO)
-        if all(point.value >= found.value - INDEPENDENT_CUTOFF for point in profile.points[1:]):
-            loose |= vanishing(profile) | (np.arange(len(theta)) == index)
-    return _statuses(space, theta, flat | loose, saturated), flat
+    theta = optimum.theta
+    evaluation = optimum.evaluation
+    if any(profile.budget.exhausted for profile in scans.values()):
+        return Maximum(theta, evaluation, False, nothing_identified(space), neutral_value, scans, gave_up=True)
+    converged = optimum.converged and all(_is_reliable(profile, evaluation.value) for profile in scans.values())
+    verdict = judge(space, Trial(theta, evaluation), scans, known_flat)
+    return Maximum(theta, evaluation, converged, verdict, neutral_value, scans)
 
 
-def _at_bound(space: Space, theta: Array) -> Array:
-    return space.scanned & ((theta <= ALMOST_ZERO) | (theta >= space.upper))
+def _fit_weights_roughly(objective: Objective, space: Space, start: Trial, budget: Budget, ridge: float) -> Optimum:
+    """Climb in the weights alone. A ridge guides the climb, but the evaluation that is returned is unpenalised."""
+    weights_only = space.holding(space.scanned)
+    if not ridge:
+        return ascend(objective, weights_only, start, budget, tolerance=ROUGH)
+    penalised = Ridge(objective, space, ridge)
+    optimum = ascend(penalised, weights_only, Trial(start.theta, penalised(start.theta)), budget, tolerance=ROUGH)
+    return optimum._replace(evaluation=objective(optimum.theta))
 
 
-def _statuses(space: Space, theta: Array, flat: Array, saturated: Array) -> list[Status]:
-    return np.select(
-        [~space.free, flat | (saturated & space.scanned), saturated, _at_bound(space, theta)],
-        ["fixed", "not_identified", "unbounded", "at_bound"],
-        "estimated",
-    ).tolist()
+def _scan_each(
+    objective: Objective, space: Space, theta: Array, neutral_value: float, progress: Progress
+) -> tuple[dict[int, Profile], Array]:
+    """Give the profile of every free scanned parameter, and the highest point on any."""
+    indices = np.flatnonzero(space.free & space.scanned).tolist()
+    scans = {}
+    best_value = -np.inf
+    for done, index in enumerate(indices):
+        scans[index] = Profile(objective, space, index, theta, neutral_value)
+        peak = scan(scans[index], portion(progress, done, len(indices)))
+        if peak.value > best_value + ROUGH:
+            best_value = peak.value
+            theta = peak.theta
+    return scans, theta
+
+
+def _is_reliable(profile: Profile, maximum: float) -> bool:
+    return all(point.converged or point.value < maximum - _FAR_BELOW for point in profile.points)

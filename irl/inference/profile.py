@@ -1,122 +1,163 @@
-"""The profile likelihood of one parameter: the best value with that parameter held at each x."""
+"""The profile likelihood of one parameter: the highest log-likelihood with that parameter held at each value x.
 
+Each point is a climb in the other parameters. Write k for the held parameter, m for those that are moving, and I for
+the information. The climb's last evaluation gives, at no further cost:
+
+    drift       ∂θ/∂x along the profile: 1 for k, and −I[m, m]⁻¹·I[m, k] for m
+    slope       the profile's derivative, which is the gradient's kth entry once the others are at their best
+    curvature   I[k]·drift, the information about x that is left when the others adjust
+
+The drift predicts where a neighbouring point's climb will end, so most climbs need only a step or two. The step that
+a climb leaves untaken is applied to the result through the quadratic approximation.
+"""
+
+import math
 from bisect import bisect_left
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq
 
 from forage_envs.layout import Array
-from irl.inference.ascent import ROUGH, Budget, ascend, solve_within
-from irl.inference.evaluation import Objective
+from irl.inference.ascent import ROUGH, Budget, Optimum, ascend, solve_within
+from irl.inference.evaluation import IMPOSSIBLE, Objective
+from irl.inference.line_search import Trial
 from irl.inference.space import Space
 
-_FLAT = 1e-4
-_MOST_STRIDES = 100
+_QUADRATIC_SHIFT = 3.0  # an untaken step that shifts further changes some odds twentyfold, and no quadratic holds
+_POLES = (0, 1)  # values of a scanned parameter towards which a weight may grow without limit
+_POWER_TOLERANCE = 0.6  # growth counts as like 1/distance if its power is this near 1, which takes in 1/√distance
+
+_position = attrgetter("x")
 
 
 class Point(NamedTuple):
+    """One point of a profile: the held value, the log-likelihood, and the terms that the module defines."""
+
     x: float
     value: float
     slope: float
-    curvature: float  # the information left once the other parameters have adjusted
+    curvature: float
     theta: Array
-    drift: Array  # ∂θ/∂x along the profile
+    drift: Array
     converged: bool
 
 
 class Profile:
-    """Points are kept in order, and each new one starts from its nearer neighbour."""
+    """The points of a profile that are known so far. It is one search, with one budget.
 
-    def __init__(self, objective: Objective, space: Space, index: int, theta: Array, floor: float = -np.inf) -> None:
-        """A warm start that is worse than `floor` is checked against a cold one."""
-        self.objective, self.space, self.index, self.floor = objective, space.holding(index), index, floor
+    Args:
+        objective: The log-likelihood.
+        space: The parameters' ranges.
+        index: The parameter to hold.
+        theta: Where the first point's climb starts.
+        neutral_value: The log-likelihood at `space.start`. A predicted start that is lower is suspect.
+
+    Attributes:
+        points: The known points, in order of x.
+        first: The point at `theta`'s own value of the parameter.
+    """
+
+    def __init__(
+        self, objective: Objective, space: Space, index: int, theta: Array, neutral_value: float = -math.inf
+    ) -> None:
+        self._objective = objective
+        self._neutral_value = neutral_value
+        self.space = space.holding(index)
+        self.index = index
         self.budget = Budget()
         self.points: list[Point] = []
         self.first = self.adopt(theta)
 
-    def at(self, x: float, tolerance: float = ROUGH, rival: float = -np.inf) -> Point:
-        place = bisect_left(self.points, x, key=lambda point: point.x)
-        near = min(self.points[max(place - 1, 0) : place + 1], key=lambda point: abs(point.x - x))
-        return self._climb(x, self._predict(near, x), tolerance, rival)
+    def at(self, x: float, *, tolerance: float = ROUGH, rival: float = -math.inf) -> Point:
+        """Add the point at x, starting from its nearer neighbour. `tolerance` and `rival` are as in `ascend`."""
+        place = bisect_left(self.points, x, key=_position)
+        neighbours = self.points[max(place - 1, 0) : place + 1]
+        nearest = min(neighbours, key=lambda point: abs(point.x - x))
+        return self._add(x, self._predict(nearest, x), tolerance, rival)
 
     def adopt(self, theta: Array) -> Point:
-        """Take in a maximum that was found by other means."""
-        return self._climb(float(theta[self.index]), theta, ROUGH, -np.inf)
+        """Add the point at a maximum that was found by other means."""
+        return self._add(float(theta[self.index]), theta, ROUGH, -math.inf)
 
-    def crossing(self, inside: Point, outside: Point, top: float, drop: float, precision: float = 0.0) -> Point:
-        """Where the profile falls to `drop` below `top`. The root of the fall is nearly linear in x."""
-        tried = {inside.x: inside, outside.x: outside}
+    def highest(self) -> Point:
+        """Give the highest of the known points."""
+        return max(self.points, key=attrgetter("value"))
 
-        def excess(x: float) -> float:
-            point = tried[x] = tried.get(x) or self.at(x, ROUGH / 10)
-            miss = np.sqrt(max(top - point.value, 0)) - np.sqrt(drop)
-            return 0.0 if abs(miss) < 3e-4 else float(miss)
-
-        return tried[brentq(excess, inside.x, outside.x, xtol=max(1e-4 * abs(outside.x - inside.x), precision))]
-
-    def edge(self, side: int, top: float, drop: float, unit: float, limit: float = np.inf) -> Point | None:
-        """Walk a weight outwards to the end of its interval. None if the profile levels off first."""
-        inside, stride = self.first, max(unit, abs(self.first.x) / 2)
-        for _ in range(_MOST_STRIDES):
-            slack, slope = max(inside.value - top + drop, 0), side * inside.slope
-            # Where a parabola through this point meets the cutoff.
-            reach = 2 * slack / max(np.sqrt(slope**2 + 2 * inside.curvature * slack) - slope, 1e-300)
-            x = side * min(side * inside.x + min(max(reach, 1e-6 * stride), stride), limit)
-            point = self.at(x, ROUGH / 10)
-            if self.budget.left <= 0:
-                return None  # open is the safe answer
-            if abs(point.value - top + drop) < ROUGH or (abs(x) == limit and point.value > top - drop):
-                return point
-            if point.value < top - drop:
-                return self.crossing(inside, point, top, drop) if slack else inside
-            if reach > stride:
-                if side * inside.x > 0 and abs(point.value - inside.value) < _FLAT and abs(point.x) > 2 * abs(inside.x):
-                    return None
-                stride = max(stride, 3 * side * point.x) if side * point.x > 0 else max(unit, 0.75 * abs(point.x))
-            inside = point
-        return None if side * inside.x > 0 else inside._replace(converged=False)
-
-    def bounds_at(self, x: float) -> Space:
+    def space_at(self, x: float) -> Space:
+        """Give the ranges of the other parameters when this one is held at x."""
         return self.space
 
-    def _climb(self, x: float, start: Array, tolerance: float, rival: float) -> Point:
-        space = self.bounds_at(x)
-
-        def placed(theta: Array) -> Array:
-            theta = np.where(space.free, np.clip(theta, space.lower, space.upper), theta)
-            theta[self.index] = x
-            return theta
-
-        found = self.objective(start := placed(start))
-        if not found.value >= self.floor:
-            cold = placed(np.where(space.scanned, start, space.start))
-            start, found = max((cold, self.objective(cold)), (start, found), key=lambda option: option[1].value)
-        theta, found, converged, step, moving = ascend(
-            self.objective, space, start, self.budget, tolerance, found=found, rival=rival
-        )
-        coupling = found.information[self.index]
-        drift = -solve_within(found.information, coupling, moving)
-        drift[self.index] = 1
-        # The step not taken is only to be trusted where it is short.
-        step = step * (found.shift(step) < 3)
-        value, slope = found.value + float(found.gradient @ step) / 2, found.gradient[self.index] - coupling @ step
-        point = Point(
-            float(x), value, float(slope), max(float(coupling @ drift), 0), placed(theta + step), drift, converged
-        )
-        place = bisect_left(self.points, x, key=lambda point: point.x)
-        self.points[place : place + (place < len(self.points) and self.points[place].x == x)] = [point]
+    def _add(self, x: float, guess: Array, tolerance: float, rival: float) -> Point:
+        """Climb from a guess, and keep the result in place of any earlier point at x."""
+        space = self.space_at(x)
+        start = self._start(space, x, guess)
+        if math.isfinite(start.evaluation.value):
+            optimum = ascend(self._objective, space, start, self.budget, tolerance=tolerance, rival=rival)
+            point = self._describe(space, x, optimum)
+        else:
+            point = self._impossible(x, start.theta)
+        place = bisect_left(self.points, x, key=_position)
+        if place < len(self.points) and self.points[place].x == x:
+            self.points[place] = point
+        else:
+            self.points.insert(place, point)
         return point
 
+    def _start(self, space: Space, x: float, guess: Array) -> Trial:
+        """Take the guess, unless it is poor and neutral weights do at least as well."""
+        warm_theta = self._place(space, x, guess)
+        warm = Trial(warm_theta, self._objective(warm_theta))
+        if warm.evaluation.value >= self._neutral_value:
+            return warm
+        cold_theta = self._place(space, x, np.where(space.scanned, warm_theta, space.start))
+        cold = Trial(cold_theta, self._objective(cold_theta))
+        return warm if warm.evaluation.value > cold.evaluation.value else cold
+
+    def _place(self, space: Space, x: float, theta: Array) -> Array:
+        """Give a copy of θ that is within the bounds, with the held parameter at x."""
+        placed = space.clip(theta)
+        placed[self.index] = x
+        return placed
+
+    def _describe(self, space: Space, x: float, optimum: Optimum) -> Point:
+        """Turn the end of a climb into a point of the profile."""
+        evaluation = optimum.evaluation
+        coupling = evaluation.information[self.index]
+        drift = -solve_within(evaluation.information, coupling, optimum.moving)
+        drift[self.index] = 1
+        step = optimum.next_step
+        if not evaluation.shift(step) < _QUADRATIC_SHIFT:
+            step = np.zeros(len(step))
+        return Point(
+            x=float(x),
+            value=evaluation.value + float(evaluation.gradient @ step) / 2,
+            slope=float(evaluation.gradient[self.index] - coupling @ step),
+            curvature=max(float(coupling @ drift), 0.0),
+            theta=self._place(space, x, optimum.theta + step),
+            drift=drift,
+            converged=optimum.converged,
+        )
+
+    def _impossible(self, x: float, theta: Array) -> Point:
+        """Stand in for a value that rules out the data, where there is no gradient: a cliff that faces the start."""
+        slope = math.copysign(math.inf, self.space.start[self.index] - x)
+        return Point(
+            float(x), IMPOSSIBLE, slope, curvature=0.0, theta=theta, drift=np.zeros(len(theta)), converged=True
+        )
+
     def _predict(self, near: Point, x: float) -> Array:
-        """Follow the drift in a line, or as a power where a weight grows like 1/x or 1/(1 − x)."""
-        theta = near.theta + near.drift * (x - near.x)
-        if self.space.scanned[self.index] and 0 < near.x < 1:
-            weights = ~self.space.scanned & (near.theta != 0)
-            rate = np.divide(near.drift, near.theta, out=np.zeros(len(theta)), where=weights)
-            for pole in (0, 1):
-                power = rate * (pole - near.x)
-                if (growing := np.abs(power - 1) < 0.6).any() and x != pole:
-                    ratio = (pole - near.x) / (pole - x)
-                    theta[growing] = near.theta[growing] * ratio ** np.minimum(power[growing], 1)
+        """Follow the drift from a known point: in a line, or as a power where a weight grows like 1/x or 1/(1 − x)."""
+        theta: Array = near.theta + near.drift * (x - near.x)
+        if not (self.space.scanned[self.index] and 0 < near.x < 1):
+            return theta
+        nonzero_weights = ~self.space.scanned & (near.theta != 0)
+        growth_rate = np.divide(near.drift, near.theta, out=np.zeros(len(theta)), where=nonzero_weights)
+        for pole in _POLES:
+            # A weight that is proportional to |pole − x|^−p has a growth rate of p / (pole − x).
+            power = growth_rate * (pole - near.x)
+            growing = np.abs(power - 1) < _POWER_TOLERANCE
+            if x != pole and growing.any():
+                closer_by = (pole - near.x) / (pole - x)
+                theta[growing] = near.theta[growing] * closer_by ** np.minimum(power[growing], 1)
         return theta

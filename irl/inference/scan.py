@@ -1,126 +1,182 @@
-"""Global search of a bounded parameter, and its confidence set.
+"""The global maximum of a scanned parameter's profile, which may have several peaks or peak on a bound.
 
-The profile is taken on a grid, with slopes. A stretch that could hold a contender is split while its ends do not
-fit one gentle curve, and every peak is then found as a root of the slope.
+A *stretch* is the part of the profile between two neighbouring known points. The scan has three stages:
+
+1. Take the profile, with its slope, on a grid.
+2. Halve each stretch that could be near the maximum, for as long as its ends do not fit one gentle curve.
+3. Find the peak in each stretch that rises and then falls, as a root of the slope.
+
+Some weights act only through their product with the scanned parameter, as a delayed reward does with a discount. They
+*diverge* as it nears 0, and the profile's limit there differs from its value at 0. So `ALMOST_ZERO` stands for the
+limit, and nothing between it and 0 is searched.
 """
 
-from itertools import groupby, pairwise
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq
 
 from forage_envs.layout import Array
-from irl.inference.ascent import TIGHT
 from irl.inference.profile import Point, Profile
 from irl.progress import Progress
 
-# Some weights only act through their product with the parameter, so its limit at 0 can differ from its value there.
 ALMOST_ZERO = 1e-4
-_GRID = (0, ALMOST_ZERO, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.995)
-_REACH = 6.0  # log-likelihood below the best at which a peak stops mattering
-_LEVEL = 5e-3  # differences that rough points cannot resolve
+
+_GRID = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.995)  # closer where 1/(1 − x) changes fast
+_BESIDE_ZERO = 0.01  # a second point from which to take the slope next to 0
+_LATER_WORK = 3  # the progress bar's allowance for the stages after the grid, in grid points
+
+# Differences in log-likelihood.
+_CONTENDING = 6.0  # a stretch that stays further than this below the maximum, three cutoffs, is left as it is
+_RESOLUTION = 5e-3  # a few times the tolerance of a rough point: less than this may be error
+_CLEAR_TURN = 10 * _RESOLUTION  # a rise or fall that is surely real
+
+# The narrowest stretches that are still halved.
+_NARROWEST_SHARE = 0.06  # of 1 − x, the scale on which a discount's profile changes
+_NARROWEST = 1e-3  # added to that, so that the halving ends next to 1 as well
+_NARROWEST_VALLEY = 0.07  # under the grid's 0.1 and over half of that, so a valley is halved once
+
+# The search for a peak.
+_PEAK_TOLERANCE = 1e-6  # of each climb: the slope needs more precision than the value does
+_PEAK_GAIN = 5e-8  # a point from which a parabola rises by less than this is the peak
+_PEAK_SLOPE = 1e-4  # so is one this level, which could gain no more than that over the whole range
+_PEAK_WIDTH = 1e-7  # the search ends at this width even if the slope jumps across 0
+
+
+class _Stretch(NamedTuple):
+    left: Point
+    right: Point
+
+    @property
+    def width(self) -> float:
+        return self.right.x - self.left.x
+
+    def ceiling(self) -> float:
+        """Give the highest value that either end's tangent reaches, which a concave profile cannot exceed."""
+        from_left = self.left.value + max(self.left.slope, 0) * self.width
+        from_right = self.right.value - min(self.right.slope, 0) * self.width
+        return max(from_left, from_right)
+
+    def could_hide_a_peak(self) -> bool:
+        """Say whether the profile could turn more often than the slopes at the ends show."""
+        if self.width < _NARROWEST_SHARE * (1 - self.left.x) + _NARROWEST:
+            return False
+        # What each end's tangent would rise over the stretch.
+        left_rise = self.left.slope * self.width
+        right_rise = self.right.slope * self.width
+        if left_rise > 0 > right_rise:
+            return False  # a peak in plain view, which the last stage finds
+        if left_rise < 0 < right_rise:
+            return right_rise - left_rise > 2 * _CLEAR_TURN and self.width > _NARROWEST_VALLEY
+        # Both ends slope one way. The cubic through them can turn back only if their rises sum to over 3 real rises.
+        rise = self.right.value - self.left.value
+        direction = 1 if left_rise + right_rise > 0 else -1
+        return direction * (left_rise + right_rise - 3 * rise) > _CLEAR_TURN
+
+    def has_peak_worth_finding(self, highest: Point) -> bool:
+        """Say whether there is a peak that is beside the highest point, or may stand clear of both ends."""
+        if not self.left.slope > 0 > self.right.slope:
+            return False
+        if highest.x in (self.left.x, self.right.x):
+            return True
+        return self.ceiling() > max(self.left.value, self.right.value) + _RESOLUTION
 
 
 def scan(profile: Profile, progress: Progress) -> Point:
-    """Fill in the profile and return its highest point."""
-    grid, origin = (*_GRID, float(profile.space.upper[profile.index])), profile.first.x
-    walk = [x for x in grid if x > origin] + [x for x in grid[::-1] if x < origin]
-    for done, x in enumerate(walk):
-        profile.at(x, rival=_best(profile).value)
-        progress(done / (len(walk) + 3))
-    if vanishing(profile).any():
-        # Such weights magnify the slope's error by 1/x, so next to 0 it is taken from a neighbour instead.
-        near, beside = profile.points[1], profile.at(0.01, rival=_best(profile).value)
-        profile.points[1] = near._replace(slope=(beside.value - near.value) / (beside.x - near.x))
-    while doubtful := [(a, b) for a, b in _contenders(profile) if _could_hide_a_turn(a, b)]:
-        for a, b in doubtful:
-            profile.at((a.x + b.x) / 2, rival=_best(profile).value)
-    best = _best(profile)
-    for a, b in _contenders(profile):
-        if a.slope > 0 > b.slope and (best.x in (a.x, b.x) or _ceiling(a, b) > max(a.value, b.value) + _LEVEL):
-            _refine(profile, a, b)
-    best = _best(profile)
-    ends = [point for point in (profile.points[0], profile.points[-1]) if point.value > best.value - _LEVEL]
-    # A tie goes to a bound only if the likelihood is still rising there.
-    return next((p for p in ends if p.slope * (p.x - 0.5) > 0 and abs(p.x - best.x) <= ALMOST_ZERO), best)
+    """Fill in a profile over its parameter's whole range, and give its maximum."""
+    _take_grid(profile, progress)
+    _halve_doubtful_stretches(profile)
+    highest = profile.highest()
+    for stretch in _contending_stretches(profile):
+        if stretch.has_peak_worth_finding(highest):
+            _find_peak(profile, stretch)
+    return _highest_or_bound(profile)
 
 
-def confidence_set(profile: Profile, top: float, drop: float, level: bool) -> list[tuple[Point, Point]]:
-    """The ends of each stretch of a scanned profile that lies within `drop` of `top`.
-
-    A `level` profile may end in cliffs, near which the weights must be ever larger, so its ends are found less finely.
-    """
-    precision = 3e-4 * level
-    points, pieces = list(profile.points), []
-    for inside, run in groupby(range(len(points)), key=lambda i: points[i].value >= top - drop):
-        if inside:
-            members = list(run)
-            low, high = points[members[0]], points[members[-1]]
-            if low.x > ALMOST_ZERO:
-                low = profile.crossing(low, points[members[0] - 1], top, drop, precision)
-            if members[-1] + 1 < len(points) and high.x > 0:
-                high = profile.crossing(high, points[members[-1] + 1], top, drop, precision)
-            pieces.append((low, high))
-    return pieces
-
-
-def vanishing(profile: Profile) -> Array:
-    """Which weights grow without limit as the scanned parameter nears 0."""
-    near = next(point for point in profile.points if point.x == ALMOST_ZERO)
-    return ~profile.space.scanned & (np.abs(near.drift) * ALMOST_ZERO > np.abs(near.theta) / 2)
+def diverging_weights(profile: Profile) -> Array:
+    """Flag the weights that grow without limit as the scanned parameter nears 0."""
+    limit = next(point for point in profile.points if point.x == ALMOST_ZERO)
+    # x·|∂θ/∂x| is |θ| for a weight that is proportional to 1/x, and near 0 for one that has a limit.
+    diverging: Array = np.abs(limit.drift) * ALMOST_ZERO > np.abs(limit.theta) / 2
+    return diverging & ~profile.space.scanned
 
 
 def peaks(profile: Profile) -> list[Point]:
-    """Local maxima that stand clear of the dips between them, highest first."""
-    found: list[Point] = []
-    summit, dip, rising = profile.points[0], profile.points[0], True
+    """List the local maxima that stand clear of the valleys between them, highest first."""
+    maxima = []
+    rising = True
+    extreme = profile.points[0]  # the highest point of this rise, or the lowest of this descent
     for point in profile.points:
-        if rising and point.value > summit.value:
-            summit = point
-        elif rising and point.value < summit.value - 10 * _LEVEL:
-            found.append(summit)
-            dip, rising = point, False
-        elif not rising and point.value < dip.value:
-            dip = point
-        elif not rising and point.value > dip.value + 10 * _LEVEL:
-            summit, rising = point, True
-    return sorted(found + [summit] * rising, key=lambda point: -point.value)
+        advance = point.value - extreme.value if rising else extreme.value - point.value
+        if advance > 0:
+            extreme = point
+        elif advance < -_CLEAR_TURN:
+            if rising:
+                maxima.append(extreme)
+            rising = not rising
+            extreme = point
+    if rising:
+        maxima.append(extreme)
+    return sorted(maxima, key=lambda point: point.value, reverse=True)
 
 
-def _best(profile: Profile) -> Point:
-    return max(profile.points, key=lambda point: point.value)
+def _take_grid(profile: Profile, progress: Progress) -> None:
+    """Work outwards from the first point, so that each climb starts beside a known one."""
+    upper = float(profile.space.upper[profile.index])
+    scale = 1.0 if upper > _GRID[-1] else upper  # a shorter range gets the same grid, shrunk to fit
+    grid = [0.0, ALMOST_ZERO, *(scale * x for x in _GRID), upper]
+    above = [x for x in grid if x > profile.first.x]
+    below = [x for x in reversed(grid) if x < profile.first.x]
+    walk = above + below
+    for done, x in enumerate(walk):
+        _add_rough_point(profile, x)
+        progress(done / (len(walk) + _LATER_WORK))
+    if diverging_weights(profile).any():
+        # Such weights magnify the slope's error by 1/x, so next to 0 it is taken from a neighbour instead.
+        limit = profile.points[1]
+        beside = _add_rough_point(profile, scale * _BESIDE_ZERO)
+        profile.points[1] = limit._replace(slope=(beside.value - limit.value) / (beside.x - limit.x))
 
 
-def _ceiling(a: Point, b: Point) -> float:
-    width = b.x - a.x
-    return max(a.value + max(a.slope, 0) * width, b.value - min(b.slope, 0) * width)
+def _add_rough_point(profile: Profile, x: float) -> Point:
+    return profile.at(x, rival=profile.highest().value)
 
 
-def _contenders(profile: Profile) -> list[tuple[Point, Point]]:
-    least = _best(profile).value - _REACH
-    return [(a, b) for a, b in pairwise(profile.points) if a.x > 0 and _ceiling(a, b) > least]
+def _contending_stretches(profile: Profile) -> list[_Stretch]:
+    least = profile.highest().value - _CONTENDING
+    stretches = (_Stretch(left, right) for left, right in pairwise(profile.points) if left.x > 0)
+    return [stretch for stretch in stretches if stretch.ceiling() > least]
 
 
-def _could_hide_a_turn(a: Point, b: Point) -> bool:
-    """Whether the mean slope lies outside the middle of the slopes at the ends, as no parabola's does."""
-    width = b.x - a.x
-    if width < 0.06 * (1 - a.x) + 1e-3:
-        return False
-    rise, low, high = b.value - a.value, width * min(a.slope, b.slope), width * max(a.slope, b.slope)
-    if low < 0 < high:
-        return a.slope < 0 and high - low > 20 * _LEVEL and width > 0.07
-    # The cubic through both ends turns back only if the ends are much steeper than the mean.
-    return abs(low + high) - 3 * rise * (1 if high > 0 else -1) > 10 * _LEVEL
+def _halve_doubtful_stretches(profile: Profile) -> None:
+    while doubtful := [stretch for stretch in _contending_stretches(profile) if stretch.could_hide_a_peak()]:
+        for left, right in doubtful:
+            _add_rough_point(profile, (left.x + right.x) / 2)
 
 
-def _refine(profile: Profile, a: Point, b: Point) -> None:
-    slopes = {a.x: a.slope, b.x: b.slope}
+def _find_peak(profile: Profile, stretch: _Stretch) -> None:
+    """Add points that close in on the peak of a stretch, by Brent's method."""
+    slopes = {end.x: end.slope for end in stretch}
 
-    def slope(x: float) -> float:
+    def slope_at(x: float) -> float:
         if x not in slopes:
-            point = profile.at(x, 1e3 * TIGHT)
-            settled = point.slope**2 < 100 * TIGHT * point.curvature or abs(point.slope) < 1e-4
-            slopes[x] = 0.0 if settled else point.slope
+            point = profile.at(x, tolerance=_PEAK_TOLERANCE)
+            slopes[x] = 0.0 if _is_peak(point) else point.slope  # an exact 0 ends the search
         return slopes[x]
 
-    brentq(slope, a.x, b.x, xtol=1e-7)
+    brentq(slope_at, stretch.left.x, stretch.right.x, xtol=_PEAK_WIDTH)
+
+
+def _is_peak(point: Point) -> bool:
+    return point.slope**2 < 2 * _PEAK_GAIN * point.curvature or abs(point.slope) < _PEAK_SLOPE
+
+
+def _highest_or_bound(profile: Profile) -> Point:
+    """Give the highest point, or a bound just beside it that is as high and where the profile is still rising."""
+    highest = profile.highest()
+    for bound, outwards in ((profile.points[0], -1), (profile.points[-1], 1)):
+        is_beside = abs(bound.x - highest.x) <= ALMOST_ZERO
+        if is_beside and bound.value > highest.value - _RESOLUTION and outwards * bound.slope > 0:
+            return bound
+    return highest

@@ -1,6 +1,7 @@
 """Where the parameters may go."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -26,6 +27,16 @@ class Space:
     free: Array
     scanned: Array
 
+    @cached_property
+    def is_constrained(self) -> bool:
+        """Whether any free parameter has a finite bound."""
+        return bool((self.free & (np.isfinite(self.lower) | np.isfinite(self.upper))).any())
+
+    @cached_property
+    def has_free_scanned(self) -> bool:
+        """Whether any scanned parameter is free."""
+        return bool((self.free & self.scanned).any())
+
     def holding(self, held: Array | int) -> "Space":
         """Give the same space with more parameters held, chosen by a mask or an index."""
         free = self.free.copy()
@@ -35,3 +46,7 @@ class Space:
     def clip(self, theta: Array) -> Array:
         """Give a copy of θ with its free parameters brought within their bounds."""
         return np.where(self.free, np.minimum(np.maximum(theta, self.lower), self.upper), theta)
+
+    def blocked(self, theta: Array, heading: Array) -> Array:
+        """Flag the parameters that are on a bound, and that a move along `heading` would take through it."""
+        return ((theta <= self.lower) & (heading < 0)) | ((theta >= self.upper) & (heading > 0))

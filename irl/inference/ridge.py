@@ -1,4 +1,4 @@
-"""Evaluations derived from others: with a ridge penalty, or in other coordinates."""
+"""A ridge penalty on the weights."""
 
 import numpy as np
 from typing_extensions import override
@@ -22,7 +22,7 @@ class Ridge:
     def __call__(self, theta: Array) -> Evaluation:
         """Evaluate the penalised objective."""
         plain = self._objective(theta)
-        return _Derived(
+        return _Penalised(
             plain,
             value=plain.value - self.penalty(theta),
             gradient=plain.gradient - self._strengths * theta,
@@ -30,38 +30,17 @@ class Ridge:
         )
 
 
-class _Derived(Evaluation):
-    """An evaluation whose probabilities are those of another, and so respond to a step as those do."""
+class _Penalised(Evaluation):
+    """A penalty changes no probability, so a step is as long and as safe as it is without one."""
 
-    def __init__(self, source: Evaluation, value: float, gradient: Array, information: Array) -> None:
+    def __init__(self, plain: Evaluation, value: float, gradient: Array, information: Array) -> None:
         super().__init__(value, gradient, information)
-        self._source = source
-
-    @override
-    def design(self) -> Array:
-        return self._source.design()
+        self._plain = plain
 
     @override
     def shift(self, step: Array) -> float:
-        return self._source.shift(step)
+        return self._plain.shift(step)
 
     @override
     def trust_radius(self) -> float:
-        return self._source.trust_radius()
-
-
-class Reparametrised(_Derived):
-    """An evaluation in coordinates φ, where θ = jacobian·φ."""
-
-    def __init__(self, source: Evaluation, jacobian: Array) -> None:
-        super().__init__(source, source.value, source.gradient @ jacobian, jacobian.T @ source.information @ jacobian)
-        self._jacobian = jacobian
-
-    @override
-    def design(self) -> Array:
-        design: Array = self._jacobian.T @ super().design() @ self._jacobian
-        return design
-
-    @override
-    def shift(self, step: Array) -> float:
-        return super().shift(self._jacobian @ step)
+        return self._plain.trust_radius()
