@@ -25,6 +25,8 @@ _LEAST_STRIDE = 1e-6  # of the longest allowed, so that a walk always moves
 _LEVEL = 1e-4  # a profile that changes by less while x doubles has reached its asymptote
 _OUTWARD_STRIDE = 3.0  # times |x|, heading away from 0: x quadruples, which is enough to test for an asymptote
 _INWARD_STRIDE = 0.75  # times |x|, heading towards 0: x shrinks by the same factor, and does not leap past 0
+_WILD_STRIDE = 100  # times |x|: the bracket that such a stride leaves would give the end to only 1% of x
+_WILD_MISS = 1e4  # a stride that ends this far below the cutoff was aimed with a curvature that meant nothing
 _TINY = 1e-300  # in place of a divisor of 0, where the profile has neither slope nor curvature
 
 
@@ -77,6 +79,10 @@ def walk_to_end(profile: Profile, side: int, threshold: Threshold, unit: float) 
         point = profile.at(x, tolerance=_CLIMB_TOLERANCE)
         if profile.budget.exhausted:
             return None  # an open end is the safe answer
+        if stride > _WILD_STRIDE * abs(inside.x) > 0 and threshold.margin(point.value) < -_WILD_MISS:
+            # A saturated objective with no design of its own gives a useless unit. Take the scale from x instead.
+            longest = unit = abs(inside.x) / 2
+            continue
         if threshold.margin(point.value) < _END_TOLERANCE or x == bound:
             return _last_stride_end(profile, inside, point, threshold)
         if distance > longest:

@@ -141,15 +141,22 @@ class _WeightInterval:
         lower = space.lower.copy()
         lower[[scanned for scanned, weights in self._diverging.items() if weights.any()]] = ALMOST_ZERO
         walked = replace(space, lower=lower)
-        design = maximum.evaluation.design()[index, index]
         self._quantity = Quantity(
             value_at=lambda theta: theta[index],
             profile_from=lambda theta: Profile(objective, walked, index, theta, maximum.neutral_value),
-            unit=1 / math.sqrt(design) if design > 0 else 1.0,
+            unit=self._unit(),
         )
 
     def pieces(self, threshold: Threshold) -> list[Piece]:
         return [Piece(self._end(-1, threshold), self._end(1, threshold))]
+
+    def _unit(self) -> float:
+        design = self._maximum.evaluation.design()[self._index, self._index]
+        unit = 1 / math.sqrt(design) if design > 0 else 1.0
+        if self._maximum.verdict.status[self._index] == "at_bound":
+            # A probability's design is huge on its bound, and strides that short would seem to have levelled off.
+            return max(unit, 1.0)
+        return unit
 
     def _end(self, side: int, threshold: Threshold) -> Point | None:
         is_unbounded = self._maximum.verdict.status[self._index] == "unbounded"

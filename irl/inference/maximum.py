@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from forage_envs.layout import Array
-from irl.inference.ascent import ROUGH, Budget, Optimum, ascend
+from irl.inference.ascent import ROUGH, TIGHT, Budget, Optimum, ascend
 from irl.inference.dependence import INDEPENDENT_CUTOFF
 from irl.inference.evaluation import Evaluation, Objective
 from irl.inference.identification import undetermined
@@ -24,6 +24,9 @@ from irl.progress import Progress, no_progress, portion
 MANY_WEIGHTS = 20  # above this, a profile costs enough that none is taken without need
 
 _FAR_BELOW = 10 * INDEPENDENT_CUTOFF  # a point of a scan this far below the maximum need not have converged
+_NEARLY_ON_BOUND = (
+    1e-6  # the most that the gradient promises from the rest of the way, once a climb has crept up to one
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,11 +77,10 @@ def maximise(
     if len(scans) == 1:
         searched = searched.holding(searched.scanned)  # its scan has already found the peak precisely
     optimum = ascend(objective, searched, start, budget)
+    theta, evaluation = _settle_on_bounds(objective, searched, Trial(optimum.theta, optimum.evaluation))
     for profile in scans.values():
-        profile.adopt(optimum.theta)
+        profile.adopt(theta)
 
-    theta = optimum.theta
-    evaluation = optimum.evaluation
     if any(profile.budget.exhausted for profile in scans.values()):
         return Maximum(theta, evaluation, False, nothing_identified(space), neutral_value, scans, gave_up=True)
     converged = optimum.converged and all(_is_reliable(profile, evaluation.value) for profile in scans.values())
@@ -110,6 +112,25 @@ def _scan_each(
             best_value = peak.value
             theta = peak.theta
     return scans, theta
+
+
+def _settle_on_bounds(objective: Objective, space: Space, best: Trial) -> Trial:
+    """Put each weight on the bound that it is heading for, if that loses nothing.
+
+    A climb only approaches a bound at which the information becomes infinite, as a probability's does, or 0.
+    """
+    if not space.is_constrained:
+        return best
+    gradient = best.evaluation.gradient
+    ahead = np.where(gradient > 0, space.upper, space.lower)
+    for index in np.flatnonzero(space.free & ~space.scanned & np.isfinite(ahead)):
+        if 0 < gradient[index] * (ahead[index] - best.theta[index]) < _NEARLY_ON_BOUND:
+            theta = best.theta.copy()
+            theta[index] = ahead[index]
+            on_bound = objective(theta)
+            if on_bound.value > best.evaluation.value - TIGHT:
+                best = Trial(theta, on_bound)
+    return best
 
 
 def _is_reliable(profile: Profile, maximum: float) -> bool:
