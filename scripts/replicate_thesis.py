@@ -10,7 +10,7 @@ from forage_envs.worlds.competitors import level0
 from forage_envs.worlds.foraging import foraging_alone
 from forage_envs.worlds.gridworld import gridworld
 from irl import published
-from irl.competition.levels import rollout_play
+from irl.models.rollouts import play_out
 from irl.published.protocol import by_start
 from scripts.figures import CLAIMS, PICTURES, holds, markdown, numbers, publish
 from scripts.small_examples import FOUR_STATES, THREE_PATHS, THREE_STATES
@@ -143,7 +143,7 @@ def chapter_4(training_axes, curve_axes):
 
 
 def chapter_5(training_axes, curve_axes):
-    play = rollout_play(GAME, *rival_policies(), 126, seed=0, max_steps=5)
+    play = play_out(GAME, rival_policies(), 126, seed=0, max_steps=5)
     training, test, rows = play[:93], play[93:], []
 
     def learn(role, name, competitor):

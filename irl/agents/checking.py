@@ -16,17 +16,19 @@ from forage_envs.model import TabularModel, require_model
 from irl.agents.resemblance import Resemblance, resemblance
 from irl.agents.training import agent_policy, train
 from irl.data.trajectories import Trajectories
-from irl.display import Display, Shown, number
-from irl.likelihoods.settings import Params, Settings
+from irl.display import Display, Result, number
+from irl.models.planner.planner import Planner
+from irl.parameters.values import Params, as_vector
 from irl.progress import Progress
-from irl.results.summary import UNDETERMINED
-from irl.simulation.behaviour import evaluate, policy
+from irl.results.fit import Fit, model_for
+from irl.simulation.behaviour import policy
+from irl.simulation.exact import evaluate
 
 TOLERANCE = 0.05
 
 
 @dataclass(frozen=True, repr=False)
-class Check(Shown):
+class Check(Result):
     """Regrets are NaN where the best policy is no better than a random one."""
 
     regret: float
@@ -113,20 +115,22 @@ def check(
     fit was fitted to) and does well under `truth`. `arena` is where the data were gathered, if not in `model`."""
     require_model(model)
     names = [*model.feature_names, "discount"]
-    real = None if truth is None else dict(zip(names, Settings().vector(names, truth), strict=True))
+    real = None if truth is None else dict(zip(names, as_vector(Planner().parameters(model), truth), strict=True))
     began = time.perf_counter()
     agent = train(model, params, algorithm=algorithm, steps=steps, seed=seed, progress=progress)
     seconds, plain = time.perf_counter() - began, {name: params[name] for name in names}
     learnt = agent_policy(agent, model, deterministic=True)
     missed, greedy = regret(model, plain, learnt), policy(model, plain | {"discount": 0}, optimal=True)
     judged = policy(model, plain, optimal=True) if missed > TOLERANCE else learnt
-    if data is None and (own := [its for one, its in getattr(params, "pairs", ()) if one is model]):
+    fitted = params.data if isinstance(params, Fit) else None
+    own = [trials for task, trials in fitted or () if task is model and isinstance(trials, Trajectories)]
+    if data is None and own:
         data = Trajectories.join(own)
 
     notes = []
-    if loose := [name for name in names if getattr(params, "status", {}).get(name) in UNDETERMINED]:
+    if loose := [name for name in names if isinstance(params, Fit) and not params.parameters[name].is_determined]:
         notes.append(f"The fit does not determine {listed(loose, 6)}, so a working value was used.")
-    if Settings.of(params).horizon:
+    if model_for(model, params).settings.horizon:
         notes.append("The fit has a horizon, but the agent and its yardsticks plan without one.")
     likeness = (
         resemblance(arena or model, data, judged, policy(model, plain), seed) if data and data.n_decisions else None

@@ -14,7 +14,7 @@ from scipy import sparse
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel
 from irl.data.trajectories import Trajectories
-from irl.simulation.behaviour import rollouts_like
+from irl.models.rollouts import rollouts_like
 
 _ROLLOUTS = 4000
 _SLACK = 0.1  # of a feature's total, beyond three standard errors

@@ -14,8 +14,10 @@ from forage_envs.envs.tables import Observer
 from forage_envs.errors import require_choice, require_count
 from forage_envs.layout import Array
 from irl.agents.vec_env import TabularVecEnv
-from irl.likelihoods.settings import Params, Settings
+from irl.models.planner.planner import Planner
+from irl.parameters.values import Params, as_vector
 from irl.progress import Progress
+from irl.results.fit import model_for
 
 _MOST_ONE_HOT = 300  # states; above this, a network that shares what it learns between states does better
 _EPISODE = 1000
@@ -36,11 +38,11 @@ def train(
     coordinates in large ones. Rewards are rescaled while it learns, which leaves the best policy as it was.
     """
     require_choice("algorithm", algorithm, ("ppo", "dqn"))
-    if (shape := Settings.of(params).discounting) != "exponential":
+    if (shape := model_for(model, params).settings.discounting) != "exponential":
         raise InputError(
             f"Stable-Baselines3 agents discount exponentially, so they cannot stand for {shape} discounting."
         )
-    discount = Settings().vector([*model.feature_names, "discount"], params)[-1]
+    discount = as_vector(Planner().parameters(model), params)[-1]
     factored = model.n_states > _MOST_ONE_HOT and model.layout.coordinates() is not None
     # Credit has to travel further at high discounts, which takes more experience.
     steps = (

@@ -27,6 +27,10 @@ def check(
     """Train an agent on a fitted reward, and see whether it learns the behaviour. Exits with 3 unless it passes."""
     require_writable([json, report], filter(None, [file, model]))
     fit, results = irl.Fit.load(file, group), list[Any]()
+    if not (env or model):
+        from irl.fitting.saved_trials import with_saved_trials
+
+        fit = with_saved_trials(fit)
     pairs = _pairs(fit, env, model)
     for world, data in pairs:
         with progress_bar("Training") as progress:
@@ -36,7 +40,7 @@ def check(
         if len(pairs) > 1:
             checks = [replace(one, title=f"{one.title}, food {world.layout.array.describe_food()}") for one in checks]
         results += [*checks, both] if both else checks
-    deliver([replace(fit, pairs=[pair for pair in pairs if pair[1]])], results, json, report)
+    deliver([fit], results, json, report)
     if not all(result.passed for result in results):
         raise Exit(3)
 
@@ -44,10 +48,8 @@ def check(
 def _pairs(fit: Any, env: str | None, model: Path | None) -> list[tuple[Any, Any]]:
     import gymnasium as gym
 
-    from irl.data.sheets.saved import saved_dataset
-
     if env and not (env.startswith("forage/") and env in gym.registry):
         raise InputError(f"{env!r} is not one of our environments, such as forage/GridWorld-v0.")
     if env or model:
         return [(load_model(model) if model else gym.make(env or "").get_wrapper_attr("model"), None)]
-    return list(saved_dataset(fit.source))
+    return list(fit.data)

@@ -1,5 +1,6 @@
 """Fitting a sheet of two-animal ethograms."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
 from typer import Option
@@ -57,7 +58,6 @@ def fit_contests(trials: Any, agent: Keywords, depth: int = 2, seed: int = 0) ->
             if fit.converged and fit.profiles.keys() >= _DISCOUNTS:
                 extras.append(irl.compare_roles(fit))
         if agent.get("horizon") or agent.get("likelihood") == "trajectory":
-            fit.notes.append(
-                "The joint fit is causal and stationary; --likelihood and --horizon shape the ladder only."
-            )
+            note = "The joint fit is causal and stationary; --likelihood and --horizon shape the ladder only."
+            fits[-1] = replace(fit, notes=(*fit.notes, note))
     return fits, extras

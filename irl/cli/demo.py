@@ -13,7 +13,7 @@ from irl.cli.compete import fit_contests
 from irl.cli.fit import fit_groups
 from irl.cli.options import JsonOut, ReportOut, Seed
 from irl.cli.output import deliver, require_writable
-from irl.display import Display, Shown
+from irl.display import Display, Result
 
 _ALONE = {"food": 4.0, "distance": 0.65, "discount": 0.8}
 
@@ -61,18 +61,16 @@ def _competing(sheet: Path, seed: int) -> tuple[list[Any], list[Any]]:
     )
 
 
-class _Truth(Shown):
+class _Truth(Result):
     json_key = "truths"
 
     def __init__(self, fit: Any, values: dict[str, float]) -> None:
         self.fit, self.values = fit, values
 
-    def record(self) -> dict[str, float]:
-        return self.values
+    def record(self) -> dict[str, object]:
+        return dict(self.values)
 
     def display(self) -> Display:
-        from irl.results.summary import estimate, span
-
         rows = []
         for name, value in self.values.items():
             low, high = self.fit.intervals[name]
@@ -80,8 +78,8 @@ class _Truth(Shown):
                 [
                     name,
                     f"{value:g}",
-                    estimate(self.fit, name),
-                    span(self.fit, name),
+                    self.fit.parameters[name].value_text,
+                    self.fit.parameters[name].interval_text,
                     "yes" if low <= value <= high else "no",
                 ]
             )

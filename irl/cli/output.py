@@ -28,12 +28,11 @@ def deliver(
     fits: Sequence[Any], extras: Sequence[Any], json: Path | None, report: Path | None, workers: int | None = None
 ) -> None:
     """Print the fits and any further results, and write the files that were asked for."""
-    from irl.results import storage
+    from irl.results import saving
 
     print("\n\n".join(map(str, [*fits, *extras])))
     if json:
-        keys = dict.fromkeys(extra.json_key for extra in extras)
-        storage.save(fits, json, **{key: [e.record() for e in extras if e.json_key == key] for key in keys})
+        saving.save(fits, json, extras)
     if report:
         irl.report([*fits, *extras], report, workers=workers)
         print(f"\nThe report is in {printable(str(report))}.")

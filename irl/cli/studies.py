@@ -76,11 +76,13 @@ def compare_models(
     report: ReportOut = None,
 ) -> None:
     """Rank candidate models on the same decisions, by held-out log-likelihood and AIC."""
-    from irl.studies.ranking import options_named
+    from irl.studies.candidates import options_named
 
     require_writable([json, report], [file, *array_files(sheet)])
     trials = irl.read_trials(file, **sheet)
-    candidates = {name: options_named(name) for name in model or [*_USUAL_MODELS, *["elapsed"] * ("speed" in sheet)]}
+    candidates = {
+        name: dict(options_named(name)) for name in model or [*_USUAL_MODELS, *["elapsed"] * ("speed" in sheet)]
+    }
     for own in candidates.values():
         if "features" in own:
             own["features"] = options.features([*sheet.get("features", ()), *own["features"]])

@@ -143,6 +143,11 @@ class Dataset:
         sheet_notes = [] if self.origin is None else self.origin.notes
         return [*sheet_notes, *self.remarks]
 
+    def require_decisions(self) -> None:
+        """Refuse trials in which no choice was made."""
+        if not any(trials.n_decisions for _, trials in self):
+            raise InputError("The data hold no decisions, so there is nothing to fit.")
+
     def split(self, values: Array) -> list[Array]:
         """Share out values among the tasks.
 

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from typing_extensions import override
 
 from forage_envs.errors import InputError, require_choice
 from forage_envs.game import ROLES, TabularGame
@@ -51,6 +52,17 @@ class Play(Trials):
             trials.state, actions, trials.next_state, trials.lengths, trials.starts, trials.individuals
         )
 
+    def as_joint(self, game: TabularGame) -> Trajectories:
+        """Merge the two roles' actions into one.
+
+        Args:
+            game: The game.
+
+        Returns:
+            The same trials, as trials of `game.joint`.
+        """
+        return self._with_actions(self.action[:, 0] * game.n_actions + self.action[:, 1])
+
     @property
     def sides(self) -> list[Trajectories]:
         """The dominant's and then the subordinate's actions, at every step."""
@@ -71,16 +83,17 @@ class Play(Trials):
         has_finished = game.sides[role].terminal[side.state]
         return side.only(~has_finished)
 
+    @override
     def by_mover(self, task: Task) -> Sequence[Trials]:
-        return [self.view(_as_game(task), role) for role in ROLES]
+        return [self.view(as_game(task), role) for role in ROLES]
 
+    @override
     def check(self, task: Task) -> None:
-        game = _as_game(task)
+        game = as_game(task)
         for role, actions in zip(ROLES, self.action.T, strict=True):
             if actions.max(initial=0) >= game.n_actions:
                 raise InputError(f"The {role} has action {actions.max()}; the game has {game.n_actions} actions.")
-        joint_actions = self.action[:, 0] * game.n_actions + self.action[:, 1]
-        self._with_actions(joint_actions).check(game.joint)
+        self.as_joint(game).check(game.joint)
 
     def __repr__(self) -> str:
         return f"Play({len(self)} trials, {self.n_decisions} steps)"
@@ -91,7 +104,8 @@ class Play(Trials):
         )
 
 
-def _as_game(task: Task) -> TabularGame:
+def as_game(task: Task) -> TabularGame:
+    """Refuse a task that is not a game of two animals."""
     if not isinstance(task, TabularGame):
-        raise InputError(f"Play is of two animals, so it needs a TabularGame, not {task!r}.")
+        raise InputError(f"Two animals need a TabularGame, as from competition_game, not a {type(task).__name__}.")
     return task

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
+from typing_extensions import override
 
 from forage_envs.errors import InputError
 from forage_envs.layout import Array
@@ -39,9 +40,11 @@ class Trajectories(Trials):
         starts = visited[ends - n_visited]
         self._store(visited[acted], action, following[acted], lengths, starts, individuals)
 
+    @override
     def by_mover(self, task: Task) -> Sequence[Trials]:
         return [self]
 
+    @override
     def check(self, task: Task) -> None:
         if not isinstance(task, TabularModel):
             raise InputError(f"Trajectories are of one animal, so they need a TabularModel, not {task!r}.")

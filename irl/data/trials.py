@@ -157,7 +157,8 @@ class Trials(ABC):
     @property
     def step(self) -> Array:
         """The number of each step within its trial, from 0."""
-        return np.arange(self.n_decisions) - np.repeat(self.offsets[:-1], self.lengths)
+        steps: Array = np.arange(self.n_decisions) - np.repeat(self.offsets[:-1], self.lengths)
+        return steps
 
     @cached_property
     def actions(self) -> list[Array]:

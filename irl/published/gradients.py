@@ -5,37 +5,44 @@ from scipy import sparse
 
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel
-from irl.data.trajectories import Trajectories
-from irl.fitting import as_pairs, without_impossible
-from irl.likelihoods.adjoint import gradient_of
-from irl.likelihoods.choices import Choices
-from irl.likelihoods.settings import Settings
-from irl.likelihoods.tables import action_tables
+from irl.data.dataset import Dataset
+from irl.data.trials import Trials
+from irl.models.planner.planner import Planner
+from irl.models.planner.tables import action_tables
+from irl.models.planner.trajectory import without_unexpected_outcomes
 from irl.planning import evaluation, soft
+from irl.planning.workspace import Workspace
 
 
 class Demonstrated:
     """Parameter vectors hold the weights, then the discount."""
 
-    def __init__(self, model: TabularModel, data: Trajectories) -> None:
-        ((_, data),), self.notes = without_impossible(as_pairs(model, data))
+    def __init__(self, model: TabularModel, data: Trials) -> None:
+        usable = without_unexpected_outcomes(Dataset([(model, data)]))
+        usable.require_decisions()
+        ((_, data),), self.notes = usable, usable.notes
         self.tables, self.n_trials, self.horizon = action_tables(model), len(data), int(data.lengths.max())
-        self.term = Choices(model, data, Settings("trajectory", self.horizon))
-        self.names, self._exact = self.term.names, gradient_of(self.term)
+        planner = Planner(likelihood="trajectory", horizon=self.horizon)
+        (self.term,) = planner.bind(usable).terms
+        self.parameters, self._workspace = Planner().parameters(model), Workspace()
+        self.names, self._exact = [parameter.key for parameter in self.parameters], planner.gradient(self.term)
         self.initial = np.bincount(data.starts, minlength=model.n_states) / len(data)
         places = data.step, data.action * model.n_states + data.state
         visits = sparse.csr_array(
-            (np.full(data.n_decisions, 1 / len(data)), places), (self.horizon, self.tables.base.size)
+            (np.full(data.n_decisions, 1 / len(data)), places), (self.horizon, self.tables.prior.size)
         )
         self.visits = visits.toarray()
         self._values: Array | None = None
 
     def log_likelihood(self, theta: Array) -> float:
-        return float(self.term.tally.counts @ self.term(theta, with_slopes=False)[0]) / self.n_trials
+        return (
+            float(self.term.tally.counts @ self.term.log_probabilities(theta, self._workspace, with_slopes=False)[0])
+            / self.n_trials
+        )
 
     def exact(self, theta: Array) -> Array:
         """Zheng, Eq. 3.9 and 3.10."""
-        return self._exact(theta)[1] / self.n_trials
+        return self._exact(theta, self._workspace)[1] / self.n_trials
 
     def time_indexed(self, theta: Array) -> Array:
         """Zheng, Eq. 3.11 and 3.12: the stationary policy's visits at each step stand in for the model's."""

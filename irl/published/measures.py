@@ -5,23 +5,24 @@ import numpy as np
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel
 from irl.data.trajectories import Trajectories
-from irl.fitting import decision_scores
-from irl.likelihoods.settings import Params, Settings
+from irl.models.planner.planner import Planner
+from irl.parameters.values import Params, as_vector
 from irl.published.gradients import Demonstrated
-from irl.simulation.behaviour import evaluate, policy
+from irl.simulation.behaviour import policy
+from irl.simulation.exact import evaluate
 
 
 def discounted_log_likelihood(
     model: TabularModel, data: Trajectories, params: Params, horizon: int | None = None
 ) -> float:
     """Σ γᵗ·log πₜ(a|s) (Zheng, Eq. 3.22). It is not normalised, so it is a score and not something to maximise."""
-    return float(params["discount"] ** data.step @ decision_scores(model, data, params, Settings(horizon=horizon)))
+    return float(params["discount"] ** data.step @ Planner(horizon=horizon).scores(model, data, params))
 
 
 def feature_differences(model: TabularModel, data: Trajectories, params: Params) -> dict[str, float]:
     """The data's mean discounted feature totals, less the stationary policy's (Tables 4.4, 4.5 and 5.8)."""
     shown = Demonstrated(model, data)
-    differences = shown.time_indexed(Settings().vector(shown.names, params))[:-1]
+    differences = shown.time_indexed(as_vector(shown.parameters, params))[:-1]
     return dict(zip(model.feature_names, differences.tolist(), strict=True))
 
 

@@ -12,9 +12,8 @@ from forage_envs.layout import Array
 from forage_envs.model import TabularModel
 from irl.data.trajectories import Trajectories
 from irl.display import Display, number
-from irl.likelihoods.settings import Params, Settings
+from irl.parameters.values import Estimates, Params, as_vector
 from irl.published.gradients import Demonstrated
-from irl.results.fit import Estimates
 
 Ranges = Mapping[str, tuple[float, float]]
 Rates = Params | float | None
@@ -35,11 +34,15 @@ class Run(Estimates):
     trajectory log-likelihood of the start and of every iteration."""
 
     method: str
-    estimates: dict[str, float]
+    result: dict[str, float]
     log_likelihood: float
     converged: bool
     trace: dict[str, Array]
     notes: Sequence[str] = ()
+
+    @property
+    def estimates(self) -> dict[str, float]:
+        return self.result
 
     def display(self) -> Display:
         steps = len(self.trace["discount"]) - 1
@@ -71,7 +74,7 @@ def vanilla_ascent(
     shown = Demonstrated(model, data)
     slope, count = (shown.exact, 30) if gradient == "exact" else (shown.time_indexed, 60)
     steps = [_rates(shown.names, rates, gradient)] * _count(iterations, count)
-    return _run("vanilla gradient ascent", shown, _climb(slope, _start(shown.names, start, seed), steps), slope)
+    return _run("vanilla gradient ascent", shown, _climb(slope, _start(shown, start, seed), steps), slope)
 
 
 def iterative_ascent(
@@ -89,7 +92,7 @@ def iterative_ascent(
     both = _rates(shown.names, rates, "visitation")
     weights_only = np.append(both[:-1], 0)
     steps = ([weights_only] * _count(inner) + [both - weights_only] * inner) * _count(rounds)
-    path = _climb(shown.time_indexed, _start(shown.names, start, seed), steps)
+    path = _climb(shown.time_indexed, _start(shown, start, seed), steps)
     return _run("iterative gradient ascent", shown, path, shown.time_indexed)
 
 
@@ -99,7 +102,7 @@ def random_search(
     """The best of uniform draws (Zheng, §4.4.2). A weight without a range is drawn from (0, 1)."""
     shown, rng = Demonstrated(model, data), np.random.default_rng(seed)
     within = {**_THESIS_STARTS, "distance": (0, 1), **(ranges or {})}
-    path = [_start(shown.names, None, rng, within) for _ in range(_count(iterations) + 1)]
+    path = [_start(shown, None, rng, within) for _ in range(_count(iterations) + 1)]
     return _run("random search", shown, path, shown.exact)
 
 
@@ -124,7 +127,7 @@ def giwa_lee_ascent(
         )
 
     steps = [np.full(len(shown.names), rate)] * _count(iterations)
-    path = _climb(slope, _start(shown.names, start, seed, ranges or {}), steps)
+    path = _climb(slope, _start(shown, start, seed, ranges or {}), steps)
     return _run("Giwa and Lee's ascent", shown, path, slope, best=False)
 
 
@@ -149,11 +152,11 @@ def _run(
     return Run(method, estimates, float(scores[chosen]), bool(np.abs(left).max() < _NEGLIGIBLE), trace, shown.notes)
 
 
-def _start(names: Sequence[str], given: Params | None, seed: Any, ranges: Ranges = _THESIS_STARTS) -> Array:
+def _start(shown: Demonstrated, given: Params | None, seed: Any, ranges: Ranges = _THESIS_STARTS) -> Array:
     if given is not None:
-        return Settings().vector(names, given)
+        return as_vector(shown.parameters, given)
     within = {"discount": (LOWEST, HIGHEST), **ranges}
-    return np.random.default_rng(seed).uniform(*np.transpose([within.get(name, (0, 1)) for name in names]))
+    return np.random.default_rng(seed).uniform(*np.transpose([within.get(name, (0, 1)) for name in shown.names]))
 
 
 def _rates(names: Sequence[str], given: Rates, gradient: str) -> Array:

@@ -11,8 +11,8 @@ from forage_envs.model import TabularModel
 from forage_envs.worlds.platforms import PENTAGON
 from irl.data.trajectories import Trajectories
 from irl.data.trials import UNKNOWN
-from irl.fitting import log_likelihood
-from irl.likelihoods.settings import Params
+from irl.fitting.scoring import log_likelihood
+from irl.parameters.values import Params
 from irl.published.procedures import HIGHEST, LOWEST, Run, iterative_ascent, vanilla_ascent
 from irl.simulation.behaviour import policy
 
@@ -38,9 +38,7 @@ def fold_mirror_starts(model: TabularModel, data: Trajectories) -> Trajectories:
 
 
 def by_start(model: TabularModel, data: Trajectories) -> dict[str, Trajectories]:
-    return {
-        model.layout.label(start).partition(", food")[0]: data[data.starts == start] for start in np.unique(data.starts)
-    }
+    return {model.layout.start_label(start): data[data.starts == start] for start in np.unique(data.starts)}
 
 
 def split_within_starts(

@@ -15,12 +15,11 @@ from forage_envs.files import PathLike, replacing
 from forage_envs.worlds.cells import GridLayout
 from forage_envs.worlds.foraging_states import ForagingLayout
 from irl.display import Display, Shown
-from irl.likelihoods.settings import kind_of
+from irl.models.planner.tables import as_table
 from irl.reporting import plots
-from irl.results import summary
 from irl.results.fit import Fit
-from irl.studies.prediction import validate
-from irl.studies.refitting import fit_individuals
+from irl.studies.individuals import fit_individuals
+from irl.studies.validation import validate
 
 _MOST_INDIVIDUALS = 200
 
@@ -68,25 +67,25 @@ def _about_fit(fit: Fit, workers: int | None) -> Iterator[Block]:
     if fit.profiles:
         caption = "The best fit at each value. Values above the dashed line, shaded, make up the 95% interval."
         yield Block(_svg(plots.profile(fit)), "How far ahead", caption)
-    layout = fit.pairs[0][0].layout if fit.pairs else None
+    layout = fit.data.tasks[0].layout if fit.data else None
     if isinstance(layout, ForagingLayout):
         yield Block(_svg(plots.moves(fit)), "Routes", "Wider arrows are commoner moves. Larger discs are more food.")
-        if not fit.levels:
-            yield Block(
-                _svg(plots.routes(fit)), caption="Dots well outside their bands show misfit; a few stray by chance."
-            )
+        yield Block(
+            _svg(plots.routes(fit)), caption="Dots well outside their bands show misfit; a few stray by chance."
+        )
     if isinstance(layout, GridLayout):
-        loose = any(status in summary.UNDETERMINED for status in fit.status.values())
+        loose = not all(row.is_determined for row in fit.parameters.values())
         caption = "This reward is one of many that fit equally well." * loose
-        yield Block(_svg(plots.maps(fit.pairs[0][0], fit)), "Reward and policy", caption)
-    if fit.pairs:
+        yield Block(_svg(plots.maps(as_table(fit.require_data().tasks[0]), fit)), "Reward and policy", caption)
+    if fit.data:
         try:
             yield Block(validate(fit, workers=workers).display()._replace(title="").html(), "Held-out prediction")
         except InputError as error:
             yield Block("", "Held-out prediction", f"Not possible here. {error}")
-    if fit.pairs and 1 < (fit.n_individuals or 0) <= _MOST_INDIVIDUALS:
+    if fit.data and 1 < (fit.n_individuals or 0) <= _MOST_INDIVIDUALS:
         yield from _about_individuals(fit, fit_individuals(fit, workers=workers))
-    if rows := fit.source.get("rows"):
+    source: Any = fit.source
+    if rows := source.get("rows"):
         table = [[fate, f"{found['count']:,}", found["rows"]] for fate, found in rows.items()]
         yield Block(
             Display([], ("what became of them", "count", "rows"), table).html(), f"The rows of {fit.source['file']}"
@@ -96,7 +95,7 @@ def _about_fit(fit: Fit, workers: int | None) -> Iterator[Block]:
 def _about_individuals(pooled: Fit, fits: dict[str, Fit]) -> Iterator[Block]:
     names = [name for name in pooled if pooled.status[name] != "fixed"][-8:]
     rows = [
-        [who, *(summary.estimate(fit, n) if n in fit and fit.converged else "—" for n in names)]
+        [who, *(fit.parameters[n].value_text if n in fit and fit.converged else "—" for n in names)]
         for who, fit in fits.items()
     ]
     pictures = "".join(_svg(plots.groups(fits, name, pooled)) for name in _discounts(pooled))
@@ -105,20 +104,15 @@ def _about_individuals(pooled: Fit, fits: dict[str, Fit]) -> Iterator[Block]:
 
 
 def _discounts(fit: Fit) -> list[str]:
-    return [name for name in fit if kind_of(name) == "discount" and fit.status[name] != "fixed"]
+    return [row.parameter.key for row in fit.discounts if row.is_free]
 
 
 def _methods(fit: Fit) -> str:
-    settings = fit.settings
-    horizon = f"a horizon of {settings.horizon} decisions" if settings.horizon else "no horizon"
+    source: Any = fit.source
     fixed = [f"{name} = {value:g}" for name, value in fit.fixed.items()]
-    options = [
-        f"{name} = {value}" for name, value in fit.source.get("options", {}).items() if not isinstance(value, dict)
-    ]
+    options = [f"{name} = {value}" for name, value in source.get("options", {}).items() if not isinstance(value, dict)]
     return (
-        f"Reward weights and the discount were fitted by maximum-entropy inverse reinforcement learning, with the "
-        f"{settings.likelihood} likelihood, {settings.discounting.replace('_', '-')} discounting and {horizon}. "
-        + "Both animals were fitted jointly, as level-k planners. " * bool(fit.levels)
+        f"{fit.model.describe()} "
         + f"Settings: {', '.join(fixed + options)}. " * bool(fixed + options)
         + "A free discount was searched globally over [0, 0.999]. Intervals are 95% profile-likelihood intervals; "
         "with five or more individuals, their cutoff is widened by a leave-one-individual-out design effect."

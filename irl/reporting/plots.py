@@ -11,19 +11,15 @@ from scipy.interpolate import pchip_interpolate
 from forage_envs.envs.drawing import BLUE, INK, PALE, draw_cells, draw_platforms
 from forage_envs.envs.rendering import state_reward
 from forage_envs.errors import InputError
-from forage_envs.game import ROLES
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel
 from forage_envs.worlds.cells import MOVES, GridLayout
 from forage_envs.worlds.foraging_states import ForagingLayout
-from irl.competition.levels import level_policy
 from irl.display import printable
-from irl.likelihoods.settings import Params
+from irl.parameters.values import Params
 from irl.results.fit import Fit
-from irl.results.summary import UNDETERMINED
 from irl.simulation.behaviour import policy
-from irl.studies.prediction import RouteCount, route_frequencies
-from irl.studies.refitting import pairs_of
+from irl.studies.routes import RouteCount, route_frequencies
 
 _BAND = "#c9d3dd"
 
@@ -41,9 +37,9 @@ def profile(fit: Fit) -> Figure:
             for ends in np.reshape([low, *np.ravel(fit.gaps.get(name, [])), high], (-1, 2)):
                 axes.axvspan(*ends, color=PALE)
         between = np.union1d(curve.x, np.linspace(0, curve.x[-1], 300))
-        axes.plot(between, -pchip_interpolate(curve.x, curve.fall, between), color=BLUE)
+        axes.plot(between, -pchip_interpolate(curve.x, curve.shortfall, between), color=BLUE)
         axes.axhline(-curve.cutoff, color=INK, linestyle="--", linewidth=1, label="95% cutoff")
-        if fit.status[name] not in UNDETERMINED:
+        if fit.parameters[name].is_determined:
             axes.plot(fit[name], 0, "v", color=INK, clip_on=False, label="estimate")
         depth = max(4 * curve.cutoff, 10)
         axes.set(
@@ -70,7 +66,7 @@ def groups(fits: Mapping[str, Fit], parameter: str = "discount", pooled: Fit | N
         axes.axvspan(*np.clip(pooled.intervals[parameter], left, right), color=PALE, label="pooled interval")
         figure.legend(frameon=False, loc="outside upper right")
     for row, (fit, ends) in enumerate(zip(fits.values(), spans, strict=True)):
-        known = fit.status[parameter] not in UNDETERMINED
+        known = fit.parameters[parameter].is_determined
         axes.plot(np.clip(ends, left, right), [row, row], "-" if known else ":", color=BLUE, linewidth=2)
         axes.plot([fit[parameter]] * known, [row] * known, "o", color=INK, clip_on=False)
     _name_rows(axes, [f"{name} ({fit.n_trials:,})" for name, fit in fits.items()])
@@ -96,15 +92,12 @@ def routes(fit: Fit, counts: Sequence[RouteCount] | None = None) -> Figure:
 
 def moves(fit: Fit) -> Figure:
     """The array with most trials. Arrows show the moves made, and those predicted from the same situations."""
-    world, data = max(pairs_of(fit), key=lambda pair: len(pair[1]))
+    world, data = max(fit.require_data(), key=lambda pair: len(pair[1]))
     layout = world.layout
     if not isinstance(layout, ForagingLayout):
         raise InputError("Moves are drawn on arrays of platforms. For a grid, use maps.")
-    animals = (
-        [(f"{role}, ", data.view(world, role), level_policy(world, fit, role)) for role in ROLES]
-        if fit.levels
-        else [("", data, policy(world, fit))]
-    )
+    names = [f"{role}, " for role in world.roles] or [""]
+    animals = list(zip(names, data.by_mover(world), fit.model.policies(world, fit), strict=True))
     figure, n = _figure(7, 3.7 * len(animals)), len(layout.array)
     for i, (panels, (who, own, chances)) in enumerate(
         zip(figure.subplots(len(animals), 2, squeeze=False), animals, strict=True)

@@ -1,90 +1,127 @@
 """The result of a fit."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Self
 
+from typing_extensions import override
+
+from forage_envs.errors import InputError
 from forage_envs.files import PathLike
-from forage_envs.model import TabularModel
-from irl.data.trajectories import Trajectories
-from irl.display import Display, Shown
-from irl.likelihoods.settings import Settings
-from irl.results import storage, summary
-
-Pair = tuple[TabularModel, Trajectories]
-
-
-class Estimates(Shown, Mapping[str, float]):
-    """A result that stands wherever `params` or `weights` do."""
-
-    estimates: dict[str, float]
-
-    def __getitem__(self, name: str) -> float:
-        return self.estimates[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.estimates)
-
-    def __len__(self) -> int:
-        return len(self.estimates)
+from forage_envs.task import Task
+from irl.data.dataset import Dataset
+from irl.display import Display
+from irl.models.level_k import LevelK
+from irl.models.model import Model
+from irl.models.planner.planner import Planner
+from irl.models.settings import Levels
+from irl.parameters.values import Estimates, Params
+from irl.results import saving, verdict
+from irl.results.summary import Summary
 
 
-@dataclass(frozen=True)
-class Curve:
-    """The profile log-likelihood of a globally searched parameter, relative to its maximum."""
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Fit(Summary, Estimates):
+    """A model with its fitted values, their statuses and their 95% intervals. Print it for the verdict.
 
-    x: list[float]
-    fall: list[float]
-    cutoff: float  # the fall at the ends of the interval
-    peaks: list[float]  # highest first
-    p_zero: float | None = None  # of the one-sided test against 0
+    It maps each parameter's key to its working value, so it stands wherever `params` or `weights` do, and brings its
+    model with it. The working value of an `unbounded` or `not_identified` parameter reproduces the fitted behaviour,
+    but is not an estimate. `estimates`, `status`, `intervals`, `gaps` and `profiles` give each of those by key.
 
+    Attributes:
+        model: The model that was fitted, with any horizon or levels that the fit chose.
+        parameters: All that the data say about each parameter, by key.
+        log_likelihood: The total over the data, without any ridge penalty.
+        converged: Whether the search, and that of every interval, reached its end.
+        n_trials: The number of trials that were fitted.
+        n_decisions: The number of choices in them, counting each animal's.
+        n_individuals: The number of individuals that made a choice, if they were named.
+        ridge: The penalty on the weights.
+        notes: The sentences that end the verdict, such as where the rows of the sheet went.
+        group: The name of the group that was fitted.
+        source: What is saved of the sheet: its arrays, its counted routes and where each row went.
+        data: The trials. A fit that was loaded from a file has none.
+    """
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Fit(Estimates):
-    """Estimates with their statuses and 95% intervals. It maps names to working values, so it can stand wherever
-    `params` or `weights` do. The working value of an `unbounded` or `not_identified` parameter reproduces the fitted
-    behaviour, but is not an estimate."""
-
-    estimates: dict[str, float]
-    status: dict[str, str]
-    intervals: dict[str, tuple[float, float]]
-    log_likelihood: float
-    converged: bool
-    n_trials: int
-    n_decisions: int
-    n_individuals: int | None = None
-    settings: Settings = field(default_factory=Settings)
-    ridge: float = 0.0
-    gaps: dict[str, list[tuple[float, float]]] = field(default_factory=dict)
-    profiles: dict[str, Curve] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-    levels: dict[str, int] = field(default_factory=dict)  # of reasoning, by role, in a joint fit
-    group: str | None = None
-    source: dict[str, Any] = field(default_factory=dict)  # the sheet, its world and where its rows went
-    pairs: list[Any] = field(default_factory=list)  # what was fitted; not saved
-
-    def __deepcopy__(self, memo: Any) -> "Fit":
-        return self  # Gymnasium copies its keyword arguments, and the data can be large
-
-    @property
-    def fixed(self) -> dict[str, float]:
-        return {name: value for name, value in self.items() if self.status[name] == "fixed"}
+    data: Dataset | None = None
 
     @property
     def verdict(self) -> str:
-        return " ".join(summary.verdict(self))
+        """What the fit shows, in words."""
+        return " ".join(verdict.sentences(self))
 
+    @override
     def display(self) -> Display:
-        return summary.describe(self)
+        return verdict.describe(self)
+
+    def require_data(self) -> Dataset:
+        """Insist on the trials.
+
+        Returns:
+            `data`, if the fit holds them.
+        """
+        if self.data is None:
+            raise InputError("A fit loaded from a file does not hold its trials. Fit them again first.")
+        return self.data
 
     def save(self, path: PathLike) -> None:
-        storage.save([self], path)
+        """Write the fit as JSON, whole or not at all. docs/results.md describes the file.
+
+        Args:
+            path: The file to write.
+        """
+        saving.save([self], path)
 
     @classmethod
-    def load(cls, path: PathLike, group: str | None = None) -> "Fit":
-        """The fit in a JSON file; `group` picks one of several."""
-        with storage.reading(path):
-            fields = storage.fields(storage.record_in(path, group))
-            profiles = {name: Curve(**curve) for name, curve in fields.pop("profiles").items()}
-            return cls(**fields, profiles=profiles)
+    def load(cls, path: PathLike, group: str | None = None, *, model: Model | None = None) -> Self:
+        """Read a saved fit, and check it.
+
+        Args:
+            path: A file from `save`, or from a command's `--json`.
+            group: Picks one fit from a file that holds several.
+            model: The model, if it is one that you wrote. A file holds no code, so without it such a fit can be read
+                and printed, but cannot predict.
+
+        Returns:
+            The fit, without its trials.
+        """
+        from irl.results.loading import load
+
+        summary = load(path, group, model)
+        return cls(**vars(summary))
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self  # Gymnasium copies its keyword arguments, and the data can be large
+
+
+def model_for(
+    task: Task | None,
+    params: Params | None = None,
+    model: Model | None = None,
+    *,
+    likelihood: str | None = None,
+    horizon: int | None = None,
+    discounting: str | None = None,
+    levels: Levels | None = None,
+) -> Model:
+    """Choose the model of a call: the one given, the one that a fit brings, or the usual one for the task.
+
+    Any settings that are given override its own.
+    """
+    is_game = task is not None and bool(task.roles)
+    if model is None and isinstance(params, Fit):
+        model = params.model
+        if is_game and isinstance(model, Planner):  # one animal's values may serve for both
+            model = LevelK(discounting=model.discounting)
+    if model is None:
+        model = LevelK() if is_game else Planner()
+    if not isinstance(model, Model):
+        raise InputError(f"model must be an irl.Model, such as irl.Planner(); got {model!r}.")
+    settings = model.settings.updated(likelihood=likelihood, horizon=horizon, discounting=discounting, levels=levels)
+    return model if settings == model.settings else model.with_settings(settings)
+
+
+def of_role(fit: Fit, role: str) -> Fit:
+    """Give one animal's share of a joint fit, as the fit of a lone planner, for that role's view of the game."""
+    own = [row for row in fit.parameters.values() if row.parameter.owner in (role, None)]
+    parameters = {row.parameter.name: replace(row, parameter=replace(row.parameter, owner=None)) for row in own}
+    return replace(fit, model=Planner(discounting=fit.settings.discounting), parameters=parameters, data=None)

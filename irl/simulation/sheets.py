@@ -17,7 +17,7 @@ from forage_envs.worlds.platforms import PlatformArray
 from irl.data.play import Play
 from irl.data.sheets.arrays import numbered
 from irl.data.sheets.cells import as_text_cell
-from irl.likelihoods.settings import Params
+from irl.parameters.values import Params
 from irl.simulation.behaviour import simulate
 
 LONGEST_TRIAL = 1000

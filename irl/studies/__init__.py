@@ -1,1 +1,1 @@
-"""Questions that take many fits: comparisons, prediction, resampling and study design."""
+"""Questions that take many fits: comparisons, prediction, resampling and study design. Each takes any model."""

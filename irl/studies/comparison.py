@@ -1,181 +1,211 @@
-"""Does a parameter differ between groups? A profile interval and a likelihood-ratio test, both scaled for
-differences between individuals."""
+"""Does a parameter differ between groups, or between two animals?
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+Each difference has a profile interval and a likelihood-ratio test, and both allow for differences between individuals.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import combinations
-from typing import Any, ClassVar, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from forage_envs.errors import InputError, listed
-from forage_envs.game import ROLES
-from irl.competition.joint import joint_likelihood
-from irl.display import Display, Shown, chance, number
-from irl.fitting import as_pairs, without_impossible
+from forage_envs.game import qualified
+from irl.data.dataset import Dataset
+from irl.fitting.arguments import Data, as_dataset
+from irl.fitting.estimation import FitOptions, fit_model, spanning
 from irl.inference.dependence import FEWEST_CLUSTERS
-from irl.inference.difference import contrast
-from irl.likelihoods.choices import Choices
-from irl.likelihoods.objective import HIGHEST, Likelihood
-from irl.likelihoods.settings import Params, Settings, kind_of
-from irl.results.fit import Fit, Pair
+from irl.inference.difference import Contrast, contrast
+from irl.models.likelihood import Likelihood
+from irl.models.model import Model, parameters_on
+from irl.models.settings import Levels
+from irl.parameters.parameter import Parameter
+from irl.parameters.values import Params, fixed_values, named
+from irl.results.fit import Fit, model_for
+from irl.results.verdict import INDEPENDENT_TRIALS
+from irl.studies.differences import Comparison, Difference, holm
 from irl.studies.parallel import run_all
-from irl.studies.refitting import pairs_of
+
+Shared = bool | Sequence[str]
 
 
-class Difference(NamedTuple):
-    """The first group's value less the second's."""
-
-    first: str
-    second: str
-    estimate: float | None  # None if either value is undetermined
-    low: float
-    high: float
-    p_value: float
-    converged: bool
-    p_adjusted: float = 1.0  # by Holm's method, for the number of pairs
+class _Group(NamedTuple):
+    name: str
+    model: Model
+    data: Dataset
 
 
-@dataclass(frozen=True, repr=False)
-class Comparison(Shown):
-    parameter: str
-    differences: list[Difference]
-    notes: list[str]
-    json_key: ClassVar[str] = "comparisons"
+class _Question(NamedTuple):
+    """Whether one parameter differs between two groups."""
 
-    def record(self) -> dict[str, Any]:
-        return {
-            "parameter": self.parameter,
-            "differences": [one._asdict() for one in self.differences],
-            "notes": self.notes,
-        }
-
-    def display(self) -> Display:
-        clear = [d for d in self.differences if d.p_adjusted < 0.05 and d.converged]
-        sentences = [
-            f"The search did not converge for {d.first} and {d.second}." for d in self.differences if not d.converged
-        ]
-        for d in clear[:10]:
-            way = "higher" if d.low > 0 else "lower" if d.high < 0 else "different"
-            sentences.append(
-                f"The {self.parameter} is {way} for {d.first} than for {d.second} ({chance(d.p_adjusted)})."
-            )
-        if len(clear) < len(self.differences):
-            sentences.append(
-                f"No {'other ' * bool(clear)}difference is clear; the intervals show how large one could be."
-            )
-        show = partial(number, fraction=self.parameter in HIGHEST)
-        rows = [
-            [
-                f"{d.first} − {d.second}",
-                "—" if d.estimate is None else show(d.estimate),
-                f"{show(d.low)} to {show(d.high)}",
-                chance(d.p_value),
-                chance(d.p_adjusted),
-            ]
-            for d in self.differences
-        ]
-        header = "groups", "difference", "95% interval", "test", "adjusted (Holm)"
-        return Display([*sentences, *self.notes], header, rows, title=f"Differences in the {self.parameter}")
+    first: _Group
+    second: _Group
+    parameter: Parameter
 
 
 def compare(
-    groups: Any,
+    groups: Dataset | Mapping[str, Data],
     parameter: str = "discount",
     *,
-    shared: bool | Sequence[str] = False,
+    shared: Shared = False,
     fixed: Params | None = None,
+    model: Model | None = None,
+    likelihood: str | None = None,
+    horizon: int | None = None,
+    discounting: str | None = None,
+    levels: Levels | None = None,
     workers: int | None = None,
-    **settings: Any,
 ) -> Comparison:
-    """Every pair of groups.
+    """Test whether a parameter differs between each pair of groups.
 
-    groups: {name: (model, data), a list of such pairs, or trials from a sheet}; or trials read with `by`.
-    shared: the other parameters that a pair of groups has in common: none, all (True), or these.
-    settings: the likelihood, horizon and discounting.
+    Args:
+        groups: Trials that were read with `by`; or a mapping from names to datasets, (task, trials) pairs or lists of
+            pairs.
+        parameter: What to compare. With two animals, `discount` compares each one's, and `dominant.discount` only that.
+        shared: The other parameters that a pair of groups has in common: none, all (True), or these.
+        fixed: Parameters to hold at given values, in every group.
+        model: An `irl.Model`. By default, the one that `irl.fit` uses.
+        likelihood: "causal", the default, or "trajectory".
+        horizon: The number of decisions that the animals plan for.
+        discounting: "exponential", the default, or "present_biased", "hyperbolic" or "elapsed".
+        levels: For two animals, their levels of reasoning. By default, each group has its own likeliest pair.
+        workers: The number of processes. By default, long work uses every core.
+
+    Returns:
+        The differences, with tests that are adjusted by Holm's method. Print it for the verdict.
     """
-    given = groups if isinstance(groups, Mapping) else groups.groups()
-    parts = {str(name): as_pairs(*its) if isinstance(its, tuple) else as_pairs(its) for name, its in given.items()}
-    if len(parts) < 2:
-        raise InputError(f"A comparison needs two or more groups; got {listed(parts)}.")
-    agent = Settings(**settings).spanning(max(data.lengths.max() for pairs in parts.values() for _, data in pairs))
-    notes: list[str] = []
-    if agent.likelihood == "trajectory":
-        for name, pairs in parts.items():
-            parts[name], dropped = without_impossible(pairs)
-            notes += dropped
-    job = partial(_between_groups, parameter, shared, fixed or {}, agent)
-    found = run_all(job, combinations(parts.items(), 2), "Comparing groups", workers)
-    order = np.argsort([one.p_value for one in found])
-    adjusted = np.maximum.accumulate([min(1, (len(found) - rank) * found[i].p_value) for rank, i in enumerate(order)])
-    found = [one._replace(p_adjusted=float(p)) for one, p in zip(found, adjusted[np.argsort(order)], strict=True)]
-    common = "all other parameters" if shared is True else listed(shared) if shared else "no parameters"
-    return Comparison(parameter, found, [f"Each pair of groups shares {common}.", _about_individuals(parts), *notes])
+    datasets = _datasets(groups)
+    first_task = next(iter(datasets.values())).tasks[0]
+    model = model_for(
+        first_task, model=model, likelihood=likelihood, horizon=horizon, discounting=discounting, levels=levels
+    )
+    model = spanning(model, max(data.longest for data in datasets.values()))
+    prepared = [_prepare(name, model, data, fixed) for name, data in datasets.items()]
+    tasks = [task for data in datasets.values() for task in data.tasks]
+    compared = named(parameters_on(model, tasks), [parameter])
+
+    questions = [_Question(first, second, own) for first, second in combinations(prepared, 2) for own in compared]
+    contrasts = run_all(partial(_between_groups, shared, fixed), questions, "Comparing groups", workers)
+    adjusted = holm([result.p_value for result in contrasts])
+    differences = []
+    for question, result, p_adjusted in zip(questions, contrasts, adjusted, strict=True):
+        owner = question.parameter.owner if len(compared) > 1 else None
+        differences.append(Difference(question.first.name, question.second.name, *result, p_adjusted, owner))
+    notes = [_about_sharing(shared), _about_individuals(datasets), *_about_groups(prepared, datasets, model)]
+    return Comparison(parameter, differences, notes, is_share=compared[0].searched_globally)
 
 
 def compare_roles(fit: Fit, parameter: str = "discount") -> Comparison:
-    """The dominant against the subordinate, at a joint fit's levels."""
-    if not fit.levels:
+    """Test whether a parameter differs between the dominant and the subordinate, at a joint fit's levels.
+
+    Args:
+        fit: A fit to two animals, which holds its trials.
+        parameter: What to compare, without a role before it.
+
+    Returns:
+        The dominant's value less the subordinate's. Print it for the verdict.
+    """
+    if not any(row.parameter.owner for row in fit.parameters.values()):
         raise InputError("compare_roles needs a fit from irl.fit_joint.")
-    terms = joint_likelihood(pairs_of(fit), fit.levels, fit.settings.discounting).terms
-    names = [f"{role}.{parameter}" for role in ROLES]
-    found = _difference(
-        lambda tie: Likelihood(terms, [{names[1]: names[0]} if tie else {}] * len(terms)), names, ROLES, fit.fixed
+    data = fit.require_data()
+    roles = data.tasks[0].roles
+    likelihood = fit.model.bind(data)
+    first, second = (named(likelihood.parameters, [qualified(role, parameter)])[0] for role in roles)
+    result = _contrast(likelihood, first, second, fixed_values(likelihood.parameters, fit.fixed))
+    notes = ["This assumes the likeliest pair of levels.", _about_individuals({"the sample": data})]
+    difference = Difference(roles[0], roles[1], *result, p_adjusted=result.p_value)
+    return Comparison(parameter, [difference], notes, is_share=first.searched_globally)
+
+
+def _datasets(groups: Dataset | Mapping[str, Data]) -> dict[str, Dataset]:
+    if not isinstance(groups, Mapping):
+        groups = as_dataset(groups).groups()
+    datasets = {str(name): as_dataset(data) for name, data in groups.items()}
+    if len(datasets) < 2:
+        raise InputError(f"A comparison needs two or more groups; got {listed(datasets)}.")
+    for data in datasets.values():
+        data.require_decisions()
+    return datasets
+
+
+def _prepare(name: str, model: Model, data: Dataset, fixed: Params | None) -> _Group:
+    """Give a group its usable trials, and the variant of the model that suits it best."""
+    data = model.usable(data)
+    variants = model.variants()
+    if len(variants) > 1:
+        return _Group(name, fit_model(model, data, FitOptions(fixed, intervals=False)).model, data)
+    return _Group(name, variants[0], data)
+
+
+def _between_groups(shared: Shared, fixed: Params | None, question: _Question) -> Contrast:
+    first, second = (group.model.bind(group.data) for group in (question.first, question.second))
+    everything = list(dict.fromkeys(first.parameters + second.parameters))
+    held = fixed_values(everything, fixed)
+    common = set(_common(everything, shared)) - {question.parameter}
+
+    def own_copy(group: str, parameter: Parameter) -> Parameter:
+        if parameter in held or parameter in common:
+            return parameter
+        return replace(parameter, owner=qualified(parameter.owner, group))
+
+    apart = first.renamed(partial(own_copy, "first")) + second.renamed(partial(own_copy, "second"))
+    return _contrast(apart, own_copy("first", question.parameter), own_copy("second", question.parameter), held)
+
+
+def _common(parameters: Sequence[Parameter], shared: Shared) -> Sequence[Parameter]:
+    if shared is True:
+        return parameters
+    return named(parameters, _names(shared))
+
+
+def _names(shared: Shared) -> Sequence[str]:
+    if isinstance(shared, str):
+        return [shared]
+    return [] if isinstance(shared, bool) else shared or []
+
+
+def _contrast(apart: Likelihood, first: Parameter, second: Parameter, held: Mapping[Parameter, float]) -> Contrast:
+    """Set a likelihood against the same one with two of its parameters tied together."""
+    for parameter in (first, second):
+        if parameter in held or parameter not in apart.parameters:
+            raise InputError(
+                f"{parameter.name} is fixed or absent in a group, so it cannot be compared. Choose another."
+            )
+    tied = apart.renamed(lambda parameter: first if parameter == second else parameter)
+    return contrast(
+        apart.objective(),
+        apart.space(held),
+        tied.objective(),
+        tied.space(held),
+        first=apart.parameters.index(first),
+        second=apart.parameters.index(second),
+        clusters=apart.clusters(),
     )
-    notes = ["This assumes the likeliest pair of levels.", _about_individuals({"the sample": fit.pairs})]
-    return Comparison(parameter, [found._replace(p_adjusted=found.p_value)], notes)
 
 
-def _between_groups(
-    parameter: str,
-    shared: bool | Sequence[str],
-    fixed: Params,
-    settings: Settings,
-    groups: Sequence[tuple[str, list[Pair]]],
-) -> Difference:
-    owned = [
-        (side, Choices(model, data, settings))
-        for side, (_, pairs) in zip("ab", groups, strict=True)
-        for model, data in pairs
-        if data.n_decisions
-    ]
-    known = list(dict.fromkeys(name for _, term in owned for name in term.names))
-    common = known if shared is True else [shared] if isinstance(shared, str) else list(shared or ())
-    settings.check(known, dict.fromkeys([parameter, *common], 0.0) | dict(fixed))
-    apart = {name for name in known if name not in (*common, *fixed)} | ({parameter} - set(fixed))
-
-    def likelihood(tie: bool) -> Likelihood:
-        renames = [
-            {name: f"{'a' if tie and name == parameter else side}.{name}" for name in apart} for side, _ in owned
-        ]
-        return Likelihood([term for _, term in owned], renames)
-
-    return _difference(likelihood, [f"a.{parameter}", f"b.{parameter}"], [name for name, _ in groups], fixed)
+def _about_sharing(shared: Shared) -> str:
+    common = "all other parameters" if shared is True else listed(_names(shared))
+    return f"Each pair of groups shares {common or 'no parameters'}."
 
 
-def _difference(
-    likelihood: Callable[[bool], Likelihood], names: Sequence[str], labels: Sequence[str], fixed: Params
-) -> Difference:
-    """`likelihood(True)` ties the two named parameters together."""
-    apart, tied = likelihood(False), likelihood(True)
-    if not set(names) <= set(apart.names) - set(fixed):
-        raise InputError(
-            f"{kind_of(names[0])} is fixed or absent in a group, so it cannot be compared. Choose another."
-        )
-    first, second = map(apart.names.index, names)
-    result = contrast(
-        apart, apart.space(fixed), tied, tied.space(fixed), first=first, second=second, clusters=apart.clusters()
-    )
-    return Difference(labels[0], labels[1], *result)
-
-
-def _about_individuals(parts: Mapping[str, Sequence[Any]]) -> str:
-    if any(data.individuals is None for pairs in parts.values() for _, data in pairs):
-        return "No individuals were named, so trials were treated as independent."
-    sizes = {name: len({str(one) for _, data in pairs for one in data.individuals}) for name, pairs in parts.items()}
-    if few := [name for name, size in sizes.items() if size < FEWEST_CLUSTERS]:
+def _about_individuals(datasets: Mapping[str, Dataset]) -> str:
+    few = []
+    for name, data in datasets.items():
+        if data.individuals is None:
+            return INDEPENDENT_TRIALS
+        if len(data.individuals.names) < FEWEST_CLUSTERS:
+            few.append(name)
+    if few:
         return (
             f"With fewer than {FEWEST_CLUSTERS} individuals, results for {listed(few)} describe those individuals only."
         )
     return "The intervals and tests allow for differences between individuals, and compare pooled fits."
+
+
+def _about_groups(groups: Sequence[_Group], given: Mapping[str, Dataset], model: Model) -> list[str]:
+    """Say which trials were set aside, and which levels were chosen."""
+    notes = [remark for group in groups for remark in group.data.remarks if remark not in given[group.name].remarks]
+    if len(model.variants()) > 1:
+        levels = listed(f"{group.name} {group.model.settings.levels}" for group in groups)
+        notes.append(f"This assumes each group's likeliest pair of levels: {levels}.")
+    return notes

@@ -1,147 +1,260 @@
 """Before fieldwork: how many trials pin down the discount, and which design tells the most.
 
 The prediction is the Cramér–Rao limit, from the exact expected information of one trial. More trials are asked for
-where the expected profile has a second peak or a long shoulder.
+where the expected profile has a second peak or a long shoulder. With two animals, it is for the harder discount.
 """
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, ClassVar, NamedTuple
+from itertools import repeat
+from typing import ClassVar, NamedTuple
 
 import numpy as np
+from typing_extensions import override
 
-from forage_envs.errors import InputError
-from forage_envs.model import TabularModel
+from forage_envs.errors import InputError, require_count
+from forage_envs.layout import Array
+from forage_envs.task import Task
+from irl.data.dataset import Dataset
+from irl.data.decisions import Decisions
 from irl.data.trajectories import Trajectories
 from irl.data.trials import UNKNOWN
-from irl.display import Display, Shown, counted
-from irl.fitting import fit
+from irl.display import Display, Result, counted
+from irl.fitting.estimation import FitOptions, fit_model
 from irl.inference.dependence import INDEPENDENT_CUTOFF
 from irl.inference.precision import expected_precision
-from irl.likelihoods.choices import Choices
-from irl.likelihoods.objective import HIGHEST, Likelihood
-from irl.likelihoods.settings import Params, Settings
-from irl.likelihoods.tables import action_tables
+from irl.models.likelihood import Likelihood
+from irl.models.model import Model
+from irl.models.planner.tables import action_tables
+from irl.models.rollouts import from_joint, joint_model, joint_policy
+from irl.models.settings import Levels
+from irl.parameters.parameter import HIGHEST_DISCOUNT, Discount, Parameter
+from irl.parameters.values import Params, as_vector
 from irl.planning.evaluation import visits_by_step
-from irl.simulation.behaviour import policy, simulate
+from irl.planning.workspace import Workspace
+from irl.results.fit import model_for
 from irl.studies.parallel import run_all
 
-_Z = math.sqrt(2 * INDEPENDENT_CUTOFF)
-_MANY = 1e4  # trials' worth of expected counts
-_SURE = 8.8  # an expected fall that exceeds the cutoff in 95% of studies
-_HOPELESS = 10**7
-_MOST_SIMULATED = 100_000
+_Z = math.sqrt(2 * INDEPENDENT_CUTOFF)  # standard errors in half of a 95% interval
+_EXPECTED_TRIALS = 1e4  # the expected counts are those of a large study, since the search's tolerances are absolute
+_DISTANT = 3  # half-widths from the truth, beyond which a discount is a rival to rule out
+_DECISIVE_SHORTFALL = 8.8  # an expected shortfall that exceeds the cutoff in 95% of studies
+_NO_INFORMATION = 1e-300  # in place of 0, which cannot be divided by
+_HOPELESS = 10**7  # trials; no field study comes near
+_MOST_SIMULATED = 100_000  # trials in one simulated study, which is run again for every replicate
+_SHOWN_TRIALS = 100  # a size at which the table compares the designs
 
 
 class Design(NamedTuple):
+    """What one design would give.
+
+    Attributes:
+        name: What it was called.
+        trials: The number of trials that it needs, or None if ten million would not do.
+        error_of_one: The discount's standard error, times the root of the number of trials.
+        simulated: The median half-width of the interval in simulated studies of that size, if any were run.
+    """
+
     name: str
-    trials: int | None  # None if ten million would not do
-    error_of_one: float  # the discount's standard error, times the root of the number of trials
-    simulated: float | None = None  # the median half-width of the interval in simulated studies of that size
+    trials: int | None
+    error_of_one: float
+    simulated: float | None = None
 
     def precision(self, trials: int) -> float:
-        """The predicted half-width of the 95% interval."""
+        """Predict the half-width of the discount's 95% interval.
+
+        Args:
+            trials: The size of the study.
+
+        Returns:
+            The half-width.
+        """
         return _Z * self.error_of_one / math.sqrt(trials)
 
 
 @dataclass(frozen=True, repr=False)
-class Plan(Shown):
-    designs: list[Design]  # the most informative first
+class Plan(Result):
+    """Designs in order.
+
+    Attributes:
+        designs: The most informative first.
+        precision: The half-width that was asked for.
+        discounts: The guess at each animal's discount.
+        max_steps: The length of a trial that does not end sooner.
+    """
+
+    designs: list[Design]
     precision: float
-    discount: float
+    discounts: list[float]
     max_steps: int
     json_key: ClassVar[str] = "plans"
 
-    def record(self) -> dict[str, Any]:
+    @override
+    def record(self) -> dict[str, object]:
         return {"precision": self.precision, "designs": [design._asdict() for design in self.designs]}
 
+    @override
     def display(self) -> Display:
-        best, goal = self.designs[0], f"the discount to ±{self.precision:g}"
+        any_simulated = any(design.simulated is not None for design in self.designs)
+        header = "design", "trials needed", f"with {_SHOWN_TRIALS} trials", "simulated" if any_simulated else ""
+        return Display(self._verdict(), header, [_row(design) for design in self.designs])
+
+    def _verdict(self) -> list[str]:
+        best = self.designs[0]
+        goal = f"{'each' if len(self.discounts) > 1 else 'the'} discount to ±{self.precision:g}"
         if best.trials is None:
             sentences = [f"No design here gives {goal}: the choices hardly depend on it."]
         else:
             sentences = [f"About {counted(best.trials, 'trial')} on {best.name} give {goal}, at 95%."]
         sentences.append(f"A trial runs to its end, or for {self.max_steps} moves.")
         sentences.append("This assumes that the guesses are right and the animals alike. If they differ, add animals.")
-        if not 2 * self.precision < self.discount < HIGHEST["discount"] - 2 * self.precision:
+        width = 2 * self.precision
+        if not all(width < discount < HIGHEST_DISCOUNT - width for discount in self.discounts):
             sentences.append("So near a bound the interval is lopsided, and this is only a rough guide.")
-        rows = [
-            [
-                d.name,
-                *(("—", "—") if d.trials is None else (f"{d.trials:,}", f"±{d.precision(100):.3f}")),
-                "" if d.simulated is None else f"±{d.simulated:.3f}",
-            ]
-            for d in self.designs
-        ]
-        return Display(
-            sentences, ("design", "trials needed", "with 100 trials", "simulated" * any(row[-1] for row in rows)), rows
-        )
+        return sentences
+
+
+class _Guess(NamedTuple):
+    """Animals that are assumed to run one design."""
+
+    model: Model
+    task: Task
+    params: dict[str, float]
+    max_steps: int
+
+    @property
+    def discounts(self) -> list[Parameter]:
+        return [parameter for parameter in self.model.parameters(self.task) if isinstance(parameter, Discount)]
 
 
 def plan(
-    designs: TabularModel | Mapping[str, TabularModel],
+    designs: Task | Mapping[str, Task],
     params: Params,
     *,
     precision: float = 0.05,
     max_steps: int = 100,
     replicates: int = 0,
+    model: Model | None = None,
     discounting: str | None = None,
+    levels: Levels | None = None,
     seed: int | None = 0,
     workers: int | None = None,
 ) -> Plan:
-    """`precision` is the wanted half-width of the discount's 95% interval. `replicates` simulated studies check it."""
+    """Find how many trials give the discount to a wanted precision, on each design.
+
+    Args:
+        designs: A task or a game, or several by name.
+        params: A guess at each parameter. A fit brings its model and settings with it.
+        precision: The wanted half-width of the discount's 95% interval.
+        max_steps: The length of a trial that does not end sooner.
+        replicates: The number of simulated studies that check each prediction.
+        model: An `irl.Model` without a horizon. By default, the one that `irl.fit` uses.
+        discounting: "exponential", the default, or "present_biased", "hyperbolic" or "elapsed".
+        levels: For two animals, their levels of reasoning, which are taken as known; 1 by default.
+        seed: Seeds the simulated studies.
+        workers: The number of processes. By default, long work uses every core.
+
+    Returns:
+        The designs, with the most informative first. Print it for the verdict.
+    """
     if not 0 < precision < 0.5:
         raise InputError(f"precision must be between 0 and 0.5, not {precision:g}.")
-    settings, found = Settings.of(params, discounting=discounting), []
-    if settings.horizon:
+    require_count("max_steps", max_steps)
+    tasks = designs if isinstance(designs, Mapping) else {"this design": designs}
+    if not tasks:
+        raise InputError("Give at least one design.")
+    results = []
+    for name, task in tasks.items():
+        joint_model(task)  # refuses what is not a task
+        guess = _guess(model_for(task, params, model, discounting=discounting, levels=levels), task, params, max_steps)
+        design = _predict(name, guess, precision)
+        if replicates and design.trials is not None and design.trials <= _MOST_SIMULATED:
+            seeds = np.random.SeedSequence(seed).spawn(replicates)
+            widths = run_all(partial(_half_width, guess, design.trials), seeds, f"Simulating {name}", workers)
+            design = design._replace(simulated=float(np.median(widths)))
+        results.append(design)
+    results.sort(key=lambda design: design.error_of_one)
+    return Plan(results, precision, [guess.params[discount.key] for discount in guess.discounts], max_steps)
+
+
+def _guess(model: Model, task: Task, params: Params, max_steps: int) -> _Guess:
+    if model.settings.horizon:
         raise InputError("plan is for agents without a horizon. Pass dict(fit) to set the fit's aside.")
-    for name, model in (designs if isinstance(designs, Mapping) else {"this design": designs}).items():
-        values, simulated = dict(params), None
-        error, needed = _predict(model, values, settings, max_steps, precision)
-        trials = math.ceil(min(needed, _HOPELESS))
-        if replicates and trials <= _MOST_SIMULATED:
-            job = partial(_half_width, model, values, settings.discounting, trials, max_steps)
-            simulated = float(
-                np.median(run_all(job, np.random.SeedSequence(seed).spawn(replicates), f"Simulating {name}", workers))
-            )
-        found.append(Design(name, trials if trials < _HOPELESS else None, error, simulated))
-    return Plan(sorted(found, key=lambda design: design.error_of_one), precision, params["discount"], max_steps)
+    parameters = model.parameters(task)
+    values = dict(zip([parameter.key for parameter in parameters], as_vector(parameters, params).tolist(), strict=True))
+    guess = _Guess(model.variants()[0], task, values, max_steps)
+    if not guess.discounts:
+        raise InputError(f"plan is for the discount, and {type(model).__name__} has none.")
+    return guess
 
 
-def _predict(
-    model: TabularModel, params: Params, settings: Settings, max_steps: int, precision: float
-) -> tuple[float, float]:
-    """The discount's standard error for one trial, and the trials needed."""
-    chances = policy(model, params, discounting=settings.discounting).T.copy()
-    visits = np.sum(
-        [
-            flow.sum(axis=0)
-            for flow in visits_by_step(action_tables(model).dynamics, [chances] * max_steps, model.initial)
-        ],
-        axis=0,
-    )
+def _predict(name: str, guess: _Guess, precision: float) -> Design:
+    expected = _expected_likelihood(guess)
+    theta = as_vector(expected.parameters, guess.params)
+    results = [
+        expected_precision(
+            expected.objective(),
+            expected.space(fixed={}),
+            theta,
+            expected.parameters.index(discount),
+            beyond=_DISTANT * precision,
+        )
+        for discount in guess.discounts
+    ]
+    information = _of_one_trial([result.information for result in results])
+    rival_shortfall = _of_one_trial([result.rival_shortfall for result in results])
+    error_of_one = 1 / math.sqrt(information)
+    to_narrow_the_peak = (_Z / precision) ** 2 / information
+    to_rule_out_rivals = _DECISIVE_SHORTFALL / rival_shortfall
+    needed = max(to_narrow_the_peak, to_rule_out_rivals)
+    return Design(name, math.ceil(needed) if needed < _HOPELESS else None, error_of_one)
+
+
+def _of_one_trial(by_discount: Sequence[float]) -> float:
+    """Scale the least of some measures of the expected likelihood down to one trial."""
+    return max(min(by_discount), _NO_INFORMATION) / _EXPECTED_TRIALS
+
+
+def _expected_likelihood(guess: _Guess) -> Likelihood:
+    """Give the likelihood of counts that are exactly what the guess leads one to expect."""
+    visits = _expected_visits(guess)
+    # One made-up decision in each state that can be reached lays out the cells. Their counts are then replaced.
     states = np.flatnonzero(visits)
-    everywhere = Trajectories.from_decisions(
-        states,
-        model.action_mask[states].argmax(axis=1),
-        np.full(len(states), UNKNOWN),
-        np.ones(len(states), int),
-        states,
+    any_allowed_action = joint_model(guess.task).allowed(states).argmax(axis=1)
+    one_step_each = Trajectories.from_decisions(
+        state=states,
+        action=any_allowed_action,
+        next_state=np.full(len(states), UNKNOWN),
+        lengths=np.ones(len(states), int),
+        starts=states,
     )
-    term = Choices(model, everywhere, settings)
-    expected = Likelihood([term])
-    expected.totals = _MANY * np.tile(visits[states], model.n_actions) * term.allowed
-    expected.counts = _MANY * (chances * visits)[:, states].ravel()
-    theta, index = settings.vector(expected.names, params), expected.names.index("discount")
-    # A distant discount may fit nearly as well, and must be ruled out too.
-    result = expected_precision(expected, expected.space({}), theta, index, beyond=3 * precision)
-    error = math.sqrt(_MANY / max(result.information, 1e-300))
-    return error, max((_Z * error / precision) ** 2, _SURE * _MANY / max(result.rival_shortfall, 1e-300))
+    term = guess.model.choice_term(Decisions(guess.task, from_joint(guess.task, one_step_each)))
+    log_p, _ = term.log_probabilities(as_vector(term.parameters, guess.params), Workspace(), with_slopes=False)
+    counts = _EXPECTED_TRIALS * visits[term.situations.state] * np.exp(log_p).reshape(term.allowed.shape)
+    return Likelihood([replace(term, tally=term.tally._replace(counts=counts.ravel()))])
 
 
-def _half_width(model: TabularModel, params: Params, discounting: str, n: int, max_steps: int, seed: Any) -> float:
-    data = simulate(model, params, n, seed=seed, max_steps=max_steps, discounting=discounting)
-    low, high = fit(model, data, discounting=discounting, intervals=["discount"]).intervals["discount"]
-    return (high - low) / 2
+def _expected_visits(guess: _Guess) -> Array:
+    """Give the mean number of decisions in each state in one trial."""
+    task = joint_model(guess.task)
+    policy = joint_policy(guess.model.policies(guess.task, guess.params)).T.copy()
+    visits = np.zeros(task.n_states)
+    for flow in visits_by_step(action_tables(task).dynamics, repeat(policy, guess.max_steps), task.initial):
+        visits += flow.sum(axis=0)
+    return visits
+
+
+def _half_width(guess: _Guess, n_trials: int, seed: np.random.SeedSequence) -> float:
+    trials = guess.model.simulate(guess.task, guess.params, n_trials, seed=seed, max_steps=guess.max_steps)
+    keys = [discount.key for discount in guess.discounts]
+    intervals = fit_model(guess.model, Dataset([(guess.task, trials)]), FitOptions(intervals=keys)).intervals
+    return max(intervals[key][1] - intervals[key][0] for key in keys) / 2
+
+
+def _row(design: Design) -> list[str]:
+    simulated = "" if design.simulated is None else f"±{design.simulated:.3f}"
+    if design.trials is None:
+        return [design.name, "—", "—", simulated]
+    return [design.name, f"{design.trials:,}", f"±{design.precision(_SHOWN_TRIALS):.3f}", simulated]

@@ -1,38 +1,55 @@
 """Independent jobs through joblib. Each job carries its own seed, so the number of workers changes nothing."""
 
 import time
-from collections.abc import Callable, Iterable
-from contextlib import nullcontext
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
 
 from forage_envs.errors import InputError
-from irl.progress import Progress, progress_bar
+from irl.progress import progress_bar
 
-T = TypeVar("T")
-_WORTH_SHARING = 5.0  # seconds
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+_TRIAL_SECONDS = 1.0  # of work in this process, which gives the pace of the rest
+_WORTH_SHARING_SECONDS = 5.0  # of work left; each new process spends a second or so importing the libraries
+_EVERY_CORE = -1
 
 
 def run_all(
-    job: Callable[[Any], T],
-    items: Iterable[Any],
-    task: str,
-    workers: int | None = None,
-    progress: Progress | None = None,
-) -> list[T]:
-    """`job` of each item, in order. Without `workers`, it follows `joblib.parallel_config`, which can name a Dask
-    cluster, or else uses every core once the work proves long enough to repay starting processes."""
-    from joblib import Parallel, delayed, effective_n_jobs
+    job: Callable[[Item], Outcome], items: Iterable[Item], description: str, workers: int | None = None
+) -> list[Outcome]:
+    """Give `job` of each item, in order, under a progress bar.
 
+    Without `workers`, it follows `joblib.parallel_config`, which can name a Dask cluster. Failing that, it uses every
+    core once the work proves long enough to repay starting processes.
+    """
     if workers == 0:
         raise InputError("workers must be 1 or more, or -1 for one on each core.")
-    todo, done, began = list(items), list[T](), time.perf_counter()
-    with nullcontext(progress) if progress else progress_bar(task) as report:
-        while workers is None and effective_n_jobs(None) == 1 and len(done) < len(todo):
-            done.append(job(todo[len(done)]))
-            report(len(done) / len(todo))
-            spent, left = time.perf_counter() - began, len(todo) - len(done)
-            workers = -1 if spent > 1 and left > 1 and spent * left / len(done) > _WORTH_SHARING else None
-        for result in Parallel(workers, return_as="generator")(delayed(job)(item) for item in todo[len(done) :]):
-            done.append(result)
-            report(len(done) / len(todo))
-    return done
+    to_do = list(items)
+    outcomes = []
+    with progress_bar(description) as progress:
+        for outcome in _run(job, to_do, workers):
+            outcomes.append(outcome)
+            progress(len(outcomes) / len(to_do))
+    return outcomes
+
+
+def _run(job: Callable[[Item], Outcome], items: Sequence[Item], workers: int | None) -> Iterator[Outcome]:
+    from joblib import Parallel, delayed, effective_n_jobs
+
+    n_done = 0
+    if workers is None and effective_n_jobs(None) == 1:
+        began = time.perf_counter()
+        while n_done < len(items) and not _is_worth_sharing(time.perf_counter() - began, n_done, len(items)):
+            yield job(items[n_done])
+            n_done += 1
+        workers = _EVERY_CORE
+    if n_done < len(items):
+        yield from Parallel(workers, return_as="generator")(delayed(job)(item) for item in items[n_done:])
+
+
+def _is_worth_sharing(seconds: float, n_done: int, n_items: int) -> bool:
+    n_left = n_items - n_done
+    if seconds <= _TRIAL_SECONDS or n_done == 0 or n_left < 2:
+        return False
+    return seconds / n_done * n_left > _WORTH_SHARING_SECONDS

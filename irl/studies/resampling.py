@@ -1,82 +1,123 @@
 """The bootstrap, over individuals or over trials."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
+from typing_extensions import override
 
 from forage_envs.errors import InputError, require_choice, require_count
 from forage_envs.layout import Array
-from irl.display import Display, Shown, counted, number, titled
-from irl.holdout import Units
+from irl.data.dataset import Dataset
+from irl.display import Display, Result, counted, titled
+from irl.fitting.estimation import refit
 from irl.inference.dependence import LEVEL
-from irl.likelihoods.objective import HIGHEST, search_range
-from irl.likelihoods.settings import kind_of
-from irl.results import summary
+from irl.parameters.parameter import Parameter
 from irl.results.fit import Fit
+from irl.results.summary import Span, format_span
 from irl.studies.parallel import run_all
-from irl.studies.refitting import pairs_of, refit
+from irl.studies.units import Units
 
 
 @dataclass(frozen=True, repr=False)
-class Bootstrap(Shown):
+class Bootstrap(Result):
+    """Percentile intervals from refits to resampled data.
+
+    Attributes:
+        fit: The fit that was resampled.
+        over: "individuals" or "trials".
+        intervals: The 95% interval of each free parameter.
+        samples: Its value in each resample: infinite where it was unbounded, and NaN where it was not determined.
+    """
+
     fit: Fit
     over: str
-    intervals: dict[str, tuple[float, float]]
-    samples: dict[str, Array]  # infinite where a weight was unbounded, and NaN where nothing was determined
+    intervals: dict[str, Span]
+    samples: dict[str, Array]
     json_key: ClassVar[str] = "bootstraps"
 
-    def record(self) -> dict[str, Any]:
+    @override
+    def record(self) -> dict[str, object]:
         return {"group": self.fit.group, "over": self.over, "intervals": self.intervals}
 
+    @override
     def display(self) -> Display:
         rows = []
-        for name, ends in self.intervals.items():
-            span = " to ".join(number(end, kind_of(name) in HIGHEST) for end in ends)
-            rows.append(
-                [name, summary.estimate(self.fit, name), span, f"{1 - np.isfinite(self.samples[name]).mean():.0%}"]
-            )
-        count = counted(len(next(iter(self.samples.values()))), "resample")
-        sentence = f"Percentiles of {count} of the {self.over}. An undetermined value counts towards both ends."
-        title = titled(self.fit.group, "Bootstrap")
-        return Display([sentence], ("parameter", "estimate", "95% interval", "undetermined"), rows, title=title)
+        for key, interval in self.intervals.items():
+            row = self.fit.parameters[key]
+            undetermined = 1 - np.isfinite(self.samples[key]).mean()
+            rows.append([key, row.value_text, format_span(row.parameter, interval), f"{undetermined:.0%}"])
+        n_resamples = len(next(iter(self.samples.values())))
+        sentence = (
+            f"Percentiles of {counted(n_resamples, 'resample')} of the {self.over}. "
+            "An undetermined value counts towards both ends."
+        )
+        header = "parameter", "estimate", "95% interval", "undetermined"
+        return Display([sentence], header, rows, title=titled(self.fit.group, "Bootstrap"))
 
 
 def bootstrap(
     fit: Fit, n: int = 500, *, over: str | None = None, seed: int | None = 0, workers: int | None = None
 ) -> Bootstrap:
-    """`over` is "individuals", the default where five or more are named, or "trials"."""
+    """Get a second opinion on a fit's intervals, by refitting its model to resampled data.
+
+    Args:
+        fit: A fit that holds its trials.
+        n: The number of resamples.
+        over: "individuals", the default where five or more are named, or "trials".
+        seed: Seeds the resampling.
+        workers: The number of processes. By default, long work uses every core.
+
+    Returns:
+        The percentile intervals, and the values behind them.
+    """
     require_count("n", n, least=2)
-    require_choice("over", over, (None, "individuals", "trials"))
-    least: Any = {None: (), "individuals": (2,), "trials": (2**62,)}[over]
-    units = Units.within(pairs_of(fit), *least)
-    if over == "individuals" and units.name != "individual":
-        raise InputError("Resampling individuals needs trials that name two or more of them.")
-    if not (names := [name for name in fit if fit.status[name] != "fixed"]):
+    units = _units(fit.require_data(), over)
+    free = [row.parameter for row in fit.parameters.values() if row.is_free]
+    if not free:
         raise InputError("Every parameter is fixed, so there is nothing to resample.")
-    job = partial(_resample, fit, units, names)
-    samples = dict(
-        zip(
-            names, np.transpose(run_all(job, np.random.SeedSequence(seed).spawn(n), "Resampling", workers)), strict=True
-        )
-    )
-    intervals = {}
-    for name, values in samples.items():
-        lowest, highest = search_range(name)
-        tail = int((1 - LEVEL) / 2 * (n - 1))
-        low, high = (np.sort(np.where(np.isnan(values), end, values)) for end in (lowest, highest))
-        # If nearly every resample is unbounded, percentiles say nothing of the finite end either.
-        ends = float(low[tail]), float(high[-1 - tail])
-        intervals[name] = (lowest, highest) if ends[0] == ends[1] and np.isinf(ends[0]) else ends
-    return Bootstrap(fit, f"{units.name}s", intervals, samples)
+    keys = [parameter.key for parameter in free]
+    seeds = np.random.SeedSequence(seed).spawn(n)
+    by_resample = run_all(partial(_resample, fit, units, keys), seeds, "Resampling", workers)
+    samples = dict(zip(keys, np.transpose(by_resample), strict=True))
+    intervals = {parameter.key: percentile_interval(parameter, samples[parameter.key]) for parameter in free}
+    return Bootstrap(fit, f"{units.noun}s", intervals, samples)
 
 
-def _resample(fit: Fit, units: Units, names: list[str], seed: Any) -> list[float]:
-    copies = np.bincount(np.random.default_rng(seed).integers(units.size, size=units.size), minlength=units.size)
-    again = refit(fit, [np.repeat(np.arange(len(unit)), copies[unit]) for unit in units.of_trial])
-    scale = {"unbounded": np.inf, "not_identified": np.nan}
-    return [
-        again[name] * scale.get(again.status[name], 1) if again.converged and name in again else np.nan
-        for name in names
-    ]
+def percentile_interval(parameter: Parameter, samples: Array) -> Span:
+    """Give the middle 95% of the samples. One that is NaN could have been anywhere, so it widens both ends."""
+    lowest, highest = parameter.search_range
+    n_in_tail = int((1 - LEVEL) / 2 * (len(samples) - 1))
+    low = float(np.sort(np.where(np.isnan(samples), lowest, samples))[n_in_tail])
+    high = float(np.sort(np.where(np.isnan(samples), highest, samples))[-1 - n_in_tail])
+    if low == high and math.isinf(low):
+        return lowest, highest  # nearly every resample is unbounded, which says nothing of the finite end either
+    return low, high
+
+
+def _units(data: Dataset, over: str | None) -> Units:
+    require_choice("over", over, (None, "individuals", "trials"))
+    if over is None:
+        return Units.of(data)
+    if over == "trials":
+        return Units.trials(data)
+    units = Units.of(data, fewest_individuals=2)
+    if units.noun != "individual":
+        raise InputError("Resampling individuals needs trials that name two or more of them.")
+    return units
+
+
+def _resample(fit: Fit, units: Units, keys: list[str], seed: np.random.SeedSequence) -> list[float]:
+    refitted = refit(fit, fit.require_data()[units.resample(seed)])
+    return [_sampled_value(refitted, key) for key in keys]
+
+
+def _sampled_value(fit: Fit, key: str) -> float:
+    row = fit.parameters.get(key)  # absent if the resample lacks the only task that has it
+    if row is None or not fit.converged or row.status == "not_identified":
+        return math.nan
+    if row.status == "unbounded":
+        return row.value * math.inf
+    return row.value

@@ -6,7 +6,6 @@ from pathlib import Path
 import irl
 from irl.display import chance
 from irl.reporting import plots
-from irl.results.summary import estimate, span
 from scripts.figures import PICTURES, markdown, publish
 
 FOLDER = Path(os.environ["FORAGE_IRL_DATA"], "primate_routes")
@@ -55,7 +54,7 @@ if __name__ == "__main__":
     trials = {name: read(*sample) for name, sample in SAMPLES.items()}
     fits, rows = {name: irl.fit(its) for name, its in trials.items()}, []
     for name, fit in fits.items():
-        naive = irl.fit([(model, data.named(None)) for model, data in fit.pairs])
+        naive = irl.fit([(model, data.named(None)) for model, data in fit.data])
         held_out = irl.validate(fit).log_likelihoods
         lead = (held_out["the fit"] - held_out["nearest neighbour"]) / fit.n_decisions
         test = chance(fit.profiles["discount"].p_zero)
@@ -64,10 +63,10 @@ if __name__ == "__main__":
                 name,
                 fit.n_individuals,
                 fit.n_trials,
-                estimate(fit, "discount"),
-                span(fit, "discount"),
+                fit.parameters["discount"].value_text,
+                fit.parameters["discount"].interval_text,
                 test,
-                span(naive, "discount"),
+                naive.parameters["discount"].interval_text,
                 f"{lead:+.3f}",
             ]
         )

@@ -8,9 +8,6 @@ import numpy as np
 
 import irl
 from irl import published
-from irl.likelihoods.choices import Choices
-from irl.likelihoods.objective import Likelihood
-from irl.likelihoods.settings import Settings
 from irl.studies.parallel import run_all
 from scripts.figures import markdown, publish
 
@@ -73,7 +70,9 @@ def replicate(world, discount, rates, seed):
 
 def replicate_ours(world, discount, seed):
     model, data = model_of(world), demonstrations(world, discount, seed)
-    at_truth = Likelihood([Choices(model, data, Settings())])(np.array([*WORLDS[world][1].values(), discount]))
+    at_truth = (
+        irl.Planner().bind(irl.Dataset([(model, data)])).objective()(np.array([*WORLDS[world][1].values(), discount]))
+    )
     return irl.fit(model, data, intervals=False)["discount"] - discount, at_truth.information
 
 

@@ -8,7 +8,6 @@ import pytest
 import irl
 from forage_envs import competition_game
 from forage_envs.worlds.competitors import empirical, level0
-from irl.competition.joint import joint_likelihood
 from irl.simulation.sheets import write_ethograms
 from tests.oracles import central_differences, covers
 
@@ -32,8 +31,9 @@ def test_levels_are_single_agent_plans_and_their_derivatives_are_exact(discounti
     assert np.allclose(irl.level_policy(game, TRUTH | extra, "dominant", 3, discounting=discounting), policy)
 
     play = irl.simulate_play(game, TRUTH | extra, 30, seed=0, discounting=discounting)
-    objective = joint_likelihood([(game, play)], {"dominant": 3, "subordinate": 2}, discounting)
-    theta = np.random.default_rng(0).uniform(0.3, 0.8, len(objective.names))
+    likelihood = irl.LevelK(levels=(3, 2), discounting=discounting).bind(irl.Dataset([(game, play)]))
+    objective = likelihood.objective()
+    theta = np.random.default_rng(0).uniform(0.3, 0.8, len(likelihood.parameters))
     assert np.allclose(objective(theta).gradient, central_differences(lambda t: objective(t).value, theta), atol=1e-5)
 
 

@@ -5,9 +5,6 @@ from hypothesis import strategies as st
 
 import irl
 from forage_envs import TabularModel
-from irl.likelihoods.choices import Choices
-from irl.likelihoods.objective import Likelihood
-from irl.likelihoods.settings import Settings
 from tests.oracles import central_differences, model_of, random_problem, softmax, swept
 
 
@@ -18,8 +15,10 @@ def test_derivatives_match_finite_differences(n_terminal, discounting, likelihoo
     problem = random_problem(n_terminal, n_terminal, masked=True, by_transition=True)
     data = irl.simulate(problem.model, problem.params, 40, seed=0, max_steps=4)
     data = irl.Trajectories([states[: len(states) - i % 2] for i, states in enumerate(data.states)], data.actions)
-    objective = Likelihood([Choices(problem.model, data, Settings(likelihood, horizon, discounting))])
-    theta = np.array([0.4, -0.7, 0.8, 0.6])[: len(objective.names)]
+    planner = irl.Planner(likelihood=likelihood, horizon=horizon, discounting=discounting)
+    bound = planner.bind(irl.Dataset([(problem.model, data)]))
+    objective = bound.objective()
+    theta = np.array([0.4, -0.7, 0.8, 0.6])[: len(bound.parameters)]
     found, possible = objective(theta), objective(theta).log_p > -1e9
     assert np.allclose(found.gradient, central_differences(lambda t: objective(t).value, theta), atol=1e-5)
     assert np.allclose(

@@ -221,7 +221,7 @@ def test_added_decisions_are_not_scored(cli):
     trials = irl.read_trials("sheet.csv", array=Z_ARRAY, route="route")
     ranking = irl.compare_models(trials, ["thesis", "leave+first"])
     rich = next(one for one in ranking.candidates if one.name != "thesis")
-    ((model, data),) = rich.fit.pairs
+    ((model, data),) = rich.fit.data
     chances, shared = irl.policy(model, rich.fit), (data.step > 0) & (data.action < 6)
     given_staying = (chances[data.state, data.action] / (1 - chances[data.state, 6]))[shared]
     assert shared.sum() == next(iter(trials))[1].n_decisions

@@ -1,1 +1,0 @@
-"""Two animals: level-k reasoning, the ladder of competitors, and the joint fit."""

@@ -1,0 +1,1 @@
+"""The front door: fitting any model to data, and scoring data under given values."""

@@ -1,0 +1,100 @@
+"""Fitting a model to demonstrations."""
+
+from collections.abc import Sequence
+
+from irl.data.play import Play
+from irl.fitting.arguments import Observations, Subject, model_and_data
+from irl.fitting.estimation import FitOptions, fit_model
+from irl.models.level_k import LevelK
+from irl.models.settings import Levels
+from irl.parameters.values import Params
+from irl.progress import Progress, no_progress
+from irl.results.fit import Fit, model_for
+
+
+def fit(
+    model: Subject,
+    data: Observations = None,
+    *,
+    fixed: Params | None = None,
+    likelihood: str | None = None,
+    horizon: int | None = None,
+    discounting: str | None = None,
+    levels: Levels | None = None,
+    intervals: bool | Sequence[str] = True,
+    ridge: float = 0.0,
+    progress: Progress | None = None,
+) -> Fit:
+    """Find the maximum-likelihood weights and discount, with a status and a 95% profile interval for each.
+
+    Call it as `fit(task, trials)`, as `fit(dataset)`, or with a model of your own as `fit(model, dataset)`. A list of
+    (task, trials) pairs serves as a dataset, and its tasks share parameters by name.
+
+    Args:
+        model: An `irl.Model`. Or a task or a dataset, which gets `irl.Planner` for one animal and `irl.LevelK` for two.
+        data: The dataset, after a model. The trials, after a task.
+        fixed: Parameters to hold at given values.
+        likelihood: "causal", the default, or "trajectory".
+        horizon: The number of decisions that the animal plans for. By default there is no last one, and the
+            trajectory likelihood takes the longest trial.
+        discounting: "exponential", the default, or "present_biased", "hyperbolic" or "elapsed".
+        levels: For two animals, the dominant's level of reasoning and the subordinate's. By default the data choose.
+        intervals: False for none, or the weights to profile. Above 20 weights, only these and the discount are.
+        ridge: Subtracts ridge·Σw²/2 when choosing the weights. Statuses and intervals ignore it.
+        progress: Called with the fraction of the work that is done.
+
+    Returns:
+        The fit. Print it for its verdict.
+
+    Example:
+        >>> import gymnasium as gym
+        >>> import irl
+        >>> task = gym.make("forage/ForagingAlone-v0").unwrapped.model
+        >>> trials = irl.simulate(task, {"food": 4, "distance": 0.65, "discount": 0.8}, n=750, seed=0)
+        >>> low, high = irl.fit(task, trials).intervals["discount"]
+        >>> bool(low < 0.8 < high)
+        True
+    """
+    given_model, dataset = model_and_data(model, data)
+    dataset.require_decisions()
+    chosen = model_for(
+        dataset.tasks[0],
+        fixed,
+        given_model,
+        likelihood=likelihood,
+        horizon=horizon,
+        discounting=discounting,
+        levels=levels,
+    )
+    return fit_model(chosen, dataset, FitOptions(fixed, intervals, ridge), progress or no_progress)
+
+
+def fit_joint(
+    game: Subject,
+    play: Play | None = None,
+    *,
+    levels: Levels | None = None,
+    depth: int = 2,
+    fixed: Params | None = None,
+    discounting: str = "exponential",
+    intervals: bool = True,
+    progress: Progress | None = None,
+) -> Fit:
+    """Fit both animals at once (Zheng 2023, Eq. 5.8). It is short for `irl.fit` with `irl.LevelK`.
+
+    Args:
+        game: The game; or a list of (game, play) pairs, or what `read_ethograms` returns.
+        play: The trials, after a game.
+        levels: The dominant's level of reasoning and the subordinate's. By default, the likeliest pair.
+        depth: The deepest level to try.
+        fixed: Parameters to hold. A name without a role, such as `food`, holds both animals'.
+        discounting: "exponential", "present_biased", "hyperbolic" or "elapsed".
+        intervals: False for none. They span every pair of levels that the data do not rule out.
+        progress: Called with the fraction of the work that is done.
+
+    Returns:
+        A fit with parameters such as `dominant.food`, and with the chosen pair as `levels`.
+    """
+    _, dataset = model_and_data(game, play)
+    model = LevelK(levels=levels, depth=depth, discounting=discounting)
+    return fit(model, dataset, fixed=fixed, intervals=intervals, progress=progress)

@@ -1,1 +1,0 @@
-"""Parameters and data in; the log-likelihood and its derivatives out."""

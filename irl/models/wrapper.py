@@ -1,0 +1,107 @@
+"""Richer models wrap simpler ones."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from typing_extensions import override
+
+from forage_envs.errors import InputError
+from forage_envs.layout import Array
+from forage_envs.task import Task
+from irl.data.dataset import Dataset
+from irl.models.logits import LogitFunction, Logits, Situations
+from irl.models.model import Model, Variant
+from irl.models.planner.planner import Planner
+from irl.models.settings import Settings
+from irl.parameters.parameter import Parameter
+from irl.planning.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Wrapper(Model):
+    """A model that changes another's choices at the moment of choosing. The animal does not plan for the change.
+
+    A subclass gives `own_parameters` and `adjust`; docs/architecture.md has a whole example. It is always fitted to
+    the actions alone, even round a planner with the trajectory likelihood.
+
+    Args:
+        base: The model that is wrapped, which may be another wrapper.
+    """
+
+    base: Model = field(default_factory=Planner)
+
+    @abstractmethod
+    def own_parameters(self, task: Task) -> Sequence[Parameter]:
+        """List the parameters that the wrapper adds.
+
+        Args:
+            task: The task.
+
+        Returns:
+            Parameters that the base model does not have.
+        """
+
+    @abstractmethod
+    def adjust(self, logits: Logits, values: Array, task: Task, situations: Situations) -> Logits:
+        """Change the base model's choices.
+
+        Args:
+            logits: The base model's. `logits.normalised()` gives log-probabilities.
+            values: The value of each of `own_parameters`.
+            task: The task.
+            situations: Where, when and by whom the choices are made.
+
+        Returns:
+            New logits. Their slopes have the base model's rows, and then one for each of `own_parameters`.
+        """
+
+    @override
+    def parameters(self, task: Task) -> Sequence[Parameter]:
+        inherited = self.base.parameters(task)
+        own = self.own_parameters(task)
+        keys = {parameter.key for parameter in inherited}
+        for parameter in own:
+            if parameter.key in keys:
+                raise InputError(f"{type(self).__name__} adds {parameter.key}, but that name is taken. Choose another.")
+            keys.add(parameter.key)
+        return (*inherited, *own)
+
+    @override
+    def logits(self, task: Task, situations: Situations) -> LogitFunction:
+        base_logits = self.base.logits(task, situations)
+        n_inherited = len(self.base.parameters(task))
+
+        def adjusted_logits(theta: Array, workspace: Workspace, *, with_slopes: bool) -> Logits:
+            logits = base_logits(theta[:n_inherited], workspace, with_slopes=with_slopes)
+            return self.adjust(logits, theta[n_inherited:], task, situations)
+
+        return adjusted_logits
+
+    @property
+    @override
+    def settings(self) -> Settings:
+        return self.base.settings
+
+    @override
+    def with_settings(self, settings: Settings) -> Self:
+        if settings == self.settings:
+            return self
+        return replace(self, base=self.base.with_settings(settings))
+
+    @override
+    def describe(self) -> str:
+        return f"{self.base.describe()} The choices were adjusted by the model {type(self).__name__}."
+
+    @override
+    def variants(self) -> Sequence[Self]:
+        return [self if variant is self.base else replace(self, base=variant) for variant in self.base.variants()]
+
+    @override
+    def describe_variants(self, ranked: Sequence[Variant], n_plausible: int) -> list[str]:
+        return self.base.describe_variants(ranked, n_plausible)
+
+    @override
+    def usable(self, data: Dataset) -> Dataset:
+        return self.base.usable(data)

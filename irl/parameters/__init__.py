@@ -1,0 +1,1 @@
+"""What is fitted: each parameter's properties, and the values that users and fits give them."""

@@ -1,0 +1,94 @@
+"""Writing fits as versioned JSON: {"format": 1, "fits": [...]}. `schema.py` declares the same shape for reading."""
+
+import json
+from collections.abc import Sequence
+
+import numpy as np
+
+from forage_envs.files import PathLike, replacing
+from irl.display import Result
+from irl.inference.curve import ProfileCurve
+from irl.models.level_k import LevelK
+from irl.models.model import Model
+from irl.models.planner.planner import Planner
+from irl.parameters.parameter import Discount
+from irl.results import verdict
+from irl.results.missing_model import MissingModel
+from irl.results.summary import Estimate, Summary
+
+FORMAT = 1
+BUILT_IN_MODELS: dict[type[Model], str] = {Planner: "planner", LevelK: "level-k"}
+
+
+def save(fits: Sequence[Summary], path: PathLike, results: Sequence[Result] = ()) -> None:
+    """Write fits, and any further results, each kind under its own key."""
+    from pydantic_core import to_jsonable_python
+
+    further: dict[str, list[object]] = {}
+    for result in results:
+        further.setdefault(result.json_key, []).append(result.record())
+    document = {"format": FORMAT, "fits": [record(fit) for fit in fits], **further}
+    # JSON has no infinity, so an open end becomes null.
+    plain = to_jsonable_python(document, inf_nan_mode="null", fallback=lambda value: np.asarray(value).tolist())
+    with replacing(path) as scratch:
+        scratch.write_text(json.dumps(plain, indent=1) + "\n", encoding="utf-8")
+
+
+def record(fit: Summary) -> dict[str, object]:
+    """Give what is saved of one fit."""
+    return {
+        "group": fit.group,
+        "n_trials": fit.n_trials,
+        "n_decisions": fit.n_decisions,
+        "n_individuals": fit.n_individuals,
+        "log_likelihood": fit.log_likelihood,
+        "converged": fit.converged,
+        "ridge": fit.ridge,
+        "notes": fit.notes,
+        "source": fit.source,
+        "levels": fit.levels,
+        "verdict": " ".join(verdict.sentences(fit)),
+        "parameters": {key: _parameter_record(row) for key, row in fit.parameters.items()},
+        "working_values": fit.estimates,
+        "model": name_of(fit.model),
+        "settings": fit.settings.planning(),
+        "profiles": {key: _profile_record(profile) for key, profile in fit.profiles.items()},
+    }
+
+
+def name_of(model: Model) -> str:
+    """Give the name under which a model is saved. No class can have the name of a built-in one by chance."""
+    if isinstance(model, MissingModel):
+        return model.name
+    return BUILT_IN_MODELS.get(type(model), f"class {type(model).__name__}")
+
+
+def _parameter_record(row: Estimate) -> dict[str, object]:
+    low, high = row.interval or (None, None)
+    parameter = row.parameter
+    return {
+        "estimate": row.value if row.is_determined else None,
+        "low": low,
+        "high": high,
+        "status": row.status,
+        "profiled": row.interval is not None,
+        "gaps": row.gaps,
+        "definition": {
+            "name": parameter.name,
+            "owner": parameter.owner,
+            "lower": parameter.lower,
+            "upper": parameter.upper,
+            "searched_globally": parameter.searched_globally,
+            "is_discount": isinstance(parameter, Discount),
+        },
+    }
+
+
+def _profile_record(profile: ProfileCurve) -> dict[str, object]:
+    return {
+        "x": profile.x,
+        "fall": profile.shortfall,
+        "cutoff": profile.cutoff,
+        "peaks": profile.peaks,
+        "p_zero": profile.p_zero,
+    }

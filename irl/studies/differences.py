@@ -1,0 +1,112 @@
+"""The result of comparing a parameter between groups or roles."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from typing_extensions import override
+
+from irl.display import Display, Result, chance, number
+from irl.inference.dependence import LEVEL
+
+_MOST_SENTENCES = 10  # about clear differences; the table has them all
+
+
+class Difference(NamedTuple):
+    """The first group's value less the second's.
+
+    Attributes:
+        first: The name of the first group.
+        second: The name of the second.
+        estimate: The difference, or None if either value is undetermined.
+        low: The lower end of its 95% profile interval.
+        high: The upper end.
+        p_value: Of the likelihood-ratio test against no difference.
+        converged: Whether every search behind these numbers converged.
+        p_adjusted: The p-value adjusted by Holm's method, for all the differences in the comparison.
+        owner: Whose parameter it is, where each of two animals has its own.
+    """
+
+    first: str
+    second: str
+    estimate: float | None
+    low: float
+    high: float
+    p_value: float
+    converged: bool
+    p_adjusted: float = 1.0
+    owner: str | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison(Result):
+    """Differences in one parameter.
+
+    Attributes:
+        parameter: What was compared.
+        differences: One for each pair of groups; with two animals, one for each animal too.
+        notes: What the comparison assumed.
+        is_share: Whether the parameter lies between 0 and 1, as the discount does.
+    """
+
+    parameter: str
+    differences: list[Difference]
+    notes: list[str]
+    is_share: bool
+    json_key: ClassVar[str] = "comparisons"
+
+    @override
+    def record(self) -> dict[str, object]:
+        differences = [difference._asdict() for difference in self.differences]
+        for difference in differences:
+            if difference["owner"] is None:
+                del difference["owner"]
+        return {"parameter": self.parameter, "differences": differences, "notes": self.notes}
+
+    @override
+    def display(self) -> Display:
+        sentences = [
+            f"The search did not converge for {difference.first} and {difference.second}."
+            for difference in self.differences
+            if not difference.converged
+        ]
+        clear = [
+            difference for difference in self.differences if difference.converged and difference.p_adjusted < 1 - LEVEL
+        ]
+        sentences += [self._sentence(difference) for difference in clear[:_MOST_SENTENCES]]
+        if len(clear) < len(self.differences):
+            subject = "No other difference" if clear else "No difference"
+            sentences.append(f"{subject} is clear; the intervals show how large one could be.")
+        header = "groups", "difference", "95% interval", "test", "adjusted (Holm)"
+        rows = [self._row(difference) for difference in self.differences]
+        return Display([*sentences, *self.notes], header, rows, title=f"Differences in the {self.parameter}")
+
+    def _sentence(self, difference: Difference) -> str:
+        subject = f"{self.parameter} of the {difference.owner}" if difference.owner else self.parameter
+        direction = "different"
+        if difference.low > 0:
+            direction = "higher"
+        elif difference.high < 0:
+            direction = "lower"
+        test = chance(difference.p_adjusted)
+        return f"The {subject} is {direction} for {difference.first} than for {difference.second} ({test})."
+
+    def _row(self, difference: Difference) -> list[str]:
+        groups = f"{difference.first} − {difference.second}"
+        return [
+            f"{groups} ({difference.owner})" if difference.owner else groups,
+            "—" if difference.estimate is None else number(difference.estimate, self.is_share),
+            f"{number(difference.low, self.is_share)} to {number(difference.high, self.is_share)}",
+            chance(difference.p_value),
+            chance(difference.p_adjusted),
+        ]
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Adjust p-values by Holm's step-down method: the i-th smallest of m is multiplied by m − i, counting from 0."""
+    order = np.argsort(p_values)
+    multiplied = np.asarray(p_values)[order] * np.arange(len(order), 0, -1)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.minimum(np.maximum.accumulate(multiplied), 1)
+    return [float(p_value) for p_value in adjusted]

@@ -1,0 +1,135 @@
+"""Goodness of fit: how well a model predicts trials that it has not seen."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from typing_extensions import override
+
+from forage_envs.errors import InputError, require_count
+from forage_envs.layout import Array
+from irl.data.dataset import Dataset
+from irl.display import Display, Result, counted, titled
+from irl.fitting.estimation import refit
+from irl.fitting.scoring import trial_scores
+from irl.results.fit import Fit
+from irl.studies.baselines import baseline_scores
+from irl.studies.parallel import run_all
+from irl.studies.units import Lead, Units, lead
+
+Scorer = Callable[[Fit, Dataset], Array]  # gives each trial's log-likelihood
+
+_THE_FIT = "the fit"
+
+
+@dataclass(frozen=True, repr=False)
+class Validation(Result):
+    """Held-out scores of a fit, beside those of simple rules.
+
+    Attributes:
+        scores: For "the fit" and for each baseline, the log-likelihood of each unit while it was held out.
+        n_decisions: The number of choices that were scored.
+        unit: What was held out: "individual" or "trial".
+        sizes: The number of trials in each unit.
+        converged: Whether every refit converged.
+        group: The name of the group that was fitted.
+    """
+
+    scores: dict[str, Array]
+    n_decisions: int
+    unit: str
+    sizes: Array
+    converged: bool
+    group: str | None = None
+    json_key: ClassVar[str] = "validations"
+
+    @property
+    def log_likelihoods(self) -> dict[str, float]:
+        """Each predictor's total held-out log-likelihood."""
+        return {name: float(scores.sum()) for name, scores in self.scores.items()}
+
+    @property
+    def leads(self) -> dict[str, Lead]:
+        """How far the fit is ahead of each baseline, with the 95% margin of that."""
+        baselines = {name: scores for name, scores in self.scores.items() if name != _THE_FIT}
+        return {name: lead(self.scores[_THE_FIT], scores, self.sizes) for name, scores in baselines.items()}
+
+    @override
+    def record(self) -> dict[str, object]:
+        return {"group": self.group, "unit": self.unit, "converged": self.converged, "held_out": self.log_likelihoods}
+
+    @override
+    def display(self) -> Display:
+        leads = self.leads
+        sentences = [] if self.converged else ["Some of the refits did not converge."]
+        sentences += [f"It predicts unseen {self.unit}s {_in_words(leads[name])} {name}." for name in leads]
+        rows = [
+            [name, f"{total:.1f}", f"{total / self.n_decisions:.3f}", str(leads.get(name, ""))]
+            for name, total in self.log_likelihoods.items()
+        ]
+        header = "predictor", "held-out log-likelihood", "a decision", "the fit's lead"
+        footer = f"Each of {counted(len(self.sizes), self.unit)} was held out once."
+        return Display([" ".join(sentences)], header, rows, footer, titled(self.group, "Held-out prediction"))
+
+
+class HeldOut(NamedTuple):
+    """Trials scored under refits that did not see them."""
+
+    scores: Array
+    converged: bool
+
+
+def validate(fit: Fit, *, folds: int = 5, seed: int | None = 0, workers: int | None = None) -> Validation:
+    """Cross-validate a fit, beside uniform choice and, for a lone forager, a nearest-neighbour rule.
+
+    Args:
+        fit: A fit that holds its trials.
+        folds: The number of parts that are held out in turn. They are whole individuals where five or more are named.
+        seed: Seeds the split.
+        workers: The number of processes. By default, long work uses every core.
+
+    Returns:
+        The held-out scores. Print it for the verdict.
+    """
+    require_count("folds", folds, least=2)
+    data = fit.require_data()
+    units = Units.of(data)
+    splits = units.folds(folds, seed)
+    held_out = cross_validate(fit, splits, trial_scores, workers)
+    by_trial = {_THE_FIT: held_out.scores, **baseline_scores(data, splits)}
+    return Validation(
+        scores={name: units.totals(scores) for name, scores in by_trial.items()},
+        n_decisions=fit.n_decisions,
+        unit=units.noun,
+        sizes=units.sizes,
+        converged=held_out.converged,
+        group=fit.group,
+    )
+
+
+def cross_validate(fit: Fit, splits: Sequence[Array], score: Scorer, workers: int | None) -> HeldOut:
+    """Score every trial once. Each split flags the trials that it holds out."""
+    by_fold = run_all(partial(_hold_out, fit, score), splits, "Holding trials out", workers)
+    scores = np.zeros(fit.n_trials)
+    for is_held_out, fold in zip(splits, by_fold, strict=True):
+        scores[is_held_out] = fold.scores
+    return HeldOut(scores, all(fold.converged for fold in by_fold))
+
+
+def _hold_out(fit: Fit, score: Scorer, is_held_out: Array) -> HeldOut:
+    data = fit.require_data()
+    trained = refit(fit, data[~is_held_out])
+    unseen = sorted(set(fit) - set(trained))
+    if unseen:
+        raise InputError(f"Only held-out trials bear on {unseen[0]}, so they cannot be predicted.")
+    return HeldOut(score(trained, data[is_held_out]), trained.converged)
+
+
+def _in_words(fit_lead: Lead) -> str:
+    if fit_lead.total > fit_lead.margin:
+        return "better than"
+    if fit_lead.total < -fit_lead.margin:
+        return "worse than"
+    return "about as well as"
