@@ -69,7 +69,8 @@ class Dynamics:
 
     def expect(self, values: Array) -> Array:
         """Look one step ahead: Σ P(s′|s, a)·values(s′) over s′, from (S, …) to (A, S, …)."""
-        return np.asarray(self.by_action @ values).reshape(self.shape + values.shape[1:])
+        by_row: Array = self.by_action @ values
+        return by_row.reshape(self.shape + values.shape[1:])
 
     def advance(self, flow: Array) -> Array:
         """Move one step on: Σ flow(a, s)·P(s′|s, a) over a and s, from (A, S) to (S,)."""

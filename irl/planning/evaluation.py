@@ -1,8 +1,27 @@
-"""What a given policy earns and where it goes, computed exactly. Policies are (A, S), or one for each step."""
+"""What a given policy earns and where it goes, computed exactly.
+
+A stationary policy is (A, S). With a horizon there is one such table for each step. Without one, the values V and the
+discounted visits to states d each solve a linear system, and one is the transpose of the other:
+
+    V = E_π[R] + γ·P_π·V
+    d = initial + γ·P_πᵀ·d
+
+Example:
+    In state 0, action 0 pays 1 and stays, and action 1 pays 5 and ends the episode. Tossing a coin between them, an
+    agent takes each once on average, and so earns 6.
+
+    >>> dynamics = Dynamics(sparse.csr_array([[1.0, 0], [0, 1], [0, 1], [0, 1]]), terminal=np.array([False, True]))
+    >>> coin = np.full((2, 2), 0.5)
+    >>> stationary_visits(dynamics, coin, initial=np.array([1.0, 0]), discount=1)[:, 0]
+    array([1., 1.])
+    >>> stationary_value(dynamics, coin, reward=np.array([[1.0, 0], [5, 0]]), discount=1)
+    array([6., 0.])
+"""
 
 from collections.abc import Iterable, Iterator
 
 import numpy as np
+from scipy import sparse
 from scipy.sparse import csgraph
 
 from forage_envs.errors import InputError
@@ -13,47 +32,60 @@ from irl.planning.soft import Discount
 
 
 def stationary_value(dynamics: Dynamics, policy: Array, reward: Array, discount: Discount) -> Array:
-    """V = E_π[R + γ·P·V]."""
+    """The (S,) expected discounted total of the reward from each state, without a horizon."""
     _require_an_end(dynamics, policy, discount)
-    return dynamics.factorise(policy, discount)((policy * reward).sum(axis=0)[None])[0]
+    mean_reward = (policy * reward).sum(axis=0)
+    solve = dynamics.factorise(policy, discount)
+    value: Array = solve(mean_reward[None])[0]
+    return value
 
 
 def finite_value(dynamics: Dynamics, policies: Array, reward: Array, discount: Discount) -> Array:
+    """The (S,) expected discounted total of the reward from each state, over the T steps of (T, A, S) policies."""
     value = np.zeros(dynamics.n_states)
     for policy in policies[::-1]:
-        value = (policy * (reward + discount * dynamics.expect(value))).sum(axis=0)
+        q = reward + discount * dynamics.expect(value)
+        value = (policy * q).sum(axis=0)
     return value
 
 
 def stationary_visits(dynamics: Dynamics, policy: Array, initial: Array, discount: float) -> Array:
-    """Σₜ γᵗ·P(sₜ = s, aₜ = a), as (A, S)."""
+    """Σₜ γᵗ·P(sₜ = s, aₜ = a), as (A, S), from the (S,) distribution of starts `initial`."""
     _require_an_end(dynamics, policy, discount)
+    # The reversed chain is a pattern of its own, with one action.
     inflow = dynamics.chain(policy).T.tocsr()
-    solve = Elimination(inflow).factorise(inflow.data, np.ones((1, dynamics.n_states)), float(discount))
-    return policy * solve(initial[None].copy())[0] * dynamics.live
+    solve = Elimination(inflow).factorise(inflow.data, weights=np.ones((1, dynamics.n_states)), scale=float(discount))
+    state_visits = solve(np.array([initial]))[0]
+    visits: Array = policy * state_visits * dynamics.live
+    return visits
 
 
 def visits_by_step(dynamics: Dynamics, policies: Iterable[Array], initial: Array) -> Iterator[Array]:
-    """P(sₜ = s, aₜ = a) for each t in turn (Zheng 2023, Algorithm 4). Ended episodes drop out."""
-    here = initial
+    """P(sₜ = s, aₜ = a), as (A, S), for each t in turn (Zheng 2023, Algorithm 4). Ended episodes drop out."""
+    state_visits = initial
     for policy in policies:
-        flow = policy * (here * dynamics.live)
-        yield flow
-        here = dynamics.advance(flow)
+        visits = policy * (state_visits * dynamics.live)
+        yield visits
+        state_visits = dynamics.advance(visits)
 
 
 def may_never_end(dynamics: Dynamics, policy: Array, initial: Array) -> bool:
     """Whether the policy can get from a start to a state from which it cannot reach a terminal one."""
     chain = dynamics.chain(policy)
-    return bool((_reached(chain, initial > 0) & ~_reached(chain.T, dynamics.live == 0)).any())
+    is_visited = _reachable(chain, sources=initial > 0)
+    can_end = _reachable(chain.T, sources=dynamics.live == 0)
+    return bool((is_visited & ~can_end).any())
 
 
-def _reached(graph: Array, sources: Array) -> Array:
+def _reachable(graph: sparse.sparray, sources: Array) -> Array:
+    """Whether each state can be reached from any of those flagged in `sources`."""
     if not sources.any():
         return sources
-    return np.isfinite(csgraph.dijkstra(graph, indices=np.flatnonzero(sources), unweighted=True, min_only=True))
+    distance: Array = csgraph.dijkstra(graph, indices=np.flatnonzero(sources), unweighted=True, min_only=True)
+    return np.isfinite(distance)
 
 
 def _require_an_end(dynamics: Dynamics, policy: Array, discount: Discount) -> None:
-    if np.max(discount) >= 1 and may_never_end(dynamics, policy, dynamics.live):
+    """Without discounting, I − P_π is singular unless the policy ends from every state."""
+    if np.max(discount) >= 1 and may_never_end(dynamics, policy, initial=dynamics.live):
         raise InputError("This policy may never finish, so its undiscounted total is undefined. Give a horizon.")

@@ -1,8 +1,15 @@
 """Solving x = b + W·x, where W(s, s′) = Σₐ weight(a, s)·P(s′|s, a), for many weights on one pattern.
 
-States are sorted into strongly connected blocks, later blocks first. A foraging array falls into tiny blocks,
-since its food only shrinks, and a small grid is one narrow band: both are eliminated in place. Anything wider
-goes to SuperLU, or to GMRES if it is so tangled that its factors would be dense.
+States are sorted into strongly connected blocks, so that no transition leads into a later block. The work of
+eliminating the blocks in that order then decides the method:
+
+- A foraging array falls into tiny blocks, since its food only shrinks, and a small grid is one narrow band. Both are
+  eliminated by `banded`.
+- A wide band, as in a large grid, goes to SuperLU.
+- Where states are so well connected that the factors would be dense, GMRES iterates instead.
+
+References:
+    Duff, I. S., Erisman, A. M. and Reid, J. K. (1986). Direct Methods for Sparse Matrices. Oxford University Press.
 """
 
 from collections.abc import Callable
@@ -19,78 +26,120 @@ from irl.planning import banded
 
 Solve = Callable[[Array], Array]  # (n, S) right-hand sides to (n, S) solutions
 
-_REORDER_ABOVE = 200  # multiplications a state; below this, looking for a narrower band costs more than it saves
-_SUPERLU_ABOVE = 8_000
-_MOST_ITERATED = 100  # right-hand sides
+# Work is counted in multiplications a state, for one banded factorisation. An n×n grid takes about n², which is S.
+_REORDER_ABOVE = 200  # below this work, looking for a narrower band costs more than it saves
+_SUPERLU_ABOVE = 8_000  # about a 90×90 grid. SuperLU has more overhead, but its work grows more slowly
+_DENSE_ABOVE = 30  # work, in multiples of S. So much more than a flat world's means that no order avoids dense factors
+
+_GMRES_TOLERANCE = 1e-12  # the planners' own
+_GMRES_RESTART = 60  # steps in a cycle, each of which keeps one more vector of length S
+_GMRES_CYCLES = 4  # a chain that needs more mixes too slowly for iteration, and is factorised after all
+_GMRES_MOST_SIDES = 100  # GMRES starts afresh for each right-hand side, whereas one factorisation serves them all
 
 
 class Elimination:
-    """The order and the storage for eliminating one pattern of (S·A, S) transitions."""
+    """The plan for solving systems on one pattern of transitions. It never changes, so threads may share one.
+
+    Args:
+        transitions: An (S·A, S) matrix. Only the places of its entries matter.
+
+    Attributes:
+        is_costly: Whether the band is too wide to eliminate, so that old factors are worth keeping.
+        is_iterative: Whether the factors would be dense, so that systems are solved by GMRES.
+
+    Example:
+        Two states that swap, at a discount of 0.5: x₀ = 3 + x₁/2 and x₁ = x₀/2.
+
+        >>> swap = sparse.csr_array([[0.0, 1], [1, 0]])
+        >>> solve = Elimination(swap).factorise(swap.data, weights=np.ones((1, 2)), scale=0.5)
+        >>> solve(np.array([[3.0, 0]]))
+        array([[4., 2.]])
+    """
 
     def __init__(self, transitions: sparse.csr_array) -> None:
-        self._pattern = transitions
-        self._size = size = transitions.shape[1]
-        self._n_actions = transitions.shape[0] // size
-        self._bounds = transitions.indptr[:: self._n_actions]
-        graph = sparse.csr_array((np.ones(transitions.nnz, bool), transitions.indices, self._bounds), (size, size))
-        graph = graph.copy()
-        graph.sum_duplicates()
-        blocks = csgraph.connected_components(graph, connection="strong")[1]
-        if (blocks[graph.indices] > blocks[row_of_entries(graph)]).any():
-            blocks[:] = 0  # SciPy numbers blocks sinks first, but does not promise to
-        work, self._structure = self._arrange(blocks, np.arange(size))
-        if work > _REORDER_ABOVE:
-            narrowed = self._arrange(blocks, csgraph.reverse_cuthill_mckee(graph))
-            work, self._structure = min((work, self._structure), narrowed, key=lambda option: option[0])
-        self.is_costly = work > _SUPERLU_ABOVE
-        # A flat world needs about S multiplications a state. Far more means that no order avoids dense factors.
-        self.tangled = self.is_costly and work > 30 * size
+        n_states = transitions.shape[1]
+        self._entries = banded.Entries(
+            row_start=transitions.indptr.astype(np.int32, copy=False),
+            successor=transitions.indices.astype(np.int32, copy=False),
+            n_actions=transitions.shape[0] // n_states,
+        )
+        envelope = _narrowest_envelope(self._entries)
+        work = envelope.work()
+        self.is_costly: bool = work > _SUPERLU_ABOVE
+        self.is_iterative: bool = self.is_costly and work > _DENSE_ABOVE * n_states
+        self._storage = None if self.is_costly else banded.plan_storage(self._entries, envelope)
 
-    def factorise(self, chances: Array, weights: Array, scale: float) -> Solve:
-        """`chances` are the pattern's values; `weights` is (A, S), and is multiplied by `scale`."""
-        if self.is_costly:
-            values = chances * np.repeat(scale * weights.T, np.diff(self._pattern.indptr))
-            flow = sparse.csr_array((values, self._pattern.indices, self._bounds), (self._size, self._size))
-            return (_iterated if self.tangled else _superlu)(sparse.eye_array(self._size, format="csr") - flow)
-        *_, offset, outer_start, _ = structure = self._structure
-        band = np.zeros(offset[-1] + outer_start[-1])
-        banded.factorise(structure, chances, np.ascontiguousarray(weights), scale, band)
-        return lambda sides: banded.substitute(structure, band, np.ascontiguousarray(sides))
+    def factorise(self, probabilities: Array, weights: Array, scale: float) -> Solve:
+        """A solver of x = b + W·x, for any right-hand sides b.
 
-    def _arrange(self, blocks: Array, within: Array) -> tuple[float, tuple[Array, ...]]:
-        order = within[np.argsort(blocks[within], kind="stable")].astype(np.int64)
-        rank = np.empty(self._size, np.int32)
-        rank[order] = position = np.arange(self._size)
-        block_start = np.searchsorted(blocks[order], blocks[order])
-        indptr, column = self._pattern.indptr.astype(np.int32), rank[self._pattern.indices]
-        first, last = banded.envelope(indptr, column, order, block_start, self._n_actions)
-        offset = np.append(0, np.cumsum(last - first + 1))
-        above = np.append(0, np.cumsum(last - position + 1))
-        work = float((above[:-1] - above[first]).mean())
-        if work > _SUPERLU_ABOVE:
-            return work, ()
-        # Each entry's slot is its place in the band or, if it leads out of its block, in the list that follows.
-        widths = np.diff(self._bounds)
-        outside = np.arange(1, len(column) + 1, dtype=np.int32) * (column < np.repeat(block_start[rank], widths))
-        outer = sparse.csr_array((outside, column, self._bounds), (self._size, self._size))[order]
-        outer.eliminate_zeros()
-        slot = (np.repeat((offset[:-1] - first)[rank], widths) + column).astype(np.uint32)
-        slot[outer.data - 1] = offset[-1] + np.arange(outer.nnz)
-        outer_start, outer_column = outer.indptr.astype(np.int32), outer.indices.astype(np.int32)
-        return work, (indptr, slot, order, block_start, first, last, offset, outer_start, outer_column)
+        Args:
+            probabilities: One for each entry of the pattern.
+            weights: The (A, S) weight of each action, such as a policy.
+            scale: A factor on all the weights, such as the discount.
+        """
+        storage = self._storage
+        if storage is not None:
+            factors = banded.factorise(storage, probabilities, weights, scale)
+            return lambda right_sides: banded.substitute(storage, factors, np.ascontiguousarray(right_sides))
+        weight_of_entry = np.repeat(scale * weights.T, np.diff(self._entries.row_start))
+        chain = _between_states(self._entries, probabilities * weight_of_entry)
+        system = sparse.eye_array(chain.shape[0], format="csr") - chain
+        return _gmres_solver(system) if self.is_iterative else _superlu_solver(system)
 
 
-def _superlu(system: sparse.csr_array) -> Solve:
+def _between_states(entries: banded.Entries, values: Array) -> sparse.csr_array:
+    """The (S, S) matrix that merges each state's actions into one row. It shares its indices with `entries`."""
+    state_start = entries.row_start[:: entries.n_actions]
+    n_states = len(state_start) - 1
+    return sparse.csr_array((values, entries.successor, state_start), (n_states, n_states))
+
+
+def _narrowest_envelope(entries: banded.Entries) -> banded.Envelope:
+    """Within blocks, keep the states' own order, unless the reverse Cuthill–McKee order takes less work."""
+    graph = _between_states(entries, np.ones(len(entries.successor), bool)).copy()
+    graph.sum_duplicates()
+    blocks = _blocks(graph)
+    natural = banded.find_envelope(entries, blocks, np.arange(len(blocks)))
+    if natural.work() <= _REORDER_ABOVE:
+        return natural
+    reordered = banded.find_envelope(entries, blocks, csgraph.reverse_cuthill_mckee(graph))
+    return min(natural, reordered, key=banded.Envelope.work)
+
+
+def _blocks(graph: sparse.csr_array) -> Array:
+    """The block of each state, numbered so that no edge leads to a higher number."""
+    blocks: Array = csgraph.connected_components(graph, connection="strong")[1]
+    # SciPy numbers components in this way, but does not promise to. A single block is always right.
+    if (blocks[graph.indices] > blocks[row_of_entries(graph)]).any():
+        return np.zeros_like(blocks)
+    return blocks
+
+
+def _superlu_solver(system: sparse.csr_array) -> Solve:
+    # SuperLU takes columns, which the transpose gives without a copy. A diagonally dominant matrix needs no pivoting.
     factors = splu(system.T, permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
-    return lambda sides: factors.solve(sides.T, trans="T").T
+    return lambda right_sides: factors.solve(right_sides.T, trans="T").T
 
 
-def _iterated(system: sparse.csr_array) -> Solve:
-    """Tangled chains usually mix fast, so GMRES needs few steps. Where it does not get there, SuperLU does."""
-    exact = cache(lambda: _superlu(system))
+def _gmres_solver(system: sparse.csr_array) -> Solve:
+    """Well-connected chains usually mix fast, so GMRES needs few steps. Where it does not get there, SuperLU does."""
 
-    def one(side: Array) -> Array:
-        solved, failed = gmres(system, side, rtol=1e-12, restart=60, maxiter=4)
-        return exact()(side[None])[0] if failed else solved
+    @cache
+    def direct_solver() -> Solve:
+        return _superlu_solver(system.copy())  # SuperLU sorts indices in place, and GMRES may be reading them
 
-    return lambda sides: exact()(sides) if len(sides) > _MOST_ITERATED else np.array([one(side) for side in sides])
+    def solve_one(right_side: Array) -> Array:
+        solution: Array
+        solution, failed = gmres(
+            system, right_side, rtol=_GMRES_TOLERANCE, restart=_GMRES_RESTART, maxiter=_GMRES_CYCLES
+        )
+        if failed:
+            solution = direct_solver()(right_side[None])[0]
+        return solution
+
+    def solve(right_sides: Array) -> Array:
+        if len(right_sides) > _GMRES_MOST_SIDES:
+            return direct_solver()(right_sides)
+        return np.array([solve_one(right_side) for right_side in right_sides])
+
+    return solve

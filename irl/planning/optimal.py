@@ -1,107 +1,74 @@
-"""Optimal planning: Q = R + γ·P·V, V = max Q. Actions within rounding of the best share the probability.
+"""Optimal planning, with no noise in the choices.
 
-The stationary equation is first swept, until no value moves by 1e-11 of itself. Near a discount of 1 that is too slow,
-and exact policy iteration takes over, until no residual exceeds 1e-12 of the largest value.
+    Q(a, s) = R(a, s) + γ·Σ P(s′|s, a)·V(s′)
+    V(s)    = maxₐ Q(a, s)
+
+Actions within rounding of the best share the probability. Without a horizon the equation is first solved by `sweeps`,
+which need no factorisation. Near a discount of 1 they are too slow, and exact policy iteration takes over.
+
+Example:
+    In state 0, action 0 pays 1 and stays, and action 1 pays 5 and ends the episode. Staying for ever is worth
+    1/(1 − γ), so only a patient agent stays.
+
+    >>> from scipy import sparse
+    >>> dynamics = Dynamics(sparse.csr_array([[1.0, 0], [0, 1], [0, 1], [0, 1]]), terminal=np.array([False, True]))
+    >>> reward = np.array([[1.0, 0], [5, 0]])
+    >>> stationary(dynamics, reward, discount=0.5).round(6)
+    array([5., 0.])
+    >>> value = stationary(dynamics, reward, discount=0.9)
+    >>> value.round(6)
+    array([10.,  0.])
+    >>> backup(dynamics, reward, 0.9, value).policy[:, 0]
+    array([1., 0.])
+
+References:
+    Puterman, M. L. (1994). Markov Decision Processes: Discrete Stochastic Dynamic Programming. Wiley. Chapter 6.
 """
 
 import numpy as np
 
 from forage_envs.layout import Array
-from irl.planning.banded import kernel
+from irl.planning import sweeps
 from irl.planning.dynamics import Dynamics
 from irl.planning.soft import Backup, Discount
 
-_TOLERANCE = 1e-12
-_TIE = 1e-10
-_PAIRS_OF_SWEEPS = 6
-_ROUNDS = 40
+_TIE = 1e-10  # actions whose values differ by less than this fraction are equally good
+_SWEEP_TOLERANCE = _TIE / 10  # so that what the sweeps leave undone does not break a tie
+_TOLERANCE = 1e-12  # on policy iteration's residuals, relative to the largest value
+_SPARE_ITERATIONS = 100  # beyond one for each state, which a corridor needs if news of a reward moves a state at a time
 
 
 def backup(dynamics: Dynamics, reward: Array, discount: Discount, later: Array) -> Backup:
-    ahead = dynamics.expect(later)
-    q = reward + discount * ahead
+    """Plan one step back from the (S,) values `later`."""
+    next_value = dynamics.expect(later)
+    q = discount * next_value
+    q += reward
     value = q.max(axis=0)
-    best = q >= value - _TIE * np.abs(value)
-    return Backup(value * dynamics.live, best / best.sum(axis=0), ahead)
+    policy = (q >= value - _TIE * np.abs(value)).astype(float)
+    policy /= policy.sum(axis=0)
+    return Backup(value * dynamics.live, policy, next_value)
 
 
 def stationary(dynamics: Dynamics, reward: Array, discount: Discount) -> Array:
-    """The optimal values."""
-    table, value = dynamics.by_state, np.zeros(dynamics.n_states)
-    by_row = [
-        np.broadcast_to(values, dynamics.shape).T.astype(float, order="C").ravel()
-        for values in (np.where(dynamics.live, reward, 0), discount)
-    ]
-    if _swept(table.indptr.astype(np.uint32), table.indices, table.data, by_row[0], by_row[1], value):
+    """The (S,) optimal values without a horizon.
+
+    Raises:
+        ArithmeticError: If policy iteration does not converge.
+    """
+    value, converged = sweeps.approximate_values(dynamics, reward, discount, _SWEEP_TOLERANCE)
+    if converged:
         return value
-    for _ in range(dynamics.n_states + 100):
+    return _policy_iteration(dynamics, reward, discount, value)
+
+
+def _policy_iteration(dynamics: Dynamics, reward: Array, discount: Discount, value: Array) -> Array:
+    """Replace the values by those of their greedy policy, until they solve the equation."""
+    for _ in range(dynamics.n_states + _SPARE_ITERATIONS):
         q = reward + discount * dynamics.expect(value)
         residual = q.max(axis=0) * dynamics.live - value
         if np.abs(residual).max() <= _TOLERANCE * np.abs(value).max():
             return value
-        chosen = np.eye(dynamics.n_actions)[:, q.argmax(axis=0)]
-        value += dynamics.factorise(chosen, discount)(residual[None])[0]
+        greedy_policy = np.eye(dynamics.n_actions)[:, q.argmax(axis=0)]
+        solve = dynamics.factorise(greedy_policy, discount)
+        value = value + solve(residual[None])[0]
     raise ArithmeticError("Policy iteration did not converge.")
-
-
-@kernel
-def _swept(indptr: Array, column: Array, chances: Array, reward: Array, discount: Array, value: Array) -> bool:
-    """Gauss–Seidel modified policy iteration on `value`, for a bounded number of rounds. True if it converged."""
-    n_states = len(value)
-    n_actions, width, one = (
-        np.uint64(len(reward) // n_states),
-        np.uint64((indptr[1:] - indptr[:-1]).max()),
-        np.uint64(1),
-    )
-    if width * n_states > 4 * len(column):
-        return False  # one very long row would waste the padded table below
-    paid, others, shares = np.empty(n_states), np.zeros((n_states, width), np.uint32), np.empty((n_states, width))
-    # Four quarters are swept at once, so that the processor need not wait for each value in turn.
-    quarter = (n_states + 3) // 4
-    steps = np.arange(4 * quarter)
-    forward = (steps // 4 + steps % 4 * quarter).astype(np.uint64)
-    forward = forward[forward < n_states]
-    orders = np.stack((forward, forward[::-1].copy()))
-    slowest = discount.max() ** 2
-    for turn in range(_ROUNDS):
-        settled = True
-        for state in orders[turn % 2]:
-            best, chosen = -np.inf, state
-            for row in range(state * n_actions, (state + one) * n_actions):
-                ahead = 0.0
-                for entry in range(indptr[row], indptr[row + one]):
-                    ahead += chances[entry] * value[np.uint32(column[entry])]
-                q = reward[row] + discount[row] * ahead
-                best, chosen = max(q, best), row if q > best else chosen
-            # Each state is held to its own scale, since far from any reward the values are tiny yet still decide.
-            settled &= abs(best - value[state]) <= _TIE / 10 * (abs(best) + abs(reward[chosen]))
-            value[state] = best
-            first = np.uint64(indptr[chosen])
-            paid[state] = reward[chosen]
-            for j in range(width):
-                stored = first + j < indptr[chosen + one]
-                others[state, j] = column[first + j] if stored else state
-                shares[state, j] = discount[chosen] * chances[first + j] if stored else 0.0
-        if settled:
-            return True
-        _follow(orders, paid, others, shares, value, slowest)
-    return False
-
-
-@kernel
-def _follow(orders: Array, paid: Array, others: Array, shares: Array, value: Array, slowest: float) -> None:
-    """Sweep one policy back and forth. What is then left shrinks geometrically, so that series is summed at once."""
-    before = latest = value
-    for pair in range(_PAIRS_OF_SWEEPS):
-        start = value.copy()
-        for order in orders:
-            for state in order:
-                total = paid[state]
-                for j in range(np.uint64(others.shape[1])):
-                    total += shares[state, j] * value[others[state, j]]
-                value[state] = total
-        if pair >= _PAIRS_OF_SWEEPS - 2:
-            before, latest = latest, value - start
-    rate = min((latest * before).sum() / max((before * before).sum(), 1e-300), slowest)
-    if rate > 0:
-        value += latest * (rate / (1 - rate))

@@ -1,9 +1,29 @@
-"""Soft planning: Q = R + γ·P·V, V = logsumexp Q, π = exp(Q − V).
+"""Soft planning, the model of choice behind maximum causal entropy and the dynamic logit.
 
-A masked action has reward −∞. The discount is a number or, where actions differ in length, an (A, S) array.
-The stationary equation is solved by Newton's method, which is soft policy iteration and converges from any start.
-It stops after a step of under 1e-6, which leaves a residual under 1e-12. Where values are too large for that, it
-stops when each residual is within 1e-12 of its value, or one step after all are within 1e-12 of the largest.
+    Q(a, s) = R(a, s) + γ·Σ P(s′|s, a)·V(s′)
+    V(s)    = log Σₐ exp Q(a, s)
+    π(a|s)  = exp(Q(a, s) − V(s))
+
+A *backup* T takes the V of the next step through these lines to the V of this one. Without a horizon, V is the fixed
+point V = T(V). The derivative of T is γ·P_π, so a step of Newton's method adds (I − γ·P_π)⁻¹·(T(V) − V) to V. That is
+soft policy iteration, and converges from any start.
+
+Example:
+    In state 0, action 0 stays and action 1 ends the episode. Neither pays. At a discount of 0.5, exp V = exp(V/2) + 1,
+    so exp(V/2) is the golden ratio, and the probability of staying is its reciprocal.
+
+    >>> from scipy import sparse
+    >>> dynamics = Dynamics(sparse.csr_array([[1.0, 0], [0, 1], [0, 1], [0, 1]]), terminal=np.array([False, True]))
+    >>> result, solve = stationary(dynamics, reward=np.zeros((2, 2)), discount=0.5)
+    >>> np.exp(result.value / 2).round(3)
+    array([1.618, 1.   ])
+    >>> result.policy[:, 0].round(3)
+    array([0.618, 0.382])
+
+References:
+    Rust, J. (1987). Optimal replacement of GMC bus engines: an empirical model of Harold Zurcher. Econometrica 55.
+    Ziebart, B. D., Bagnell, J. A. and Dey, A. K. (2010). Modeling interaction via the principle of maximum causal
+    entropy. ICML.
 """
 
 from typing import NamedTuple
@@ -14,63 +34,129 @@ from forage_envs.layout import Array
 from irl.planning.dynamics import Dynamics
 from irl.planning.linear import Solve
 
-Discount = float | Array
+Discount = float | Array  # a number or, where actions differ in length, (A, S)
 
-_TOLERANCE = 1e-12
-_UNMOVED = 1e-6  # a change in V whose square is negligible, and that leaves the factors good for derivatives
-_SETTLED = 0.05
-_MOST_STEPS = 1000
+_TOLERANCE = 1e-12  # on a residual, relative to 1 + |V|: a few thousand times the rounding error of a double
+_FINAL_STEP = 1e-6  # a Newton step leaves a residual of about its square, so one this small meets the tolerance
+_MOST_STEPS = 1000  # only ends a search that has broken down, as on a reward that is not a number
+
+# Costly factors serve for further steps, so long as all three of these hold.
+_REUSE_BELOW_RESIDUAL = 0.05  # the policy, which the factors depend on, has nearly stopped changing
+_REUSE_BELOW_RATIO = 0.25  # of one residual to the one before: the old factors still converge quickly
+_REUSE_ABOVE_STEP = 5 * _FINAL_STEP  # after a smaller step the next may be the last, which needs new factors anyway
 
 
 class Backup(NamedTuple):
+    """One step of planning."""
+
     value: Array  # (S,)
     policy: Array  # (A, S)
-    next_value: Array  # (A, S): P·V of the values that were backed up
+    next_value: Array  # (A, S): P·V of the values that were backed up, before discounting
 
 
 def backup(dynamics: Dynamics, reward: Array, discount: Discount, later: Array, out: Array | None = None) -> Backup:
-    """`out` is an (A, S) array to hold the policy."""
-    ahead = dynamics.expect(later)
-    policy = np.multiply(ahead, discount, out=out)
-    policy += reward
-    value = np.maximum.reduce(policy)
-    policy -= value
-    np.exp(policy, out=policy)
+    """Plan one step back.
+
+    Args:
+        dynamics: The transitions.
+        reward: (A, S).
+        discount: The factor on the next step's values.
+        later: The (S,) values at the next step.
+        out: An (A, S) array to hold the policy, in place of a new one.
+    """
+    next_value = dynamics.expect(later)
+    # One array holds Q and then the policy, since fresh memory would cost as much as the arithmetic.
+    q = np.multiply(next_value, discount, out=out)
+    q += reward
+    value = np.maximum.reduce(q)
+    q -= value  # so that exp cannot overflow
+    policy = np.exp(q, out=q)
     total = np.add.reduce(policy)
     policy /= total
     value += np.log(total)
     value *= dynamics.live
-    return Backup(value, policy, ahead)
+    return Backup(value, policy, next_value)
 
 
 def stationary(
     dynamics: Dynamics, reward: Array, discount: Discount, start: Array | None = None, solve: Solve | None = None
 ) -> tuple[Backup, Solve]:
-    """The fixed point, and the factorised I − γ·P_π, which turns any E_π[∂Q] at fixed V into ∂V.
+    """Solve V = T(V) by Newton's method.
 
-    `start` and `solve` may come from a nearby problem.
+    It stops at the first of these:
+
+    1. A Newton step was under 1e-6. The policy and factors from just before that step are returned with its values.
+    2. Every residual is within 1e-12 of its own state's value.
+    3. A Newton step was taken from where every residual was within 1e-12 of the largest value. Where values are huge,
+       their rounding errors can keep the first two from ever holding.
+
+    Args:
+        dynamics: The transitions.
+        reward: (A, S).
+        discount: The factor on the next step's values.
+        start: The values of a nearby problem. The default is 0.
+        solve: The solver of a nearby problem. It is used only where factorising is costly.
+
+    Returns:
+        The backup at the fixed point, and the solver of its I − γ·P_π, which turns any E_π[∂Q] at fixed V into ∂V.
+
+    Raises:
+        ArithmeticError: If it does not converge.
     """
     value = np.zeros(dynamics.n_states) if start is None else start
-    close, size, stride = False, np.inf, np.inf
+    is_costly = dynamics.elimination.is_costly
+    previous_error = step_size = np.inf
+    is_polished = False
     for _ in range(_MOST_STEPS):
-        step = backup(dynamics, reward, discount, value)
-        residual = step.value - value
-        error, allowed = np.abs(residual), _TOLERANCE * (1 + np.abs(value))
-        done, size, last = close or (error <= allowed).all(), error.max(), size
-        # Where factors are dear, old ones serve until the last step, so long as they shrink the residual quickly.
-        stale = dynamics.elimination.is_costly and not done and size < min(last / 4, _SETTLED) and stride > 5 * _UNMOVED
-        if fresh := solve is None or not stale:
-            solve = None  # frees the old factors first
-        solve = solve or dynamics.factorise(step.policy, discount)
-        if done:
-            return step, solve
-        correction = solve(residual[None])[0]
-        value, stride, close = value + correction, np.abs(correction).max(), fresh and size <= allowed.max()
-        if fresh and stride < _UNMOVED:
-            return step._replace(value=value), solve
+        result = backup(dynamics, reward, discount, value)
+        residual = result.value - value
+        error = np.abs(residual).max()
+        is_near = error <= _TOLERANCE * (1 + np.abs(value).max())
+        is_solved = is_polished or (is_near and _each_is_within_tolerance(residual, value))
+
+        if is_solved or not (is_costly and _old_factors_serve(error, previous_error, step_size)):
+            solve = None  # frees the old factors before new ones are made
+        is_newton_step = solve is None
+        if solve is None:
+            solve = dynamics.factorise(result.policy, discount)
+        if is_solved:
+            return result, solve
+
+        step = solve(residual[None])[0]
+        value = value + step
+        step_size = np.abs(step).max()
+        if is_newton_step and step_size < _FINAL_STEP:
+            return Backup(value, result.policy, result.next_value), solve
+        is_polished = is_newton_step and is_near
+        previous_error = error
     raise ArithmeticError(f"Soft planning did not converge in {_MOST_STEPS} Newton steps.")
 
 
+def _each_is_within_tolerance(residual: Array, value: Array) -> bool:
+    return bool((np.abs(residual) <= _TOLERANCE * (1 + np.abs(value))).all())
+
+
+def _old_factors_serve(error: float, previous_error: float, previous_step: float) -> bool:
+    """Whether an earlier policy's factors will do for the next step. The errors are the largest residuals."""
+    return (
+        error < _REUSE_BELOW_RESIDUAL
+        and error < _REUSE_BELOW_RATIO * previous_error
+        and previous_step > _REUSE_ABOVE_STEP
+    )
+
+
 def backup_slopes(dynamics: Dynamics, policy: Array, discount: Discount, direct: Array, later: Array) -> Array:
-    """∂V (P, S) of one backup, from `direct` = E_π[∂Q] at fixed later values, and those values' own slopes."""
-    return direct + np.einsum("as,asp->ps", policy * discount, dynamics.expect(later.T))
+    """The derivatives of one backup's values in K parameters: ∂V = E_π[∂Q at fixed later values + γ·P·∂V later].
+
+    Args:
+        dynamics: The transitions.
+        policy: The backup's (A, S) policy.
+        discount: The factor on the next step's values.
+        direct: The (K, S) slopes E_π[∂Q], with the later values held fixed.
+        later: The (K, S) slopes of the later values.
+
+    Returns:
+        The (K, S) slopes of the values.
+    """
+    through_later: Array = np.einsum("as,ask->ks", policy * discount, dynamics.expect(later.T))
+    return direct + through_later
