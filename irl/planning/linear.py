@@ -81,10 +81,14 @@ class Elimination:
         if storage is not None:
             factors = banded.factorise(storage, probabilities, weights, scale)
             return lambda right_sides: banded.substitute(storage, factors, np.ascontiguousarray(right_sides))
-        weight_of_entry = np.repeat(scale * weights.T, np.diff(self._entries.row_start))
-        chain = _between_states(self._entries, probabilities * weight_of_entry)
-        system = sparse.eye_array(chain.shape[0], format="csr") - chain
+        system = _sparse_system(self._entries, probabilities, scale * weights)
         return _gmres_solver(system) if self.is_iterative else _superlu_solver(system)
+
+
+def _sparse_system(entries: banded.Entries, probabilities: Array, weights: Array) -> sparse.csr_array:
+    """The matrix I − W."""
+    chain = _between_states(entries, probabilities * np.repeat(weights.T, np.diff(entries.row_start)))
+    return sparse.eye_array(chain.shape[0], format="csr") - chain
 
 
 def _between_states(entries: banded.Entries, values: Array) -> sparse.csr_array:
