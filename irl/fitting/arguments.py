@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
+from forage_envs.errors import InputError
 from forage_envs.task import Task
 from irl.data.dataset import Dataset
 from irl.data.trials import Trials
@@ -28,6 +29,8 @@ def model_and_data(subject: Subject, observations: Observations) -> tuple[Model 
     """Sort out the first two arguments of `fit` and its like. The model is None where the usual one is meant."""
     if isinstance(subject, Model):
         return subject, as_dataset(observations)
+    if isinstance(subject, type) and issubclass(subject, Model):
+        raise InputError(f"Give a model such as {subject.__name__}(), and not the class itself.")
     if observations is None:
         return None, as_dataset(subject)
     if isinstance(subject, list | tuple) and isinstance(observations, list | tuple):

@@ -94,12 +94,9 @@ class Term:
     def log_probabilities(self, theta: Array, workspace: Workspace, *, with_slopes: bool = True) -> tuple[Array, Array]:
         """Give the log-probability of each of the C cells, and their (P, C) slopes."""
         values, slopes = self.logits(theta, workspace, with_slopes=with_slopes)
-        expected_shape = (len(theta) if with_slopes else len(slopes), *self.allowed.shape)
-        if values.shape != self.allowed.shape or slopes.shape != expected_shape:
-            raise InputError(
-                f"The model gave logits of shape {values.shape} and slopes of shape {slopes.shape}. With (parameters, "
-                f"actions, situations) = {(len(theta), *self.allowed.shape)}, they need the last two and all three."
-            )
+        self._require_shapes(values, slopes if with_slopes else None)
+        if not with_slopes:
+            slopes = np.empty((0, *values.shape))
         log_p, slopes = Logits(np.where(self.allowed, values, IMPOSSIBLE), slopes).normalised()
         return log_p.ravel(), slopes.reshape(len(slopes), log_p.size)
 
@@ -112,6 +109,16 @@ class Term:
         """Give the log-likelihood, and its gradient from the slopes of every cell."""
         log_p, slopes = self.log_probabilities(theta, workspace)
         return float(self.tally.counts @ log_p), slopes @ self.tally.counts
+
+    def _require_shapes(self, values: Array, slopes: Array | None) -> None:
+        """Catch a mistake in a user's model, which broadcasting could hide."""
+        shape = len(self.parameters), *self.allowed.shape
+        if values.shape != shape[1:]:
+            raise InputError(f"The model gave logits of shape {values.shape}; (actions, situations) is {shape[1:]}.")
+        if slopes is not None and slopes.shape != shape:
+            raise InputError(
+                f"The model gave slopes of shape {slopes.shape}; (parameters, actions, situations) is {shape}."
+            )
 
 
 def _require_within(horizon: int, decisions: Decisions) -> None:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+import numpy as np
 from typing_extensions import override
 
-from forage_envs.errors import InputError
+from forage_envs.errors import InputError, listed
 from forage_envs.layout import Array
 from forage_envs.task import Task
 from irl.data.dataset import Dataset
@@ -75,7 +76,10 @@ class Wrapper(Model):
 
         def adjusted_logits(theta: Array, workspace: Workspace, *, with_slopes: bool) -> Logits:
             logits = base_logits(theta[:n_inherited], workspace, with_slopes=with_slopes)
-            return self.adjust(logits, theta[n_inherited:], task, situations)
+            adjusted = self.adjust(logits, theta[n_inherited:], task, situations)
+            if np.isnan(adjusted.values).any() and not np.isnan(logits.values).any():
+                raise self._not_a_number(task, theta)
+            return adjusted
 
         return adjusted_logits
 
@@ -105,3 +109,7 @@ class Wrapper(Model):
     @override
     def usable(self, data: Dataset) -> Dataset:
         return self.base.usable(data)
+
+    def _not_a_number(self, task: Task, theta: Array) -> InputError:
+        values = (f"{parameter.key}={value:g}" for parameter, value in zip(self.parameters(task), theta, strict=True))
+        return InputError(f"{type(self).__name__} gave logits that are not a number at {listed(values)}.")
