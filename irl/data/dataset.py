@@ -125,7 +125,7 @@ class Dataset:
         columns = self.columns.reset_index(drop=True)
         shared = columns.columns.intersection(table.columns)
         repeated = [name for name in shared if columns[name].tolist() == table[name].tolist()]
-        return table.join(columns.drop(columns=repeated), rsuffix=" (sheet)")
+        return table.join(columns.drop(columns=repeated).rename(columns={name: f"{name} (sheet)" for name in shared}))
 
     @property
     def rows(self) -> "pd.DataFrame":

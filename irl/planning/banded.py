@@ -13,9 +13,6 @@ Rows and columns are numbered in elimination order. Here are two blocks, with ba
     · o · b b
 
 One flat array stores the band, row after row, and then the outer entries.
-
-References:
-    George, A. and Liu, J. W. H. (1981). Computer Solution of Large Sparse Positive Definite Systems. Prentice-Hall.
 """
 
 from typing import NamedTuple

@@ -7,9 +7,6 @@ eliminating the blocks in that order then decides the method:
   eliminated by `banded`.
 - A wide band, as in a large grid, goes to SuperLU.
 - Where states are so well connected that the factors would be dense, GMRES iterates instead.
-
-References:
-    Duff, I. S., Erisman, A. M. and Reid, J. K. (1986). Direct Methods for Sparse Matrices. Oxford University Press.
 """
 
 from collections.abc import Callable

@@ -22,7 +22,7 @@ Example:
     array([1., 0.])
 
 References:
-    Puterman, M. L. (1994). Markov Decision Processes: Discrete Stochastic Dynamic Programming. Wiley. Chapter 6.
+    Zheng (2023), §2.2.1.1 and Algorithm 1, which reach the same fixed point by sweeps alone.
 """
 
 import numpy as np

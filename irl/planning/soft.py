@@ -21,9 +21,7 @@ Example:
     array([0.618, 0.382])
 
 References:
-    Rust, J. (1987). Optimal replacement of GMC bus engines: an empirical model of Harold Zurcher. Econometrica 55.
-    Ziebart, B. D., Bagnell, J. A. and Dey, A. K. (2010). Modeling interaction via the principle of maximum causal
-    entropy. ICML.
+    Zheng (2023), §2.2.1.1 and Algorithm 2, which reach the same fixed point by sweeps.
 """
 
 from typing import NamedTuple

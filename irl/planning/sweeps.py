@@ -5,9 +5,6 @@ A *sweep* updates the states one after another in place, so each update sees tho
 1. One sweep gives each state the value of its best action. If no value moved, the equation is solved.
 2. Several sweeps, back and forth, evaluate the policy of those actions. Reading one action a state, they are cheap.
 3. What further sweeps would add is nearly a geometric series, so its sum is added at once.
-
-References:
-    Puterman, M. L. (1994). Markov Decision Processes: Discrete Stochastic Dynamic Programming. Wiley. Chapter 6.
 """
 
 import math
