@@ -3,10 +3,12 @@
 from collections.abc import Collection, Iterable
 from itertools import islice
 from numbers import Integral
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+
+_GIGABYTE = 10**9
+_MOST_SETTINGS_LISTED = 30
 
 
 class InputError(ValueError):
@@ -14,36 +16,44 @@ class InputError(ValueError):
 
 
 def listed(names: Iterable[object], most: int = 20) -> str:
-    """Names joined for a message, cut short when there are many."""
+    """Join names for a message, and cut the list short after `most` of them."""
     shown = [str(name) for name in islice(names, most + 1)]
-    return ", ".join(shown[:most]) + (", …" if len(shown) > most else "")
+    if len(shown) > most:
+        shown[most] = "…"
+    return ", ".join(shown)
 
 
 def require_choice(name: str, value: object, choices: Iterable[object]) -> None:
+    """Refuse a value that is not among the choices."""
     known = list(choices)
     if value not in known:
         raise InputError(f"{name} must be one of {listed(known)}, not {value!r}.")
 
 
 def require_settings(owner: str, given: Iterable[str], known: Collection[str]) -> None:
-    if unknown := [name for name in given if name not in known]:
-        raise InputError(f"{owner} has no setting {listed(unknown)}. Its settings are {listed(known, 30)}.")
+    """Refuse the names of settings that `owner` does not have."""
+    unknown = [name for name in given if name not in known]
+    if unknown:
+        settings = listed(known, _MOST_SETTINGS_LISTED)
+        raise InputError(f"{owner} has no setting {listed(unknown)}. Its settings are {settings}.")
 
 
 def require_count(name: str, value: object, least: int = 1) -> None:
+    """Refuse anything but a whole number of at least `least`."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
 
 
 def require_size(what: str, entries: int, limit: int, bytes_each: int, remedy: str) -> None:
-    """Refuse a table before any of it is allocated."""
+    """Refuse a table of more than `limit` entries, before any of it is allocated."""
     if entries > limit:
-        gigabytes = entries * bytes_each // 10**9
+        gigabytes = entries * bytes_each // _GIGABYTE
         needed = f"about {gigabytes + 1:,} GB" if gigabytes < 10**9 else "over a billion GB"
         raise InputError(f"{what} is too large: it would need {needed} of memory. {remedy}")
 
 
-def as_numbers(name: str, given: Any) -> NDArray[Any]:
+def as_numbers(name: str, given: ArrayLike) -> NDArray[np.float64]:
+    """Copy the input into a new array of floats."""
     try:
         return np.array(given, dtype=float, order="C")
     except (TypeError, ValueError) as error:

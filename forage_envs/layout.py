@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from forage_envs.errors import InputError, listed
 
 Array = NDArray[Any]
+Start = str | float | Sequence[str | float] | Array  # a label, a pair of labels, or coordinates
 
 
 class Layout:
@@ -21,27 +22,29 @@ class Layout:
         self.labels = None if labels is None else tuple(map(str, labels))
 
     def label(self, state: int) -> str:
+        """Name a state."""
         return str(state) if self.labels is None else self.labels[state]
 
     def start_label(self, state: int) -> str:
         """Name a state as a user would name it as a start."""
         return self.label(state)
 
-    def locate(self, start: Any) -> int:
-        """The state that a user means by `start`."""
-        if self.labels is None or start not in self.labels:
-            known = f" or one of {listed(self.labels)}" if self.labels else ""
-            raise InputError(f"Unknown start {start!r}. Give a state's number{known}.")
+    def locate(self, start: Start) -> int:
+        """Find the state that a user means by `start`."""
+        if self.labels is None:
+            raise InputError(f"Unknown start {start!r}. Give a state's number.")
+        if start not in self.labels:
+            raise InputError(f"Unknown start {start!r}. Give a state's number or one of {listed(self.labels)}.")
         return self.labels.index(start)
 
     def seen_by(self, player: int) -> "Layout":
-        """The same states from the side of one player of a game."""
+        """Describe the same states from the side of one player of a game."""
         return self
 
     def coordinates(self) -> Array | None:
-        """A compact (S, D) description of the states within [0, 1], where the world has one."""
+        """Give a compact (S, D) description of the states within [0, 1], where the world has one."""
         return None
 
     def text(self, state: int, reward: Array) -> str:
-        """The world in characters. `reward` is what each state pays."""
+        """Draw the world in characters. `reward` is what each state pays."""
         return f"state {self.label(state)}"

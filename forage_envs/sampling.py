@@ -1,4 +1,9 @@
-"""Constant-time draws from the rows of a sparse probability table, by Walker's alias method."""
+"""Constant-time draws from the rows of a sparse probability table, by Walker's alias method.
+
+A row of n entries gets n equally likely slots, one for each entry. An entry with a probability below 1/n is *light*:
+it does not fill its slot. One above 1/n is *heavy*. The rest of each slot is given to one heavy entry, its *alias*.
+A draw picks a slot, and then either the slot's own entry or its alias.
+"""
 
 from itertools import pairwise
 
@@ -7,57 +12,114 @@ from scipy import sparse
 
 from forage_envs.layout import Array
 
-_UNIT = 2**40  # whole-number probabilities, so that every row's surplus meets its shortfall exactly
-_CHUNK = 2**20  # entries set up at once, which bounds scratch memory and keeps the sums within int64
+_SLOT = 2**40  # the mass of a full slot; masses are whole numbers, so that a row's surplus meets its shortfall exactly
+_CHUNK = 2**20  # entries set up at once, which bounds scratch memory and keeps the running totals within int64
 
 
 class Sampler:
     """Draws stored entries of a CSR matrix whose rows are distributions.
 
-    Each row has one slot for each entry. A uniform number times the row's width picks a slot by its whole
-    part; it keeps that slot's entry if it is below `cut[slot]` and takes `alias[slot]` otherwise.
+    A uniform number times the row's width is a position among the row's slots. Its whole part picks the slot.
+
+    Attributes:
+        first: Each row's first slot. Slots are numbered as the stored entries are.
+        width: Each row's number of slots.
+        cut: For each slot, the position below which its own entry is drawn.
+        alias: For each slot, the entry that is drawn otherwise.
+        column: Each entry's column.
+        certain: Whether no row has more than one entry.
     """
 
     def __init__(self, table: sparse.csr_array) -> None:
-        self.first = table.indptr[:-1].astype(np.intp)
-        self.width = np.diff(table.indptr).astype(float)
-        self.column = table.indices
+        self.first: Array = table.indptr[:-1].astype(np.intp)
+        self.width: Array = np.diff(table.indptr).astype(float)
+        self.column: Array = table.indices
         self.certain = bool(self.width.max() <= 1)
-        self.cut = np.empty(table.nnz)
-        self.alias = np.empty(table.nnz, table.indptr.dtype)
-        edges = np.unique(np.append(np.searchsorted(table.indptr, np.arange(0, table.nnz, _CHUNK)), table.shape[0]))
-        for low, high in pairwise(edges):
-            begin, end = table.indptr[low], table.indptr[high]
-            cut, alias = _pair_up(table.data[begin:end], np.diff(table.indptr[low : high + 1]))
-            self.cut[begin:end], self.alias[begin:end] = cut, alias + begin
+        self.cut: Array = np.empty(table.nnz)
+        self.alias: Array = np.empty(table.nnz, table.indptr.dtype)
+        for first_row, end_row in pairwise(_chunk_bounds(table)):
+            row_bounds = table.indptr[first_row : end_row + 1]
+            chunk = slice(row_bounds[0], row_bounds[-1])
+            cut, alias = _alias_tables(table.data[chunk], np.diff(row_bounds))
+            self.cut[chunk] = cut
+            self.alias[chunk] = alias + chunk.start
 
     def entries(self, rows: Array, rng: np.random.Generator) -> Array:
-        slots = self.first.take(rows)
+        """Draw one entry from each of the rows, and give its place in `table.data`."""
+        slots: Array = self.first.take(rows)
         if self.certain:
             return slots
-        spot = rng.random(len(rows))
-        spot *= self.width.take(rows)
-        slots += spot.astype(np.intp)
-        return np.where(spot < self.cut.take(slots), slots, self.alias.take(slots))
+        positions = rng.random(len(rows))
+        positions *= self.width.take(rows)
+        slots += positions.astype(np.intp)
+        return np.where(positions < self.cut.take(slots), slots, self.alias.take(slots))
 
     def draw(self, rows: Array, rng: np.random.Generator) -> Array:
-        return self.column.take(self.entries(rows, rng))
+        """Draw one column from each of the rows."""
+        columns: Array = self.column.take(self.entries(rows, rng))
+        return columns
 
 
-def _pair_up(probabilities: Array, widths: Array) -> tuple[Array, Array]:
-    """Fill each light slot from the heavy entries in turn, for all rows at once, using running totals."""
+class ScalarSampler:
+    """A sampler for one row at a time. It reads memory views, which give Python numbers without NumPy's overhead."""
+
+    def __init__(self, sampler: Sampler) -> None:
+        self.first = sampler.first.data
+        self.width = sampler.width.data
+        self.cut = sampler.cut.data
+        self.alias = sampler.alias.data
+        self.column = sampler.column.data
+
+    def entry(self, row: int, uniform: float) -> int:
+        """Give the entry of the row that a uniform random number picks."""
+        position = uniform * self.width[row]
+        slot = self.first[row] + int(position)
+        return slot if position < self.cut[slot] else self.alias[slot]
+
+
+def _chunk_bounds(table: sparse.csr_array) -> Array:
+    """Give the row numbers that split the table into runs of about `_CHUNK` entries."""
+    first_rows = np.searchsorted(table.indptr, np.arange(0, table.nnz, _CHUNK))
+    return np.unique(np.append(first_rows, table.shape[0]))
+
+
+def _alias_tables(probabilities: Array, widths: Array) -> tuple[Array, Array]:
+    """Give each slot's cut and alias, for consecutive rows of the given widths."""
     widths = widths[widths > 0]
     first = np.cumsum(widths) - widths
     row = np.repeat(np.arange(len(widths)), widths)
-    mass = np.rint(probabilities * widths[row] * _UNIT).astype(np.int64)
-    largest = np.flatnonzero(mass == np.maximum.reduceat(mass, first)[row])
-    mass[largest[np.searchsorted(largest, first)]] += widths.astype(np.int64) * _UNIT - np.add.reduceat(mass, first)
+    mass = np.rint(probabilities * widths[row] * _SLOT).astype(np.int64)
 
-    light, heavy = np.flatnonzero(mass < _UNIT), np.flatnonzero(mass > _UNIT)
-    shortfall, surplus = np.cumsum(_UNIT - mass[light]), np.cumsum(mass[heavy] - _UNIT)
+    # Each row's largest entry absorbs the row's rounding error.
+    rounding_error = np.add.reduceat(mass, first) - widths.astype(np.int64) * _SLOT
+    maxima = np.flatnonzero(mass == np.maximum.reduceat(mass, first)[row])
+    first_maxima = maxima[np.searchsorted(maxima, first)]
+    mass[first_maxima] -= rounding_error
+
+    own_mass, alias = _fill_slots(mass)
+    place_in_row = np.arange(len(mass)) - first[row]
+    return place_in_row + own_mass / _SLOT, alias
+
+
+def _fill_slots(mass: Array) -> tuple[Array, Array]:
+    """Fill the light slots from the heavy entries in turn. Give the mass that each slot keeps, and its alias.
+
+    Lay the shortfalls end to end on one line, and the surpluses on another. A light slot is filled by the heavy entry
+    whose surplus lies where its own shortfall begins. The two lines agree at the end of every row, so all rows can be
+    done at once and none borrows from another.
+    """
+    light = np.flatnonzero(mass < _SLOT)
+    heavy = np.flatnonzero(mass > _SLOT)
+    shortfall = _SLOT - mass[light]
+    shortfall_ends = np.cumsum(shortfall)
+    surplus_ends = np.cumsum(mass[heavy] - _SLOT)
+
     alias = np.arange(len(mass))
-    alias[light] = heavy[np.searchsorted(surplus, shortfall - (_UNIT - mass[light]), side="right")]
-    # A heavy entry that gives too much becomes light itself, and the next heavy one fills its slot.
-    mass[heavy] = _UNIT - (shortfall[np.searchsorted(shortfall, surplus)] - surplus)
+    alias[light] = heavy[np.searchsorted(surplus_ends, shortfall_ends - shortfall, side="right")]
+
+    # A heavy entry fills its last light slot whole, so it may give more than its surplus. The next one makes that up.
+    overdraft = shortfall_ends[np.searchsorted(shortfall_ends, surplus_ends)] - surplus_ends
+    own_mass = mass.copy()
+    own_mass[heavy] = _SLOT - overdraft
     alias[heavy[:-1]] = heavy[1:]
-    return np.arange(len(mass)) - first[row] + mass / _UNIT, alias
+    return own_mass, alias
