@@ -6,9 +6,10 @@ from forage_envs.envs.registry import make_env, register_worlds
 from forage_envs.envs.single import TabularEnv
 from forage_envs.envs.vector import TabularVectorEnv
 from forage_envs.errors import InputError
-from forage_envs.exchange import from_gymnasium, load_model, save_model, to_dense, to_toy_text
+from forage_envs.exchange import from_gymnasium, to_dense, to_toy_text
 from forage_envs.game import TabularGame
 from forage_envs.model import TabularModel
+from forage_envs.storage import load_model, save_model
 from forage_envs.worlds.competition import competition_game
 from forage_envs.worlds.platforms import PlatformArray, polygon
 

@@ -1,120 +1,173 @@
-"""Models to and from other libraries' tables, and to and from files."""
+"""Models to and from the tables that other libraries use."""
 
-import zipfile
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Protocol, SupportsIndex
 
+import gymnasium as gym
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
 from forage_envs.errors import InputError, require_size
-from forage_envs.files import PathLike, replacing
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel, Weights
 
-ToyTextTable = dict[int, dict[int, list[tuple[float, int, float, bool]]]]
+Outcome = tuple[float, int, float, bool]  # probability, next state, reward, terminated
+ToyTextTable = dict[int, dict[int, list[Outcome]]]
 
-FORMAT = 1
-_MOST_DENSE = 250_000_000
-_MOST_TUPLES = 10_000_000
-_MOST_STORED_BYTES = 4 * 10**9
-_ARRAYS = ("initial", "terminal", "base_reward", "action_mask", "durations")
+# Each of the two limits comes to 2 GB.
+_MOST_DENSE_ENTRIES = 250_000_000
+_BYTES_PER_DENSE_ENTRY = 8
+_MOST_OUTCOMES = 10_000_000
+_BYTES_PER_OUTCOME = 200
+
+_SMALLEST_DIVISOR = 1e-300  # keeps the mean reward of a transition of probability 0 at 0
 
 
-def from_gymnasium(env: Any) -> TabularModel:
-    """The model of an environment with a toy-text `P` table. Its reward is the feature `reward`.
+class HasToyTextTable(Protocol):
+    """An object that lists its steps as Gymnasium's toy-text environments do."""
 
-    If one state can be entered both with and without ending the episode, endings go to one added state.
+    @property
+    def P(self) -> Mapping[int, Mapping[int, Sequence[Outcome]]]:
+        """The outcomes of each state and action."""
+
+
+class _Outcomes(NamedTuple):
+    """The columns of a toy-text table, with a row for each possible outcome."""
+
+    state: Array
+    action: Array
+    probability: Array
+    next_state: Array
+    reward: Array
+    terminated: Array
+
+
+def from_gymnasium(env: gym.Env[SupportsIndex, SupportsIndex] | HasToyTextTable) -> TabularModel:
+    """Read the model of an environment that has a toy-text table, such as FrozenLake, Taxi or CliffWalking.
+
+    Args:
+        env: An environment, wrapped or not, whose `P[state][action]` is a list of (probability, next state, reward,
+            terminated). Episodes start from its `initial_state_distrib`, or else uniformly from the states that are
+            not terminal.
+
+    Returns:
+        A model with the same states and actions, whose one feature, `reward`, is the environment's reward. If a state
+        can be entered both with and without ending the episode, every ending goes to one added terminal state.
+
+    Example:
+        >>> from_gymnasium(gym.make("FrozenLake-v1"))
+        TabularModel(16 states, 4 actions, features reward)
     """
     inner = getattr(env, "unwrapped", env)
+    # Taxi's fickle passenger changes destination inside `step`, which its table does not show.
     if not hasattr(inner, "P") or getattr(inner, "fickle_passenger", False):
         raise InputError(f"{inner} has no toy-text table P[state][action] that describes all of its steps.")
-    table = inner.P
-    n_states, n_actions = len(table), len(table[0])
-    moves = [(s, a, *move) for s in range(n_states) for a in range(n_actions) for move in table[s][a] if move[0]]
-    state, action, chance, following, reward, done = map(np.array, zip(*moves, strict=True))
-    done = done.astype(bool)
-    terminal = np.bincount(following[done], minlength=n_states) > 0
-    initial = np.asarray(getattr(inner, "initial_state_distrib", ~terminal / max((~terminal).sum(), 1)), float)
+    n_states = len(inner.P)
+    n_actions = len(inner.P[0])
+    outcomes = _read_outcomes(inner.P, n_states, n_actions)
 
-    going_on = sparse.csr_array((chance[~done], (state[~done], following[~done])), (n_states, n_states))
-    going_on.indices, going_on.indptr = sparse.safely_cast_index_arrays(going_on, np.int32)
-    met_alive = np.isfinite(csgraph.dijkstra(going_on, indices=np.flatnonzero(initial), min_only=True))
-    if (met_alive & terminal).any():
-        following, initial = np.where(done, n_states, following), np.append(initial, 0)
-        terminal = np.arange(n_states + 1) == n_states
-    places, shape = (state * n_actions + action, following), (len(terminal) * n_actions, len(terminal))
-    transitions, paid = (sparse.csr_array((values, places), shape) for values in (chance, chance * reward))
+    terminal = np.zeros(n_states, bool)
+    terminal[outcomes.next_state[outcomes.terminated]] = True
+    uniform = ~terminal / max(np.count_nonzero(~terminal), 1)
+    initial = np.asarray(getattr(inner, "initial_state_distrib", uniform), float)
+
+    if (terminal & _reached_without_ending(outcomes, initial)).any():
+        added_state = n_states
+        outcomes = outcomes._replace(next_state=np.where(outcomes.terminated, added_state, outcomes.next_state))
+        initial = np.append(initial, 0)
+        terminal = np.arange(n_states + 1) == added_state
+    return _model_of(outcomes, n_actions, initial, terminal)
+
+
+def _read_outcomes(table: Mapping[int, Mapping[int, Sequence[Outcome]]], n_states: int, n_actions: int) -> _Outcomes:
+    rows = [
+        (state, action, probability, next_state, reward, bool(terminated))
+        for state in range(n_states)
+        for action in range(n_actions)
+        for probability, next_state, reward, terminated in table[state][action]
+        if probability
+    ]
+    return _Outcomes(*map(np.array, zip(*rows, strict=True)))
+
+
+def _reached_without_ending(outcomes: _Outcomes, initial: Array) -> Array:
+    """Flag the states in which an episode can still be running."""
+    continues = ~outcomes.terminated
+    edges = outcomes.state[continues], outcomes.next_state[continues]
+    graph = sparse.csr_array((outcomes.probability[continues], edges), shape=(len(initial), len(initial)))
+    graph.indices, graph.indptr = sparse.safely_cast_index_arrays(graph, np.int32)
+    distances: Array = csgraph.dijkstra(graph, indices=np.flatnonzero(initial), min_only=True)
+    return distances < np.inf
+
+
+def _model_of(outcomes: _Outcomes, n_actions: int, initial: Array, terminal: Array) -> TabularModel:
+    """Build the model. Outcomes of one action that share a next state become one transition, of their mean reward."""
+    cells = outcomes.state * n_actions + outcomes.action, outcomes.next_state
+    shape = (len(terminal) * n_actions, len(terminal))
+    transitions = sparse.csr_array((outcomes.probability, cells), shape=shape)
+    weighted_rewards = sparse.csr_array((outcomes.probability * outcomes.reward, cells), shape=shape)
 
     def mean_reward(states: Array, actions: Array, next_states: Array) -> Array:
-        entries = states * n_actions + actions, next_states
-        return (paid[entries] / np.maximum(transitions[entries], 1e-300))[:, None]
+        wanted = states * n_actions + actions, next_states
+        means: Array = weighted_rewards[wanted] / np.maximum(transitions[wanted], _SMALLEST_DIVISOR)
+        return means[:, None]
 
     return TabularModel(transitions, mean_reward, ["reward"], initial=initial, terminal=terminal)
 
 
 def to_toy_text(model: TabularModel, weights: Weights) -> ToyTextTable:
-    """P[state][action] = [(probability, next state, reward, terminated), …], as `step` behaves."""
+    """Write a model as the table `P` of Gymnasium's toy-text environments.
+
+    Args:
+        model: The model, of up to 10 million transitions.
+        weights: A weight for each feature, by name (a fit will do) or in order.
+
+    Returns:
+        `P[state][action] = [(probability, next state, reward, terminated), …]`. It describes what `step` does, so a
+        masked action has the outcomes of the first allowed one.
+
+    Example:
+        >>> model = TabularModel([[[0, 1]], [[0, 1]]], [[1], [0]], ["food"], terminal=[False, True])
+        >>> to_toy_text(model, {"food": 5})[0]
+        {0: [(1.0, 1, 5.0, True)]}
+    """
     table = model.transitions
-    require_size("A toy-text table of this model", table.nnz, _MOST_TUPLES, 200, "Use model.transitions.")
-    columns = table.data, table.indices, model.transition_reward(weights), model.terminal[table.indices]
-    moves, bounds = list(zip(*(column.tolist() for column in columns), strict=True)), table.indptr.tolist()
+    remedy = "Use model.transitions."
+    require_size("A toy-text table of this model", table.nnz, _MOST_OUTCOMES, _BYTES_PER_OUTCOME, remedy)
+    probabilities = table.data.tolist()
+    next_states = table.indices.tolist()
+    rewards = model.transition_reward(weights).tolist()
+    terminated = model.terminal[table.indices].tolist()
+    outcomes = list(zip(probabilities, next_states, rewards, terminated, strict=True))
+    row_bounds = table.indptr.tolist()
+
+    def outcomes_of(row: int) -> list[Outcome]:
+        return [outcomes[entry] for entry in range(row_bounds[row], row_bounds[row + 1]) if probabilities[entry]]
+
     return {
-        state: {a: [move for move in moves[bounds[row] : bounds[row + 1]] if move[0]] for a, row in enumerate(rows)}
+        state: {action: outcomes_of(row) for action, row in enumerate(rows)}
         for state, rows in enumerate(model.acting_rows().tolist())
     }
 
 
 def to_dense(model: TabularModel) -> tuple[Array, Array]:
-    """Transitions (S, A, S) and expected features (S, A, K)."""
+    """Copy a model's tables into plain arrays.
+
+    Args:
+        model: The model. One whose arrays would take over 2 GB is refused.
+
+    Returns:
+        The (S, A, S) transitions, and the (S, A, K) features, averaged over the next states.
+
+    Example:
+        >>> transitions, features = to_dense(from_gymnasium(gym.make("FrozenLake-v1")))
+        >>> transitions.shape, features.shape
+        ((16, 4, 16), (16, 4, 1))
+    """
     entries = model.n_states * model.n_actions * (model.n_states + len(model.feature_names))
-    require_size("A dense copy of this model", entries, _MOST_DENSE, 8, "Use the sparse model.transitions.")
-    features = model.features.toarray() if sparse.issparse(model.features) else model.features.copy()
-    shape = model.n_states, model.n_actions, -1
+    remedy = "Use the sparse model.transitions."
+    require_size("A dense copy of this model", entries, _MOST_DENSE_ENTRIES, _BYTES_PER_DENSE_ENTRY, remedy)
+    features = model.features.copy() if isinstance(model.features, np.ndarray) else model.features.toarray()
+    shape = (model.n_states, model.n_actions, -1)
     return model.transitions.toarray().reshape(shape), features.reshape(shape)
-
-
-def save_model(model: TabularModel, path: PathLike) -> None:
-    """Write the tables and labels as a NumPy archive without pickles. A world's geometry is not kept."""
-    arrays: dict[str, Any] = {name: getattr(model, name) for name in _ARRAYS if getattr(model, name) is not None}
-    arrays |= {name: np.array(getattr(model, name)) for name in ("feature_names", "state_labels", "action_labels")}
-    features = "features" if model.transition_features is None else "transition_features"
-    for name in ("transitions", features):
-        table = getattr(model, name)
-        parts = ("data", "indices", "indptr", "shape")
-        arrays |= {f"{name}_{p}": getattr(table, p) for p in parts} if sparse.issparse(table) else {name: table}
-    with replacing(path) as scratch, scratch.open("wb") as file:
-        np.savez_compressed(file, format=FORMAT, **arrays)
-
-
-def load_model(path: PathLike) -> TabularModel:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-        require_size(f"The model in {path}", size, _MOST_STORED_BYTES, 3, "The limit is 4 GB of tables.")
-        with np.load(path, allow_pickle=False) as archive:
-            saved = dict(archive)
-        if saved["format"] != FORMAT:
-            raise InputError(f"{path} has format {saved['format']}; this version reads format {FORMAT}.")
-        by_transition = saved.get("transition_features")
-        return TabularModel(
-            _stored(saved, "transitions"),
-            _stored(saved, "features") if by_transition is None else lambda *_: by_transition,
-            saved["feature_names"].tolist(),
-            state_labels=saved["state_labels"].tolist(),
-            action_labels=saved["action_labels"].tolist(),
-            **{name: saved.get(name) for name in _ARRAYS},
-        )
-    except InputError:
-        raise
-    except (zipfile.BadZipFile, KeyError, ValueError, TypeError) as error:
-        raise InputError(f"{path} is not a model written by save_model ({error}).") from None
-
-
-def _stored(saved: dict[str, Array], name: str) -> Any:
-    if name in saved:
-        return saved[name]
-    parts = tuple(saved[f"{name}_{part}"] for part in ("data", "indices", "indptr"))
-    table = sparse.csr_array(parts, tuple(saved[f"{name}_shape"]))
-    table.check_format(full_check=True)
-    return table

@@ -7,7 +7,7 @@ from scipy import stats
 
 import forage_envs
 import irl
-from tests.oracles import model_of, random_problem
+from tests.oracles import model_of
 
 
 @pytest.mark.parametrize(
@@ -43,25 +43,3 @@ def test_tables_out_and_in_again():
     assert np.allclose(again.reward([1]), features[..., 0])
     with pytest.raises(forage_envs.InputError, match="GB"):
         forage_envs.to_dense(model_of("GridWorld", size=100))
-
-
-@pytest.mark.parametrize(
-    "model",
-    [
-        random_problem(0, masked=True, by_transition=True).model,
-        model_of("GridWorld", features="cells"),
-        model_of("ForagingAlone"),
-    ],
-)
-def test_a_saved_model_opens_whole(model, tmp_path):
-    forage_envs.save_model(model, tmp_path / "model.npz")
-    loaded, weights = forage_envs.load_model(tmp_path / "model.npz"), np.arange(len(model.feature_names)) + 1
-    assert np.allclose(loaded.transition_reward(weights), model.transition_reward(weights))
-    assert abs(loaded.transitions - model.transitions).max() < 1e-15
-    assert loaded.state_labels == model.state_labels and (loaded.action_mask == model.action_mask).all()
-
-
-def test_a_pickle_is_never_loaded(tmp_path):
-    np.savez(tmp_path / "model.npz", format=np.array([{}], object))
-    with pytest.raises(forage_envs.InputError, match="not a model"):
-        forage_envs.load_model(tmp_path / "model.npz")
