@@ -1,16 +1,19 @@
-"""Foraging in competition, for PettingZoo. The agents are `dominant_0` and `subordinate_0`."""
+"""Foraging in competition, for PettingZoo. The agents are `dominant_0` and `subordinate_0`.
+
+`parallel_env` has both move at once, and `env` has them take turns.
+"""
 
 from collections.abc import Mapping
 from inspect import signature
-from typing import Any
 
 from pettingzoo import AECEnv
 from pettingzoo.utils import parallel_to_aec
 
 from forage_envs.envs.parallel import TabularParallelEnv
+from forage_envs.envs.types import Setting
 from forage_envs.errors import require_settings
-from forage_envs.worlds.competition import competition_game
-from forage_envs.worlds.moves import default_weights
+from forage_envs.worlds.competition import DEFAULT_STAY_COST, competition_game
+from forage_envs.worlds.moves import DEFAULT_FEATURES, default_weights
 from forage_envs.worlds.platforms import ArraySpec, as_array
 
 
@@ -21,17 +24,72 @@ def parallel_env(
     observation: str = "index",
     max_cycles: int = 100,
     render_mode: str | None = None,
-    **settings: Any,
+    **settings: Setting,
 ) -> TabularParallelEnv:
-    """`weights` may name one role's, as `dominant.food`, or both, as `food`. `settings` go to `competition_game`."""
-    require_settings("competition_v0", settings, [*signature(competition_game).parameters, "max_cycles", "observation"])
-    game = competition_game(array, **settings)
-    defaults = default_weights(as_array(array), game.feature_names, settings.get("stay_cost", 0.0))
+    """Make the environment in which two animals forage on one array, and move at the same time.
+
+    Actions:
+        Each agent names the platform to go to, by its index. Naming its own platform is staying. With `leave=True`,
+        one more action ends its trial.
+
+    Observations:
+        Both agents see the whole state: where each of them is, and which platforms still hold food.
+
+    Rewards:
+        By default, 10.6 for each unit of food and −0.65 for each metre. The dominant takes the food when both arrive
+        together.
+
+    Start:
+        Two different platforms, drawn as in `competition_game`. `reset(options={"start": ("C1", "C2")})` chooses
+        them, with the dominant's first.
+
+    Ending:
+        Both agents terminate with the last food, and one terminates when it leaves. Both are truncated after
+        `max_cycles` moves.
+
+    Args:
+        array: "pentagon", "z", a polygon's number of platforms, `{name: (x, y, food)}` or a `PlatformArray`.
+        weights: Weights to pay in place of the defaults; a fit will do. `dominant.food` is one role's, and `food`
+            is that of both.
+        observation: "index" for the state's number, or "factored" for flags that mark the agent's own platform, the
+            other's, and the platforms with food.
+        max_cycles: The time limit, in moves.
+        render_mode: "ansi", "rgb_array", "human" or None.
+        **settings: `stay_cost`, `features`, `leave`, `speed` and `handling`, as in `competition_game`.
+
+    Returns:
+        A PettingZoo `ParallelEnv`. Its `game` holds the exact tables.
+
+    Example:
+        >>> env = parallel_env(weights={"food": 10, "distance": 0})
+        >>> observations, infos = env.reset(options={"start": ("C1", "C4")})
+        >>> observations, rewards, terminated, truncated, infos = env.step({"dominant_0": 4, "subordinate_0": 4})
+        >>> rewards
+        {'dominant_0': 10.0, 'subordinate_0': 0.0}
+    """
+    known = [*signature(competition_game).parameters, "max_cycles", "observation"]
+    require_settings("competition_v0", settings, known)
+    platforms = as_array(array)
+    game = competition_game(platforms, **settings)
+    defaults = default_weights(
+        platforms,
+        game.feature_names,
+        features=settings.get("features", DEFAULT_FEATURES),
+        stay_cost=settings.get("stay_cost", DEFAULT_STAY_COST),
+    )
     return TabularParallelEnv(
         game, weights or {}, defaults=defaults, observation=observation, max_cycles=max_cycles, render_mode=render_mode
     )
 
 
-def env(*args: Any, **settings: Any) -> AECEnv:
-    """The same game with turns. The second to act does not see the first's move."""
+def env(*args: Setting, **settings: Setting) -> AECEnv:
+    """Make the same game with turns. The second to act does not see the first's move.
+
+    Args:
+        *args: `array` and `weights`, as in `parallel_env`.
+        **settings: The other arguments of `parallel_env`.
+
+    Returns:
+        A PettingZoo `AECEnv`.
+    """
     return parallel_to_aec(parallel_env(*args, **settings))

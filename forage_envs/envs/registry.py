@@ -1,15 +1,17 @@
 """The registered worlds. A new world is a builder and a line in this table."""
 
-import inspect
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from inspect import signature
+from typing import NamedTuple, SupportsIndex
 
 import gymnasium as gym
 import pettingzoo
+from gymnasium.envs.registration import EnvSpec
 
 from forage_envs.envs.rendering import METADATA
 from forage_envs.envs.single import TabularEnv
 from forage_envs.envs.tables import named_weights
+from forage_envs.envs.types import Observation, Setting
 from forage_envs.envs.vector import TabularVectorEnv
 from forage_envs.errors import require_settings
 from forage_envs.model import TabularModel, Weights, World
@@ -21,40 +23,47 @@ from forage_envs.worlds.objectworld import objectworld
 
 
 class Entry(NamedTuple):
+    """A world's builder, and the number of steps after which its episodes are truncated by default."""
+
     build: Callable[..., World]
     time_limit: int
 
 
 WORLDS = {
-    "ForagingAlone": Entry(foraging_alone, 100),
-    "ForagingCompetition": Entry(foraging_competition, 100),
-    "GridWorld": Entry(gridworld, 50),
-    "ObjectWorld": Entry(objectworld, 50),
-    "MountainCar": Entry(mountaincar, 200),
+    "ForagingAlone": Entry(foraging_alone, time_limit=100),
+    "ForagingCompetition": Entry(foraging_competition, time_limit=100),
+    "GridWorld": Entry(gridworld, time_limit=50),
+    "ObjectWorld": Entry(objectworld, time_limit=50),
+    "MountainCar": Entry(mountaincar, time_limit=200),
 }
 
 
-class _Maker:
-    """An entry point: the environment takes the settings that it knows, and the world's builder takes the rest."""
+class _EntryPoint:
+    """What Gymnasium calls. The environment takes the settings that it knows, and the builder takes the rest."""
 
-    metadata = METADATA
+    metadata = METADATA  # Gymnasium reads the render modes from here
 
-    def __init__(self, environment: Any) -> None:
-        self.environment = environment
+    def __init__(self, env_class: type[TabularEnv] | type[TabularVectorEnv]) -> None:
+        self.env_class = env_class
 
-    def __call__(self, world: str, weights: Weights | None = None, **settings: Any) -> Any:
-        build, own = WORLDS[world].build, list(inspect.signature(self.environment).parameters)[1:]
-        require_settings(world, settings, [*inspect.signature(build).parameters, *own])
-        built = build(**{name: value for name, value in settings.items() if name not in own})
-        return self.environment(
-            built.model, named_weights(built, weights), **{n: settings[n] for n in own if n in settings}
-        )
+    def __call__(
+        self, world: str, weights: Weights | None = None, **settings: Setting
+    ) -> TabularEnv | TabularVectorEnv:
+        build = WORLDS[world].build
+        env_names = [name for name in signature(self.env_class).parameters if name != "model"]
+        require_settings(world, settings, [*signature(build).parameters, *env_names])
+        env_settings = {name: value for name, value in settings.items() if name in env_names}
+        world_settings = {name: value for name, value in settings.items() if name not in env_names}
+        built = build(**world_settings)
+        return self.env_class(built.model, named_weights(built, weights), **env_settings)
 
 
-single, vector = _Maker(TabularEnv), _Maker(TabularVectorEnv)
+single = _EntryPoint(TabularEnv)
+vector = _EntryPoint(TabularVectorEnv)
 
 
 def register_worlds() -> None:
+    """Give every world its Gymnasium ID, and the game its PettingZoo ID."""
     for name, entry in WORLDS.items():
         gym.register(
             f"forage/{name}-v0",
@@ -68,10 +77,26 @@ def register_worlds() -> None:
 
 
 def make_env(
-    model: TabularModel, weights: Weights, *, max_episode_steps: int | None = None, **settings: Any
-) -> gym.Env:
-    """An environment of any model that pays the given weights; a fit will do."""
-    spec = gym.envs.registration.EnvSpec(
-        "forage/Tabular-v0", "forage_envs:TabularEnv", max_episode_steps=max_episode_steps
-    )
+    model: TabularModel, weights: Weights, *, max_episode_steps: int | None = None, **settings: Setting
+) -> gym.Env[Observation, SupportsIndex]:
+    """Make a Gymnasium environment of any model.
+
+    Args:
+        model: The tables to sample.
+        weights: A weight for each feature, by name (a fit will do) or in order.
+        max_episode_steps: The number of steps after which an episode is truncated. By default there is no limit.
+        **settings: `observation` and `render_mode`, as in `TabularEnv`, and the options of `gym.make`.
+
+    Returns:
+        A `TabularEnv` inside the wrappers that `gym.make` adds.
+
+    Example:
+        >>> model = TabularModel([[[1]]], [[1]], ["food"])
+        >>> env = make_env(model, {"food": 5}, max_episode_steps=1)
+        >>> state, info = env.reset(seed=0)
+        >>> state, reward, terminated, truncated, info = env.step(0)
+        >>> reward, terminated, truncated
+        (5.0, False, True)
+    """
+    spec = EnvSpec("forage/Tabular-v0", "forage_envs:TabularEnv", max_episode_steps=max_episode_steps)
     return gym.make(spec, model=model, weights=weights, **settings)

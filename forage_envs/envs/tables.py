@@ -1,33 +1,42 @@
-"""What the single and the vector environment share: spaces, rewards, starts and observations."""
+"""What the environments share: weights, observations, rewards and starts."""
 
 from collections.abc import Mapping
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 from scipy import sparse
 
+from forage_envs.envs.types import Observation, Options
 from forage_envs.errors import InputError, listed, require_choice
-from forage_envs.game import own_values
+from forage_envs.game import ROLES, qualified, values_of
 from forage_envs.layout import Array
 from forage_envs.model import RESERVED_NAMES, TabularModel, Weights, World
 from forage_envs.sampling import Sampler
 
 
 def named_weights(world: World, weights: Weights | None) -> dict[str, float]:
-    """The world's default weights, overridden by those given, or by its role's own among them."""
-    model, defaults, role = world
+    """Give the world's default weights, overridden by those given, or by its role's own among them."""
+    names = world.model.feature_names
     if weights is None:
-        weights = defaults
+        weights = world.weights
     elif isinstance(weights, Mapping):
-        own = own_values(weights, role) if role else weights
-        unknown = set(own) - {*model.feature_names, *RESERVED_NAMES}
-        # A fit shared with other models may carry weights that this one lacks.
-        if unknown and (isinstance(weights, dict) or not set(model.feature_names) <= set(own)):
-            raise InputError(f"Unknown weights {listed(unknown)}. The features are {listed(model.feature_names)}.")
-        weights = {**defaults, **own}
-    return dict(zip(model.feature_names, model.weight_vector(weights).tolist(), strict=True))
+        own = values_of(world.role, weights, names)
+        # A dict is typed by hand, so an extra name in it is a slip. A fit may also hold the weights of other models.
+        is_complete_fit = not isinstance(weights, dict) and len(own) == len(names)
+        if not is_complete_fit:
+            _require_known_names(world, weights)
+        weights = world.weights | own
+    return dict(zip(names, world.model.weight_vector(weights).tolist(), strict=True))
+
+
+def _require_known_names(world: World, weights: Mapping[str, float]) -> None:
+    features = world.model.feature_names
+    owners = [None] if world.role is None else [None, *ROLES]
+    known = {qualified(owner, name) for owner in owners for name in (*features, *RESERVED_NAMES)}
+    unknown = [name for name in weights if name not in known]
+    if unknown:
+        raise InputError(f"Unknown weights {listed(unknown)}. The features are {listed(features)}.")
 
 
 class Observer:
@@ -35,39 +44,56 @@ class Observer:
 
     def __init__(self, model: TabularModel, style: str) -> None:
         require_choice("observation", style, ("index", "factored"))
-        self.table: Array | None = None
-        self.space: spaces.Space[Any] = spaces.Discrete(model.n_states)
+        self._coordinates: Array | None = None
+        self.space: spaces.Space[Observation] = spaces.Discrete(model.n_states)
         if style == "factored":
-            if (coordinates := model.layout.coordinates()) is None:
+            coordinates = model.layout.coordinates()
+            if coordinates is None:
                 raise InputError('This model has no coordinates to observe. Use observation="index".')
-            self.table = coordinates.astype(np.float32)
-            self.space = spaces.Box(0, 1, self.table.shape[1:], np.float32)
+            self._coordinates = coordinates.astype(np.float32)
+            self.space = spaces.Box(0, 1, coordinates.shape[1:], np.float32)
 
-    def one(self, state: int) -> Any:
-        return np.int64(state) if self.table is None else self.table[state].copy()
+    def one(self, state: int) -> Observation:
+        """Give the observation of one state."""
+        if self._coordinates is None:
+            return np.int64(state)
+        coordinates: Array = self._coordinates[state]
+        return coordinates.copy()
 
     def many(self, states: Array) -> Array:
-        return states.astype(np.int64) if self.table is None else self.table.take(states, axis=0)
+        """Give the observations of an array of states."""
+        if self._coordinates is None:
+            return states.astype(np.int64)
+        coordinates: Array = self._coordinates.take(states, axis=0)
+        return coordinates
 
 
 class StepTables:
-    """A model with its weights applied, laid out for stepping."""
+    """A model with its weights applied, laid out for stepping.
+
+    Attributes:
+        pays_by_transition: Whether the reward depends on the next state.
+        reward: The reward of each stored transition if it does, and of each row s·A + a if not.
+        starts: Draws a start from its only row.
+        has_masks: Whether any action is masked.
+        masks: (S, A) allowed actions, in the type that Gymnasium's spaces sample with.
+        acting_rows: The row that stands in for each row s·A + a, or None if no action is masked.
+    """
 
     def __init__(self, model: TabularModel, weights: Weights) -> None:
-        self.model = model
-        self.by_transition = model.transition_features is not None
-        self.reward = model.transition_reward(weights) if self.by_transition else model.reward(weights).ravel()
+        self.pays_by_transition = model.transition_features is not None
+        self.reward = model.transition_reward(weights) if self.pays_by_transition else model.reward(weights).ravel()
         self.starts = Sampler(sparse.csr_array(model.initial[None]))
-        self.masked = not model.action_mask.all()
+        self.has_masks = not model.action_mask.all()
         self.masks = model.action_mask.astype(np.int8)
-        self.rows = model.acting_rows().ravel() if self.masked else None
+        self.acting_rows = model.acting_rows().ravel() if self.has_masks else None
 
 
-def chosen_start(model: TabularModel, options: Mapping[str, Any] | None) -> int | None:
-    """The state that `options["start"]` names, by number or in the layout's own terms."""
-    start = (options or {}).get("start")
-    if start is None:
+def chosen_start(model: TabularModel, options: Options | None) -> int | None:
+    """Give the state that `options["start"]` names, by number or in the layout's own terms, if it names one."""
+    if not options or options.get("start") is None:
         return None
+    start = options["start"]
     state = int(start) if isinstance(start, Integral) else model.layout.locate(start)
     if not 0 <= state < model.n_states or model.terminal[state]:
         raise InputError(f"Cannot start at {start!r}: it is terminal, or not one of the {model.n_states} states.")

@@ -1,24 +1,57 @@
 """Many copies of an environment, stepped as arrays."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike
+from typing_extensions import override
 
-from forage_envs.envs.rendering import METADATA, Renderer
+from forage_envs.envs.rendering import METADATA, Frame, Renderer
 from forage_envs.envs.tables import Observer, StepTables, chosen_start, named_weights
+from forage_envs.envs.types import Info, Options, Setting
 from forage_envs.errors import InputError, require_count
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel, Weights, World
 
-_START_POOL = 16  # starts drawn at once, for each copy
+_STARTS_PER_COPY = (
+    16  # starts are drawn ahead in bulk, so that a step in which a few copies end does not pay for a draw
+)
+_NO_TIME_LIMIT = 2**62  # never reached, and the step count can be added to it within int64
+_NO_COPIES = np.zeros(0, np.int64)
 
 
-class TabularVectorEnv(VectorEnv[Any, Any, Any]):
-    """All copies share one random stream. With same-step autoreset, `info["final_obs"]` is a plain array."""
+class TabularVectorEnv(VectorEnv[Array, ArrayLike, Array]):
+    """Many copies of a model's environment, which step together as arrays and share one random stream.
+
+    `gym.make_vec` gives one of these for every registered world.
+
+    Args:
+        model: The tables to sample.
+        weights: A weight for each feature, by name (a fit will do) or in order.
+        num_envs: The number of copies.
+        max_episode_steps: The number of steps after which an episode is truncated. By default there is no limit.
+        observation: "index" for the state's number, or "factored" for the world's coordinates within [0, 1].
+        render_mode: "ansi", "rgb_array", "human" or None.
+        autoreset_mode: When a finished copy starts again. With "NextStep" its next step is a reset, which ignores the
+            action and pays 0. With "SameStep" it restarts at once. With "Disabled" the caller resets it.
+
+    Attributes:
+        model: The tables.
+        weights: The weights that are paid, by name.
+        states: The number of each copy's current state, whatever is observed. It is empty before the first reset.
+
+    Example:
+        >>> model = TabularModel([[[0, 1]], [[0, 1]]], [[1], [0]], ["food"], terminal=[False, True])
+        >>> envs = TabularVectorEnv(model, {"food": 5}, num_envs=3)
+        >>> states, info = envs.reset(seed=0)
+        >>> states, rewards, terminated, truncated, info = envs.step([0, 0, 0])
+        >>> rewards.tolist()
+        [5.0, 5.0, 5.0]
+    """
 
     metadata = METADATA
 
@@ -33,98 +66,173 @@ class TabularVectorEnv(VectorEnv[Any, Any, Any]):
         autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP,
     ) -> None:
         require_count("num_envs", num_envs)
-        self.model, self.num_envs, self.render_mode = model, num_envs, render_mode
+        self.model = model
         self.weights = named_weights(World(model, {}), weights)
+        self.num_envs = num_envs
+        self.render_mode = render_mode
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
-        self._limit = max_episode_steps if max_episode_steps and max_episode_steps > 0 else 2**62
-        self._tables, self._observer = StepTables(model, self.weights), Observer(model, observation)
+        self._tables = StepTables(model, self.weights)
+        self._observer = Observer(model, observation)
         self._renderer = Renderer(model, self.weights, render_mode)
-        self.single_observation_space, self.single_action_space = self._observer.space, spaces.Discrete(model.n_actions)
+
+        self.single_observation_space = self._observer.space
+        self.single_action_space = spaces.Discrete(model.n_actions)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self.states = self._finished = self._pool = np.zeros(0, np.int64)
-        self._clock, self._deadline = 0, np.zeros(num_envs, np.int64)
 
-    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        self.states: Array = np.zeros(0, np.int64)
+        self._spare_starts: Array = np.zeros(0, np.int64)
+        self._awaiting_reset: Array = _NO_COPIES
+        # One count of steps serves all copies: each is truncated when the count reaches its own deadline.
+        self._time_limit = max_episode_steps if max_episode_steps and max_episode_steps > 0 else _NO_TIME_LIMIT
+        self._step_count = 0
+        self._deadlines = np.zeros(num_envs, np.int64)
+
+    def reset(self, *, seed: int | Sequence[int] | None = None, options: Options | None = None) -> tuple[Array, Info]:
+        """Start new episodes.
+
+        Args:
+            seed: Restarts the random stream. A list of seeds is mixed into one.
+            options: `"start"` chooses the first state, as in `TabularEnv.reset`. `"reset_mask"` holds a boolean for
+                each copy, and only the flagged ones restart. The first reset starts them all.
+
+        Returns:
+            Every copy's observation, and the info, which holds `action_mask` if the model masks any action.
+        """
         if seed is not None:
-            super().reset(seed=int(seed if np.ndim(seed) == 0 else np.random.SeedSequence(seed).generate_state(1)[0]))
-            self._pool = self._pool[:0]
+            super().reset(seed=_single_seed(seed))
+            self._spare_starts = self._spare_starts[:0]
+        copies = np.arange(self.num_envs)
         if not len(self.states):
-            self.states, options = np.zeros(self.num_envs, np.int64), {"start": (options or {}).get("start")}
-        chosen = np.flatnonzero((options or {}).get("reset_mask", np.ones(self.num_envs)))
-        self._restart(chosen, chosen_start(self.model, options))
-        self._finished = np.setdiff1d(self._finished, chosen)
-        return self._observer.many(self.states), self._arrive({})
+            self.states = np.zeros(self.num_envs, np.int64)
+        elif options and "reset_mask" in options:
+            copies = np.flatnonzero(options["reset_mask"])
+        self._restart(copies, chosen_start(self.model, options))
+        self._awaiting_reset = np.setdiff1d(self._awaiting_reset, copies)
+        return self._observer.many(self.states), self._show_states()
 
-    def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
-        model, tables, mode, waiting = self.model, self._tables, self.autoreset_mode, self._finished
-        if not len(self.states) or (mode is AutoresetMode.DISABLED and len(waiting)):
+    def step(self, actions: ArrayLike) -> tuple[Array, Array, Array, Array, Info]:
+        """Take an action in every copy.
+
+        Args:
+            actions: An action's number for each copy. A masked action acts as the first allowed one.
+
+        Returns:
+            Each copy's observation, reward, termination and truncation, and the info. That holds `action_mask` if the
+            model masks any action. When "SameStep" restarts a copy, `final_obs` is a plain array of the observations
+            before the restart, and `_final_obs` flags the copies that ended.
+        """
+        awaiting_reset = self._awaiting_reset
+        if not len(self.states) or (len(awaiting_reset) and self.autoreset_mode is AutoresetMode.DISABLED):
             raise gym.error.ResetNeeded("Reset before stepping; without autoreset, pass options={'reset_mask': done}.")
-        rows = self.states * model.n_actions
-        rows += self._checked(actions)
-        if tables.rows is not None:
-            rows = tables.rows.take(rows)
-        entries = model.sampler.entries(rows, self.np_random)
-        rewards = tables.reward.take(entries if tables.by_transition else rows)
-        self.states = model.sampler.column.take(entries).astype(np.int64)
-        self._clock += 1
-        terminated = model.terminal.take(self.states)
-        if len(waiting):
-            self._restart(waiting)
-            rewards[waiting], terminated[waiting] = 0, False
-        truncated = self._deadline <= self._clock
-        done = terminated | truncated
-        self._finished, info = done.nonzero()[0], {}
-        if mode is AutoresetMode.SAME_STEP and len(self._finished):
-            final = self._observer.many(self.states)
-            info = {"final_obs": final, "_final_obs": done, "final_info": self._masks(), "_final_info": done.copy()}
-            self._restart(self._finished)
-            self._finished = waiting
-        return self._observer.many(self.states), rewards, terminated, truncated, self._arrive(info)
+        rewards = self._advance(self._checked_actions(actions))
+        terminated = self.model.terminal.take(self.states)
+        if len(awaiting_reset):
+            self._restart(awaiting_reset)
+            rewards[awaiting_reset] = 0
+            terminated[awaiting_reset] = False
+        truncated = self._deadlines <= self._step_count
+
+        is_done = terminated | truncated
+        finished = is_done.nonzero()[0]
+        if len(finished) and self.autoreset_mode is AutoresetMode.SAME_STEP:
+            info = self._final_info(is_done)
+            self._restart(finished)
+            info |= self._show_states()
+        else:
+            self._awaiting_reset = finished
+            info = self._show_states()
+        return self._observer.many(self.states), rewards, terminated, truncated, info
 
     def action_masks(self) -> Array:
-        return self.model.action_mask[self.states]
+        """Say which actions each copy's current state allows.
 
-    def render(self) -> Any:
+        Returns:
+            (num_envs, A) booleans.
+        """
+        return self.model.allowed(self.states)
+
+    def render(self) -> tuple[Frame, ...] | None:
+        """Show the current states. The window of "human" shows the first copy.
+
+        Returns:
+            Each copy's text for "ansi", its image for "rgb_array", and otherwise None.
+        """
+        if self.render_mode == "ansi":
+            return tuple(map(self._renderer.text, self.states.tolist()))
+        if self.render_mode == "rgb_array":
+            return tuple(map(self._renderer.picture, self.states.tolist()))
         if self.render_mode == "human":
-            return self._renderer.render(int(self.states[0]))
-        return self.render_mode and tuple(map(self._renderer.render, self.states.tolist()))
+            self._renderer.show(int(self.states[0]))
+        return None
 
-    def close_extras(self, **kwargs: Any) -> None:
+    @override
+    def close_extras(self, **kwargs: Setting) -> None:
         self._renderer.close()
 
-    def _checked(self, actions: Any) -> Array:
+    def _checked_actions(self, actions: ArrayLike) -> Array:
         given = np.asarray(actions)
+        n_actions = self.model.n_actions
         if given.shape == self.states.shape and given.dtype.kind in "iu":
-            whole = given.astype(np.int64, copy=False)
+            numbers = given.astype(np.int64, copy=False)
             # Seen as unsigned, a negative action is huge, so one comparison checks both ends.
-            if whole.view(np.uint64).max() < self.model.n_actions:
-                return whole
-        raise InputError(
-            f"Give {self.num_envs} actions, each a whole number below {self.model.n_actions}; got {given}."
-        )
+            if numbers.view(np.uint64).max() < n_actions:
+                return numbers
+        raise InputError(f"Give {self.num_envs} actions, each a whole number below {n_actions}; got {given}.")
 
-    def _restart(self, chosen: Array, start: int | None = None) -> None:
-        self.states[chosen] = self._fresh_starts(len(chosen)) if start is None else start
-        self._deadline[chosen] = self._clock + self._limit
+    def _advance(self, actions: Array) -> Array:
+        """Move every copy to a next state, and give the rewards."""
+        tables = self._tables
+        sampler = self.model.sampler
+        rows = self.states * self.model.n_actions
+        rows += actions
+        if tables.acting_rows is not None:
+            rows = tables.acting_rows.take(rows)
+        entries = sampler.entries(rows, self.np_random)
+        self.states = sampler.column.take(entries).astype(np.int64)
+        self._step_count += 1
+        rewards: Array = tables.reward.take(entries if tables.pays_by_transition else rows)
+        return rewards
 
-    def _fresh_starts(self, count: int) -> Array:
-        if len(self._pool) < count:
-            rows = np.zeros(_START_POOL * self.num_envs, np.intp)
-            self._pool = self._tables.starts.draw(rows, self.np_random).astype(np.int64)
-        starts, self._pool = self._pool[:count], self._pool[count:]
+    def _restart(self, copies: Array, start: int | None = None) -> None:
+        self.states[copies] = self._draw_starts(len(copies)) if start is None else start
+        self._deadlines[copies] = self._step_count + self._time_limit
+
+    def _draw_starts(self, count: int) -> Array:
+        if len(self._spare_starts) < count:
+            rows = np.zeros(_STARTS_PER_COPY * self.num_envs, np.intp)
+            self._spare_starts = self._tables.starts.draw(rows, self.np_random).astype(np.int64)
+        starts = self._spare_starts[:count]
+        self._spare_starts = self._spare_starts[count:]
         return starts
 
-    def _masks(self) -> dict[str, Any]:
-        if not self._tables.masked:
+    def _final_info(self, is_done: Array) -> Info:
+        """Record the states in which episodes ended. Gymnasium's `_key` flags the copies to which `key` applies."""
+        return {
+            "final_obs": self._observer.many(self.states),
+            "_final_obs": is_done,
+            "final_info": self._mask_info(),
+            "_final_info": is_done.copy(),
+        }
+
+    def _mask_info(self) -> Info:
+        if not self._tables.has_masks:
             return {}
         return {
             "action_mask": self._tables.masks.take(self.states, axis=0),
             "_action_mask": np.ones(self.num_envs, bool),
         }
 
-    def _arrive(self, info: dict[str, Any]) -> dict[str, Any]:
+    def _show_states(self) -> Info:
+        """Update the window, if there is one, and give the current states' info."""
         if self.render_mode == "human":
             self.render()
-        return info | self._masks()
+        return self._mask_info()
+
+
+def _single_seed(seed: int | Sequence[int]) -> int:
+    """Mix a list of seeds, which Gymnasium allows for one stream in each copy, into one."""
+    if np.ndim(seed) == 0:
+        return int(np.asarray(seed))
+    return int(np.random.SeedSequence(seed).generate_state(1)[0])

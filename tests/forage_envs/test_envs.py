@@ -48,7 +48,7 @@ def test_a_fresh_process_makes_every_id_without_heavy_libraries():
 import sys, gymnasium as gym
 for name in {IDS}:
     env = gym.make("forage_envs:" + name); env.reset(); env.step(0)
-print(sorted({{"matplotlib", "pandas", "torch", "numba", "irl", "pygame"}} & set(sys.modules)))"""
+print(sorted({{"matplotlib", "pandas", "torch", "numba", "irl", "pygame", "pydantic"}} & set(sys.modules)))"""
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"
 
 
