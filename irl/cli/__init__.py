@@ -5,7 +5,7 @@ import sys
 import typer
 
 from forage_envs.errors import InputError
-from irl.cli import check, compete, demo, fit, simulate, studies
+from irl.cli import check, compare, compete, demo, fit, plan, simulate
 from irl.display import printable
 
 app = typer.Typer(
@@ -20,16 +20,18 @@ for command in (
     fit.fit,
     compete.compete,
     fit.fit_table,
-    studies.compare,
-    studies.compare_models,
+    compare.compare,
+    compare.compare_models,
     check.check,
-    studies.plan,
+    plan.plan,
     simulate.simulate,
 ):
     app.command()(command)
 
 
 def main() -> None:
+    """Run the command. A fault that the user can mend ends it with one message, and no traceback."""
+    # Users' names may hold characters that the terminal's encoding lacks.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="forage-irl")

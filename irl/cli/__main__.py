@@ -1,3 +1,5 @@
+"""`python -m irl.cli` is the same as `forage-irl`."""
+
 from irl.cli import main
 
 main()

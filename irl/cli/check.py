@@ -2,15 +2,35 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, TypeAlias, TypedDict
 
+import gymnasium as gym
 from typer import Argument, Exit, Option
 
 import irl
-from forage_envs import InputError, load_model
+from forage_envs import InputError, TabularModel, load_model
+from forage_envs.game import TabularGame
+from forage_envs.task import Task
+from forage_envs.worlds.foraging_states import foraging_layout
 from irl.cli.options import JsonOut, ReportOut, Seed, option
 from irl.cli.output import deliver, require_writable
 from irl.progress import progress_bar
+
+if TYPE_CHECKING:
+    from irl.agents.checking import Check
+    from irl.agents.game_checking import GameCheck
+
+Checks: TypeAlias = "list[Check | GameCheck]"
+
+_NOT_PASSED = 3  # as an exit code, 1 is an error and 2 is a misused option
+
+
+class Training(TypedDict):
+    """How an agent is trained."""
+
+    algorithm: str
+    steps: int | None
+    seed: int
 
 
 def check(
@@ -25,31 +45,49 @@ def check(
     report: ReportOut = None,
 ) -> None:
     """Train an agent on a fitted reward, and see whether it learns the behaviour. Exits with 3 unless it passes."""
-    require_writable([json, report], filter(None, [file, model]))
-    fit, results = irl.Fit.load(file, group), list[Any]()
-    if not (env or model):
-        from irl.fitting.saved_trials import with_saved_trials
+    from irl.fitting.saved_trials import with_saved_trials
 
+    require_writable([json, report], inputs=[file, model])
+    fit = irl.Fit.load(file, group)
+    named_task = _named_task(env, model)
+    if named_task is None:
         fit = with_saved_trials(fit)
-    pairs = _pairs(fit, env, model)
-    for world, data in pairs:
-        with progress_bar("Training") as progress:
-            training: dict[str, Any] = {"seed": seed, "algorithm": algorithm, "steps": steps, "progress": progress}
-            both = irl.check_game(world, fit, play=data, **training) if fit.levels else None
-            checks = list(both.checks.values()) if both else [irl.check(world, fit, data=data, **training)]
-        if len(pairs) > 1:
-            checks = [replace(one, title=f"{one.title}, food {world.layout.array.describe_food()}") for one in checks]
-        results += [*checks, both] if both else checks
-    deliver([fit], results, json, report)
+        tasks = fit.require_data().tasks
+    else:
+        tasks = [named_task]
+
+    training = Training(algorithm=algorithm, steps=steps, seed=seed)
+    results: Checks = []
+    for task in tasks:
+        # Saved trials have a task for each way in which their array was baited.
+        title_suffix = f", food {foraging_layout(task).array.describe_food()}" if len(tasks) > 1 else ""
+        results += _check_on(task, fit, training, title_suffix)
+    deliver([fit], results, json=json, report=report)
     if not all(result.passed for result in results):
-        raise Exit(3)
+        raise Exit(_NOT_PASSED)
 
 
-def _pairs(fit: Any, env: str | None, model: Path | None) -> list[tuple[Any, Any]]:
-    import gymnasium as gym
-
+def _named_task(env: str | None, model: Path | None) -> TabularModel | None:
+    """Give the task of `--model`, or else that of `--env`, if either was given."""
     if env and not (env.startswith("forage/") and env in gym.registry):
         raise InputError(f"{env!r} is not one of our environments, such as forage/GridWorld-v0.")
-    if env or model:
-        return [(load_model(model) if model else gym.make(env or "").get_wrapper_attr("model"), None)]
-    return list(fit.data)
+    if model:
+        return load_model(model)
+    if env:
+        task: TabularModel = gym.make(env).get_wrapper_attr("model")
+        return task
+    return None
+
+
+def _check_on(task: Task, fit: "irl.Fit", training: Training, title_suffix: str) -> Checks:
+    """Check each animal of a task against any trials that the fit holds on it, and then two animals together."""
+    from irl.models.planner.tables import as_table
+
+    def titled(result: "Check") -> "Check":
+        return replace(result, title=result.title + title_suffix)
+
+    with progress_bar("Training") as progress:
+        if isinstance(task, TabularGame):
+            together = irl.check_game(task, fit, progress=progress, **training)
+            return [*map(titled, together.checks.values()), together]
+        return [titled(irl.check(as_table(task), fit, progress=progress, **training))]

@@ -1,17 +1,33 @@
 """Fitting a sheet of two-animal ethograms."""
 
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, TypedDict
 
 from typer import Option
 
 import irl
 from irl.cli import options
-from irl.cli.fit import groups_of, working_on
-from irl.cli.options import JsonOut, Keywords, ReportOut, Seed, SheetFile, including, option
-from irl.cli.output import array_files, deliver, require_writable
+from irl.cli.groups import groups_of, working_on
+from irl.cli.including import including
+from irl.cli.options import JsonOut, ReportOut, Seed, SheetFile, option
+from irl.cli.output import deliver, require_writable
+from irl.display import Result
 
-_DISCOUNTS = {"dominant.discount", "subordinate.discount"}
+if TYPE_CHECKING:
+    from irl.data.sheets.recorded import WorldOptions
+
+_USUAL_DEPTH = 2  # the deepest level at which the thesis places either role
+_LADDER_ONLY = "The joint fit is causal and stationary; --likelihood and --horizon shape the ladder only."
+
+
+class Animals(TypedDict):
+    """Where a sheet keeps each animal's ethogram, and which of them is dominant."""
+
+    focal: str
+    competitor: list[str]
+    role: str | None
+    ranks: list[str] | None
+    dominant: str | None
 
 
 def animals(
@@ -22,42 +38,49 @@ def animals(
         list[str] | None, option("COLUMN", "Give it twice: the focal's rank, then the competitor's.")
     ] = None,
     dominant: Annotated[str | None, option("WHICH", "Which rank number is dominant: higher or lower.")] = None,
-) -> Keywords:
-    return {"focal": focal, "competitor": competitor, "role": role, "ranks": rank, "dominant": dominant}
+) -> Animals:
+    """Take the options that only `read_ethograms` has."""
+    return Animals(focal=focal, competitor=competitor, role=role, ranks=rank, dominant=dominant)
 
 
 @including(animals=animals, site=options.site, rows=options.rows, world=options.world, agent=options.agent)
 def compete(
     file: SheetFile,
-    animals: Keywords,
-    site: Keywords,
-    rows: Keywords,
-    world: Keywords,
-    agent: Keywords,
-    depth: Annotated[int, Option(min=1, help="The deepest level of reasoning to try.")] = 2,
+    animals: Animals,
+    site: options.Site,
+    rows: options.Rows,
+    world: "WorldOptions",
+    agent: options.Agent,
+    depth: Annotated[int, Option(min=1, help="The deepest level of reasoning to try.")] = _USUAL_DEPTH,
     seed: Seed = 0,
     json: JsonOut = None,
     report: ReportOut = None,
 ) -> None:
     """Fit the dominant and the subordinate from two-animal trials, and find their depths of reasoning."""
-    require_writable([json, report], [file, *array_files(site)])
-    deliver(
-        *fit_contests(irl.read_ethograms(file, **animals, **site, **rows, **world), agent, depth, seed), json, report
-    )
+    require_writable([json, report], inputs=[file, *options.array_files(site)])
+    trials = irl.read_ethograms(file, **animals, **site, **rows, **world)
+    fits, results = fit_contests(trials, agent, depth=depth, seed=seed)
+    deliver(fits, results, json=json, report=report)
 
 
-def fit_contests(trials: Any, agent: Keywords, depth: int = 2, seed: int = 0) -> tuple[list[Any], list[Any]]:
-    fits, extras = [], list[Any]()
+def fit_contests(
+    trials: "irl.Dataset", agent: options.Agent, *, depth: int = _USUAL_DEPTH, seed: int = 0
+) -> tuple[list["irl.Fit"], list[Result]]:
+    """Give each group's joint fit; and its ladder and its comparison of the roles, where those are possible."""
+    fits = []
+    results: list[Result] = []
     for group in groups_of(trials):
-        if len(group) > 1:
+        if len(group) > 1:  # the ladder holds trials out
             with working_on(group, "Climbing the ladder for") as progress:
-                extras.append(irl.fit_ladder(group, depth=depth, seed=seed, progress=progress, **agent))
+                results.append(irl.fit_ladder(group, depth=depth, seed=seed, progress=progress, **agent))
         with working_on(group, "Fitting both animals in") as progress:
-            shared = {name: agent[name] for name in ("fixed", "discounting") if name in agent}
-            fits.append(fit := irl.fit_joint(group, depth=depth, progress=progress, **shared))
-            if fit.converged and fit.profiles.keys() >= _DISCOUNTS:
-                extras.append(irl.compare_roles(fit))
-        if agent.get("horizon") or agent.get("likelihood") == "trajectory":
-            note = "The joint fit is causal and stationary; --likelihood and --horizon shape the ladder only."
-            fits[-1] = replace(fit, notes=(*fit.notes, note))
-    return fits, extras
+            fit = irl.fit_joint(
+                group, depth=depth, fixed=agent["fixed"], discounting=agent["discounting"], progress=progress
+            )
+            both_searched = all(discount.profile is not None for discount in fit.discounts)
+            if fit.converged and both_searched:
+                results.append(irl.compare_roles(fit))
+        if agent["horizon"] or agent["likelihood"] == "trajectory":
+            fit = replace(fit, notes=(*fit.notes, _LADDER_ONLY))
+        fits.append(fit)
+    return fits, results

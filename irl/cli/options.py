@@ -1,22 +1,28 @@
-"""Options that several commands share. Each group is a function from the typed values to keyword arguments."""
+"""Options that several commands share: single ones, and groups for `including`.
 
-import inspect
-import runpy
-from collections.abc import Callable, Sequence
-from functools import wraps
+Each group is a function from its options to keyword arguments of the Python interface.
+"""
+
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, TypedDict
 
 from typer import Argument, Option
+from typer.models import OptionInfo
 
+import irl
 from forage_envs.errors import InputError
-from forage_envs.worlds.moves import added_features
+from irl.cli import parsing
+from irl.cli.including import including
 
-Keywords = dict[str, Any]
+if TYPE_CHECKING:
+    from irl.data.sheets.recorded import WorldOptions
 
 
-def option(metavar: str, help: str, *names: str) -> Any:
-    return Option(*names, metavar=metavar, help=help)
+def option(metavar: str, help: str, *flags: str) -> OptionInfo:
+    """Declare an option that takes a value. Without `flags`, it is named after its parameter."""
+    declared: OptionInfo = Option(*flags, metavar=metavar, help=help)
+    return declared
 
 
 SheetFile = Annotated[Path, Argument(metavar="FILE", help="A CSV, TSV or Excel file.")]
@@ -29,25 +35,13 @@ Values = Annotated[list[str], option("NAME=VALUE", "A parameter, such as discoun
 Discounting = Annotated[str, option("SHAPE", "exponential, present_biased, hyperbolic or elapsed.")]
 
 
-def including(**groups: Callable[..., Keywords]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Give a command each group's options, and pass it the group's result under the group's name."""
+class Rows(TypedDict):
+    """Which rows of a sheet to read, and whose they are."""
 
-    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
-        own = [p for p in inspect.signature(command).parameters.values() if p.name not in groups]
-        added = {name: inspect.signature(group).parameters for name, group in groups.items()}
-
-        @wraps(command)
-        def run(**values: Any) -> Any:
-            results = {name: groups[name](**{key: values.pop(key) for key in keys}) for name, keys in added.items()}
-            return command(**values, **results)
-
-        shared = [p for parameters in added.values() for p in parameters.values()]
-        everything = sorted([*own, *shared], key=lambda p: p.default is not p.empty)
-        run.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in everything])  # type: ignore[attr-defined]
-        run.__annotations__ = {p.name: p.annotation for p in everything}
-        return run
-
-    return decorate
+    individual: str | None
+    where: dict[str, list[str]]
+    by: str | None
+    sheet: str | None
 
 
 def rows(
@@ -55,12 +49,19 @@ def rows(
     where: Annotated[list[str] | None, option("COLUMN=VALUE", "Keep only these rows. Repeatable.")] = None,
     by: Annotated[str | None, option("COLUMN", "Split the trials into groups.")] = None,
     sheet: Annotated[str | None, option("NAME", "The worksheet of a workbook.")] = None,
-) -> Keywords:
-    wanted: dict[str, list[str]] = {}
-    spellings: dict[str, str] = {}
-    for name, value in assignments("--where", where):
-        wanted.setdefault(spellings.setdefault(name.casefold(), name), []).append(value)
-    return {"individual": individual, "where": wanted, "by": by, "sheet": sheet}
+) -> Rows:
+    """Take the options of every reader."""
+    return Rows(individual=individual, where=parsing.filters(where), by=by, sheet=sheet)
+
+
+class Site(TypedDict):
+    """Where the trials were run."""
+
+    array: str | dict[str, str]  # one for all rows, or one for each value of `array_column`
+    bait: str | None
+    food: list[float] | None
+    array_column: str | None
+    ignore: list[str]
 
 
 def site(
@@ -69,18 +70,45 @@ def site(
     food: Food = None,
     array_column: Annotated[str | None, option("COLUMN", "Each row's array; then give --array VALUE=ARRAY.")] = None,
     ignore: Annotated[list[str] | None, option("CODE", "A code or pattern that is not a platform. Repeatable.")] = None,
-) -> Keywords:
+) -> Site:
+    """Take the options of the readers of trials on arrays."""
     if array_column is None and len(array) > 1:
         raise InputError("Several arrays need --array-column, the column that says which one each row used.")
-    arrays = dict(assignments("--array", array)) if array_column else array[0]
-    return {"array": arrays, "bait": bait, "food": amounts(food), "array_column": array_column, "ignore": ignore or ()}
+    return Site(
+        array=dict(parsing.assignments("--array", array)) if array_column else array[0],
+        bait=bait,
+        food=parsing.amounts(food),
+        array_column=array_column,
+        ignore=ignore or [],
+    )
+
+
+def array_files(site: Site) -> list[str]:
+    """List a site's arrays, any of which may be a file that no output should replace."""
+    arrays = site["array"]
+    return [arrays] if isinstance(arrays, str) else list(arrays.values())
+
+
+class Order(TypedDict):
+    """How rows make up trials, in a sheet with one step a row."""
+
+    trial: list[str] | None
+    order: str | None
 
 
 def order(
     trial: Annotated[list[str] | None, option("COLUMN", "For one visit a row: what names a trial. Repeatable.")] = None,
     order: Annotated[str | None, option("COLUMN", "For one visit a row: its order or time.")] = None,
-) -> Keywords:
-    return {"trial": trial, "order": order}
+) -> Order:
+    """Take the options for a sheet with one step a row."""
+    return Order(trial=trial, order=order)
+
+
+class Routes(TypedDict):
+    """Where a sheet keeps the routes of lone animals."""
+
+    route: list[str]
+    approach: str | list[str] | None
 
 
 def routes(
@@ -88,8 +116,11 @@ def routes(
     approach: Annotated[
         str | None, option("FROM", "Fit the first choice too: equidistant, a nearest-platform COLUMN, or XCOL,YCOL.")
     ] = None,
-) -> Keywords:
-    return {"route": route, "approach": approach.split(",") if approach and "," in approach else approach}
+) -> Routes:
+    """Take the options that only `read_trials` has."""
+    if approach and "," in approach:
+        return Routes(route=route, approach=approach.split(","))
+    return Routes(route=route, approach=approach)
 
 
 def world(
@@ -100,11 +131,29 @@ def world(
     stay_cost: Annotated[float | None, option("COST", "The known cost of staying: 10 alone, 0 in competition.")] = None,
     speed: Annotated[float | None, option("M/S", "Travel speed, for --discounting elapsed.")] = None,
     handling: Annotated[float | None, option("S", "Time at a platform, for --discounting elapsed.")] = None,
-) -> Keywords:
-    given = {"leave": leave or None, "features": feature and features(feature), "stay_cost": stay_cost}
-    return {
-        name: value for name, value in (given | {"speed": speed, "handling": handling}).items() if value is not None
-    }
+) -> "WorldOptions":
+    """Take the options of a foraging world. Only those given are passed on, as each world has its own defaults."""
+    given: WorldOptions = {}
+    if leave:
+        given["leave"] = True
+    if feature:
+        given["features"] = parsing.features(feature)
+    if stay_cost is not None:
+        given["stay_cost"] = stay_cost
+    if speed is not None:
+        given["speed"] = speed
+    if handling is not None:
+        given["handling"] = handling
+    return given
+
+
+class Agent(TypedDict):
+    """How the animal plans, and what is known of it already."""
+
+    fixed: dict[str, float]
+    likelihood: str
+    horizon: int | None
+    discounting: str
 
 
 def agent(
@@ -112,47 +161,28 @@ def agent(
     likelihood: Annotated[str, option("NAME", "causal or trajectory.")] = "causal",
     horizon: Annotated[int | None, option("T", "Plan over T decisions, not for ever.")] = None,
     discounting: Discounting = "exponential",
-) -> Keywords:
-    return {"fixed": parameters("--fix", fix), "likelihood": likelihood, "horizon": horizon, "discounting": discounting}
+) -> Agent:
+    """Take the options of a fit."""
+    fixed = parsing.parameters("--fix", fix)
+    return Agent(fixed=fixed, likelihood=likelihood, horizon=horizon, discounting=discounting)
+
+
+@dataclass(frozen=True)
+class RouteSheet:
+    """How to read a sheet of lone animals' routes."""
+
+    routes: Routes
+    site: Site
+    rows: Rows
+    order: Order
+    world: "WorldOptions"
+
+    def read(self, file: Path) -> "irl.Dataset":
+        """Read the trials in a file."""
+        return irl.read_trials(file, **self.routes, **self.site, **self.rows, **self.order, **self.world)
 
 
 @including(routes=routes, site=site, rows=rows, order=order, world=world)
-def route_sheet(routes: Keywords, site: Keywords, rows: Keywords, order: Keywords, world: Keywords) -> Keywords:
-    """All that `read_trials` takes."""
-    return routes | site | rows | order | world
-
-
-def features(added: Sequence[Any]) -> list[Any]:
-    return [_function(name) if isinstance(name, str) and ".py:" in name else name for name in added_features(added)]
-
-
-def assignments(flag: str, given: Sequence[str] | None) -> list[tuple[str, str]]:
-    if malformed := [text for text in given or () if "=" not in text]:
-        raise InputError(f"{flag} takes NAME=VALUE, not {malformed[0]!r}.")
-    return [(name.strip(), value.strip()) for name, _, value in (text.partition("=") for text in given or ())]
-
-
-def parameters(flag: str, given: Sequence[str] | None) -> dict[str, float]:
-    return {name: _number(flag, value) for name, value in assignments(flag, given)}
-
-
-def amounts(food: str | None) -> list[float] | None:
-    return None if not food else [_number("--food", amount) for amount in food.split(",")]
-
-
-def _number(flag: str, text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        raise InputError(f"{flag} needs numbers, such as 0.5, not {text!r}.") from None
-
-
-def _function(reference: str) -> Callable[..., Any]:
-    path, _, name = reference.rpartition(":")
-    try:
-        defined = runpy.run_path(path)
-    except Exception as error:
-        raise InputError(f"{path} could not be run: {type(error).__name__}: {error}") from None
-    if not callable(defined.get(name)):
-        raise InputError(f"{path} defines no function {name!r}.")
-    return defined[name]
+def route_sheet(routes: Routes, site: Site, rows: Rows, order: Order, world: "WorldOptions") -> RouteSheet:
+    """Take all the options of `read_trials`."""
+    return RouteSheet(routes, site, rows, order, world)

@@ -1,14 +1,18 @@
 """Writing a simulated sheet."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from irl.cli import options
-from irl.cli.options import Discounting, Food, Keywords, Seed, Values, including, option
+from irl.cli import options, parsing
+from irl.cli.including import including
+from irl.cli.options import Discounting, Food, Seed, Values, option
 from irl.cli.output import require_writable
 from irl.display import printable
+
+if TYPE_CHECKING:
+    from irl.data.sheets.recorded import WorldOptions
 
 
 @including(world=options.world)
@@ -16,7 +20,7 @@ def simulate(
     out: Annotated[Path, Argument(metavar="OUT", help="The .csv or .tsv file to write.")],
     array: Annotated[str, option("ARRAY", "pentagon, z, or a file with platform,x,y,food.")],
     param: Values,
-    world: Keywords,
+    world: "WorldOptions",
     trials: Annotated[int, Option(min=1, max=10_000_000, help="How many trials.")] = 750,
     individuals: Annotated[int, Option(min=1, help="How many alike individuals share them.")] = 1,
     food: Food = None,
@@ -29,8 +33,18 @@ def simulate(
     from irl.data.sheets.arrays import find_array
     from irl.simulation.sheets import simulate_sheet
 
-    require_writable([out], [array])
-    platforms, params = find_array(array, options.amounts(food)), options.parameters("--param", param)
-    settings: Keywords = world | {"individuals": individuals, "move_bait": move_bait, "discounting": discounting}
-    simulate_sheet(out, platforms, params, trials, seed=seed, approach=approach, **settings)
+    require_writable([out], inputs=[array])
+    platforms = find_array(array, parsing.amounts(food))
+    simulate_sheet(
+        out,
+        platforms,
+        parsing.parameters("--param", param),
+        trials,
+        seed=seed,
+        individuals=individuals,
+        move_bait=move_bait,
+        discounting=discounting,
+        approach=approach,
+        **world,
+    )
     print(f"Wrote {trials:,} simulated trials to {printable(str(out))}. Food: {printable(platforms.describe_food())}.")

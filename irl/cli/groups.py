@@ -1,0 +1,45 @@
+"""Working through a sheet's groups, one at a time."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+import irl
+from forage_envs.errors import InputError, listed
+from irl.cli.options import Agent
+from irl.progress import Progress, progress_bar
+
+
+def groups_of(trials: "irl.Dataset") -> list["irl.Dataset"]:
+    """Split trials by their labels. A group in which no choice was made is only named, in the others' verdicts."""
+    if trials.labels is None:
+        return [trials]
+    groups = trials.groups().values()
+    with_choices = [group for group in groups if group.n_decisions]
+    left_out = [group.group for group in groups if not group.n_decisions]
+    if not with_choices or not left_out:
+        return list(groups)  # if none has a choice, the first fit says so
+    remark = f"Not fitted, as their trials hold no choice: {listed(left_out)}."
+    return [replace(group, remarks=(*group.remarks, remark)) for group in with_choices]
+
+
+def fit_groups(trials: "irl.Dataset", agent: Agent, ridge: float = 0.0) -> list["irl.Fit"]:
+    """Fit each group."""
+    fits = []
+    for group in groups_of(trials):
+        with working_on(group, "Fitting") as progress:
+            fits.append(irl.fit(group, **agent, ridge=ridge, progress=progress))
+    return fits
+
+
+@contextmanager
+def working_on(trials: "irl.Dataset", activity: str) -> Iterator[Progress]:
+    """Show a progress bar, and put the group's name on any error."""
+    file = "the trials" if trials.origin is None else trials.origin.file
+    with progress_bar(f"{activity} {trials.group or file}") as progress:
+        try:
+            yield progress
+        except InputError as error:
+            if not trials.group:
+                raise
+            raise InputError(f"Group {trials.group!r}: {error}") from None

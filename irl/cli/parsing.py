@@ -1,0 +1,67 @@
+"""From the text of options to values."""
+
+import runpy
+from collections.abc import Sequence
+
+from forage_envs.errors import InputError
+from forage_envs.worlds.moves import Feature, added_features
+
+
+def assignments(flag: str, given: Sequence[str] | None) -> list[tuple[str, str]]:
+    """Split each NAME=VALUE that was given to a flag."""
+    pairs = []
+    for text in given or ():
+        if "=" not in text:
+            raise InputError(f"{flag} takes NAME=VALUE, not {text!r}.")
+        name, value = text.split("=", maxsplit=1)
+        pairs.append((name.strip(), value.strip()))
+    return pairs
+
+
+def parameters(flag: str, given: Sequence[str] | None) -> dict[str, float]:
+    """Read each NAME=NUMBER that was given to a flag."""
+    return {name: _number(flag, value) for name, value in assignments(flag, given)}
+
+
+def filters(where: Sequence[str] | None) -> dict[str, list[str]]:
+    """Gather the values that `--where` allows in each column, however its name was capitalised."""
+    allowed: dict[str, list[str]] = {}
+    first_spellings: dict[str, str] = {}
+    for name, value in assignments("--where", where):
+        column = first_spellings.setdefault(name.casefold(), name)
+        allowed.setdefault(column, []).append(value)
+    return allowed
+
+
+def amounts(food: str | None) -> list[float] | None:
+    """Read the numbers of `--food`."""
+    if not food:
+        return None
+    return [_number("--food", amount) for amount in food.split(",")]
+
+
+def features(added: Sequence[str | Feature]) -> list[str | Feature]:
+    """List the usual features and the added ones, with each FILE.py:FUNCTION loaded."""
+    return [
+        _load_function(feature) if isinstance(feature, str) and ".py:" in feature else feature
+        for feature in added_features(added)
+    ]
+
+
+def _number(flag: str, text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise InputError(f"{flag} needs numbers, such as 0.5, not {text!r}.") from None
+
+
+def _load_function(reference: str) -> Feature:
+    path, name = reference.rsplit(":", maxsplit=1)
+    try:
+        defined = runpy.run_path(path)
+    except Exception as error:  # the user's file may fail in any way
+        raise InputError(f"{path} could not be run: {type(error).__name__}: {error}") from None
+    function: Feature | None = defined.get(name)
+    if not callable(function):
+        raise InputError(f"{path} defines no function {name!r}.")
+    return function
