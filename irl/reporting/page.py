@@ -1,129 +1,83 @@
 """One self-contained HTML page: no scripts, and nothing fetched."""
 
-import io
-import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib.metadata import version
-from typing import Any, NamedTuple
 
-import matplotlib
 from jinja2 import Environment, PackageLoader
-from matplotlib.figure import Figure
 
 from forage_envs.errors import InputError
 from forage_envs.files import PathLike, replacing
-from forage_envs.worlds.cells import GridLayout
-from forage_envs.worlds.foraging_states import ForagingLayout
-from irl.display import Display, Shown
-from irl.models.planner.tables import as_table
-from irl.reporting import plots
+from irl.display import Shown
+from irl.reporting.blocks import Block, Section
+from irl.reporting.methods import methods
+from irl.reporting.sections import about_fit, side_by_side
 from irl.results.fit import Fit
-from irl.studies.individuals import fit_individuals
-from irl.studies.validation import validate
 
-_MOST_INDIVIDUALS = 200
+_CITED_PACKAGES = ("forage-irl", "numpy", "scipy", "numba")
 
-
-class Block(NamedTuple):
-    html: str  # already escaped
-    heading: str = ""
-    caption: str = ""
+Results = Shown | Iterable[Shown] | Mapping[str, Shown]
 
 
 def report(
-    results: Shown | Sequence[Shown],
+    results: Results,
     path: PathLike,
     *,
     title: str = "What they value, and how far ahead they look",
     workers: int | None = None,
 ) -> None:
-    """Write fits, and any comparisons, ladders, rankings or checks. A fit that holds its trials is also
-    cross-validated, and refitted to each individual."""
-    given = (
-        [results] if isinstance(results, Shown) else list(results.values() if isinstance(results, Mapping) else results)
-    )
-    if not given or not all(isinstance(result, Shown) for result in given):
-        raise InputError("report takes a fit, or a list of fits and other results.")
-    fits = [result for result in given if isinstance(result, Fit)]
-    sections = [(fit.group or "Result", list(_about_fit(fit, workers))) for fit in fits]
-    overview = [Block(result.display().html()) for result in given if not isinstance(result, Fit)]
-    if len(fits) > 1:
-        named = {fit.group or f"fit {i}": fit for i, fit in enumerate(fits, 1)}
-        common = [name for name in _discounts(fits[0]) if all(name in fit for fit in fits)]
-        sections.insert(0, ("Side by side", [*(Block(_svg(plots.groups(named, name))) for name in common), *overview]))
-    elif overview:
-        sections.append(("Further results", overview))
-    versions = ", ".join(f"{name} {version(name)}" for name in ("forage-irl", "numpy", "scipy", "numba"))
-    template = Environment(loader=PackageLoader("irl.reporting", "."), autoescape=True).get_template("report.html")
-    page = template.render(
-        title=title, sections=sections, methods=dict.fromkeys(map(_methods, fits)), versions=versions
+    """Write a page with each fit's verdict, estimates and pictures, and a methods paragraph.
+
+    A fit that holds its trials is also cross-validated, and refitted to each individual.
+
+    Args:
+        results: A fit of any model; or a list of fits, comparisons, ladders, rankings and checks; or a mapping whose
+            values are those.
+        path: The HTML file, which is written whole or not at all.
+        title: The heading of the page.
+        workers: The number of processes for the refits. By default, long work uses every core.
+    """
+    given = _as_list(results)
+    fits = _by_name([result for result in given if isinstance(result, Fit)])
+    others = [result for result in given if not isinstance(result, Fit)]
+    templates = Environment(loader=PackageLoader("irl.reporting", "."), autoescape=True)
+    page = templates.get_template("report.html").render(
+        title=title,
+        sections=_sections(fits, others, workers),
+        methods=methods(fits),
+        versions=", ".join(f"{package} {version(package)}" for package in _CITED_PACKAGES),
     )
     with replacing(path) as scratch:
         scratch.write_text(page, encoding="utf-8")
 
 
-def _about_fit(fit: Fit, workers: int | None) -> Iterator[Block]:
-    yield Block(fit.display()._replace(title="").html())
-    if fit.profiles:
-        caption = "The best fit at each value. Values above the dashed line, shaded, make up the 95% interval."
-        yield Block(_svg(plots.profile(fit)), "How far ahead", caption)
-    layout = fit.data.tasks[0].layout if fit.data else None
-    if isinstance(layout, ForagingLayout):
-        yield Block(_svg(plots.moves(fit)), "Routes", "Wider arrows are commoner moves. Larger discs are more food.")
-        yield Block(
-            _svg(plots.routes(fit)), caption="Dots well outside their bands show misfit; a few stray by chance."
-        )
-    if isinstance(layout, GridLayout):
-        loose = not all(row.is_determined for row in fit.parameters.values())
-        caption = "This reward is one of many that fit equally well." * loose
-        yield Block(_svg(plots.maps(as_table(fit.require_data().tasks[0]), fit)), "Reward and policy", caption)
-    if fit.data:
-        try:
-            yield Block(validate(fit, workers=workers).display()._replace(title="").html(), "Held-out prediction")
-        except InputError as error:
-            yield Block("", "Held-out prediction", f"Not possible here. {error}")
-    if fit.data and 1 < (fit.n_individuals or 0) <= _MOST_INDIVIDUALS:
-        yield from _about_individuals(fit, fit_individuals(fit, workers=workers))
-    source: Any = fit.source
-    if rows := source.get("rows"):
-        table = [[fate, f"{found['count']:,}", found["rows"]] for fate, found in rows.items()]
-        yield Block(
-            Display([], ("what became of them", "count", "rows"), table).html(), f"The rows of {fit.source['file']}"
-        )
+def _as_list(results: Results) -> list[Shown]:
+    if isinstance(results, Shown):  # first, because a fit is a mapping too
+        return [results]
+    given = list(results.values() if isinstance(results, Mapping) else results)
+    if not given or not all(isinstance(result, Shown) for result in given):
+        raise InputError("report takes a fit, or a list of fits and other results.")
+    return given
 
 
-def _about_individuals(pooled: Fit, fits: dict[str, Fit]) -> Iterator[Block]:
-    names = [name for name in pooled if pooled.status[name] != "fixed"][-8:]
-    rows = [
-        [who, *(fit.parameters[n].value_text if n in fit and fit.converged else "—" for n in names)]
-        for who, fit in fits.items()
-    ]
-    pictures = "".join(_svg(plots.groups(fits, name, pooled)) for name in _discounts(pooled))
-    caption = "Each individual fitted alone. A dash or a dotted line is a value that its trials do not determine."
-    yield Block(pictures + Display([], ("individual", *names), rows).html(), "Individuals", caption)
+def _by_name(fits: Sequence[Fit]) -> dict[str, Fit]:
+    """Give each fit a name of its own: its group's if that will do, and otherwise with its number."""
+    if len(fits) == 1:
+        return {fits[0].group or "Result": fits[0]}
+    named = {}
+    for number, fit in enumerate(fits, start=1):
+        name = fit.group or f"fit {number}"
+        while name in named:
+            name += f", fit {number}"
+        named[name] = fit
+    return named
 
 
-def _discounts(fit: Fit) -> list[str]:
-    return [row.parameter.key for row in fit.discounts if row.is_free]
-
-
-def _methods(fit: Fit) -> str:
-    source: Any = fit.source
-    fixed = [f"{name} = {value:g}" for name, value in fit.fixed.items()]
-    options = [f"{name} = {value}" for name, value in source.get("options", {}).items() if not isinstance(value, dict)]
-    return (
-        f"{fit.model.describe()} "
-        + f"Settings: {', '.join(fixed + options)}. " * bool(fixed + options)
-        + "A free discount was searched globally over [0, 0.999]. Intervals are 95% profile-likelihood intervals; "
-        "with five or more individuals, their cutoff is widened by a leave-one-individual-out design effect."
-    )
-
-
-def _svg(figure: Figure) -> str:
-    buffer = io.StringIO()
-    # Text stays text, so the browser's fonts draw any script that Matplotlib's lack.
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "forage-irl"}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")
-        empty: Any = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        figure.savefig(buffer, format="svg", metadata=empty)
-    return "<svg" + buffer.getvalue().partition("<svg")[2]
+def _sections(fits: Mapping[str, Fit], others: Sequence[Shown], workers: int | None) -> list[Section]:
+    """Put an overview before several fits, but any further results after a single one."""
+    sections = [Section(name, list(about_fit(fit, workers))) for name, fit in fits.items()]
+    other_blocks = [Block(result.display().html()) for result in others]
+    if len(fits) > 1:
+        sections.insert(0, Section("Side by side", [*side_by_side(fits), *other_blocks]))
+    else:
+        sections.append(Section("Further results", other_blocks))
+    return [section for section in sections if section.blocks]

@@ -1,0 +1,43 @@
+"""The pieces of a report, and the two ways to make their HTML. Both escape users' text."""
+
+import io
+import warnings
+from typing import NamedTuple
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from irl.display import Shown
+
+_NO_METADATA = {"Creator": None, "Date": None, "Format": None, "Type": None}
+
+
+class Block(NamedTuple):
+    """Tables or pictures, with plain text above and below them."""
+
+    html: str = ""  # already escaped
+    heading: str = ""
+    caption: str = ""
+
+
+class Section(NamedTuple):
+    """Blocks under one heading."""
+
+    heading: str
+    blocks: list[Block]
+
+
+def untitled(result: Shown) -> str:
+    """Give a result's HTML without its title, for a place that has a heading already."""
+    return result.display()._replace(title="").html()
+
+
+def svg(figure: Figure) -> str:
+    """Give a figure as an element of the page. The same figure always gives the same text."""
+    buffer = io.StringIO()
+    # Text stays text, so the browser's fonts draw any script that Matplotlib's lack.
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "forage-irl"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")
+        figure.savefig(buffer, format="svg", metadata=_NO_METADATA)
+    document = buffer.getvalue()
+    return document[document.index("<svg") :]  # without the XML prologue

@@ -1,0 +1,7 @@
+"""Each function returns a Matplotlib figure that reads in greyscale. Users' names are drawn as typed."""
+
+from irl.reporting.plots.estimates import groups, profile
+from irl.reporting.plots.foraging import moves, routes
+from irl.reporting.plots.grids import maps
+
+__all__ = ["groups", "maps", "moves", "profile", "routes"]

@@ -1,0 +1,131 @@
+"""Pictures of what the animals did, beside what a fit's model predicts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import FancyArrowPatch
+from matplotlib.ticker import MaxNLocator
+
+from forage_envs.envs.drawing import BLUE, INK, draw_platforms
+from forage_envs.errors import InputError
+from forage_envs.layout import Array
+from forage_envs.worlds.foraging_states import ForagingLayout
+from irl.data.trials import Trials
+from irl.reporting.plots.figures import new_figure, row_chart
+from irl.results.fit import Fit
+from irl.studies.routes import RouteCount, route_frequencies
+
+_BAND_COLOUR = "#c9d3dd"
+_RAREST_SHOWN = 0.02  # as a share of the commonest move; a rarer one's arrow would be under 0.1 points wide
+_ARROW_INSET = 1.15  # radii from a platform's centre, so that an arrow stops just short of its rim
+_ARROW_BEND = "arc3,rad=0.2"  # keeps the arrows there and back apart
+# Each of these runs from that of a move that is never made to that of the commonest.
+_ARROW_WIDTHS = (0, 4.5)
+_ARROW_HEADS = (7, 15)
+_ARROW_OPACITIES = (0.35, 0.95)
+
+
+def routes(fit: Fit, counts: Sequence[RouteCount] | None = None) -> Figure:
+    """Draw how often the commonest routes were run, against their counts in studies that the fit's model simulates.
+
+    Args:
+        fit: A fit that holds its trials, of one animal or of two.
+        counts: What `irl.route_frequencies` gave for it. By default that is called with its usual options.
+
+    Returns:
+        A figure with a row for each route.
+    """
+    if counts is None:
+        counts = route_frequencies(fit)
+    figure, axes, rows = row_chart([count.route for count in counts])
+    lows = [count.low for count in counts]
+    highs = [count.high for count in counts]
+    predicted = [count.predicted for count in counts]
+    observed = [count.observed for count in counts]
+    axes.hlines(rows, lows, highs, color=_BAND_COLOUR, linewidth=8, label="95% of simulations")
+    axes.plot(predicted, rows, "|", color=BLUE, markersize=10, markeredgewidth=2, label="predicted")
+    axes.plot(observed, rows, "o", color=INK, clip_on=False, label="observed")
+    axes.set(xlabel="trials", xlim=(0, None))
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    if fit.data and fit.data.tasks[0].roles:
+        axes.set_ylabel(f"{' and '.join(fit.data.tasks[0].roles)}, step by step", parse_math=False)
+    figure.legend(frameon=False, loc="outside upper right", ncols=3)
+    return figure
+
+
+def moves(fit: Fit) -> Figure:
+    """Draw the moves that were made between platforms, and those that the fit's model predicts in the same states.
+
+    Args:
+        fit: A fit that holds its trials. Of several arrays, the one with most trials is drawn.
+
+    Returns:
+        A figure with an observed and a predicted panel for each animal that was fitted. Wider arrows are commoner.
+    """
+    task, trials = max(fit.require_data(), key=lambda pair: len(pair.trials))
+    layout = task.layout
+    if not isinstance(layout, ForagingLayout):
+        raise InputError("Moves are drawn on arrays of platforms. For a grid, use maps.")
+    policies = fit.model.policies(task, fit)
+    figure = new_figure(7, 3.7 * len(policies))
+    panels = figure.subplots(len(policies), 2, squeeze=False)
+    for mover, own_trials in enumerate(trials.by_mover(task)):
+        flows = _flows(layout, own_trials, mover, policies[mover])
+        commonest = max(1, *(flow.max() for flow in flows.values()))
+        for axes, (kind, flow) in zip(panels[mover], flows.items(), strict=True):
+            _draw_arrows(axes, layout, flow / commonest)
+            title = f"{task.roles[mover]}, {kind}" if task.roles else kind
+            axes.set_title(title.capitalize(), parse_math=False)
+    return figure
+
+
+def _flows(layout: ForagingLayout, trials: Trials, mover: int, policy: Array) -> dict[str, Array]:
+    """Count one animal's moves from each platform to each other one, as observed and as predicted."""
+    # In one role's view of a game the only mover is that role, which need not be the first to have a place.
+    origins = layout.places[trials.state][:, layout.own_first][:, mover]
+    has_horizon = policy.ndim == 3
+    predicted = policy[trials.step, trials.state] if has_horizon else policy[trials.state]
+    observed = np.eye(predicted.shape[1])[trials.action]
+    return {
+        "observed": _between_platforms(layout, origins, observed),
+        "predicted": _between_platforms(layout, origins, predicted),
+    }
+
+
+def _between_platforms(layout: ForagingLayout, origins: Array, action_shares: Array) -> Array:
+    """Add up (decisions, A) shares by origin and target. Approaching, staying and leaving are left out."""
+    totals = np.zeros((len(layout.place_names), action_shares.shape[1]))
+    np.add.at(totals, origins, action_shares)
+    np.fill_diagonal(totals, 0)
+    n_platforms = len(layout.array)
+    return totals[:n_platforms, :n_platforms]
+
+
+def _draw_arrows(axes: Axes, layout: ForagingLayout, shares: Array) -> None:
+    radius = draw_platforms(axes, layout, has_food=np.ones(len(layout.array), bool))
+    for origin, target in np.argwhere(shares > _RAREST_SHOWN):
+        start = layout.points[origin]
+        end = layout.points[target]
+        distance = np.linalg.norm(end - start)
+        if not distance:  # two platforms at one spot
+            continue
+        inset = _ARROW_INSET * radius * (end - start) / distance
+        share = shares[origin, target]
+        arrow = FancyArrowPatch(
+            start + inset,
+            end - inset,
+            arrowstyle="-|>",
+            connectionstyle=_ARROW_BEND,
+            color=BLUE,
+            linewidth=_along(_ARROW_WIDTHS, share),
+            mutation_scale=_along(_ARROW_HEADS, share),
+            alpha=_along(_ARROW_OPACITIES, share),
+        )
+        axes.add_patch(arrow)
+
+
+def _along(ends: tuple[float, float], share: float) -> float:
+    least, most = ends
+    return least + share * (most - least)

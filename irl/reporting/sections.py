@@ -1,0 +1,110 @@
+"""What a report shows of each fit, and of several fits together."""
+
+from collections.abc import Iterator, Mapping
+
+from forage_envs.errors import InputError
+from forage_envs.model import TabularModel
+from forage_envs.worlds.cells import GridLayout
+from forage_envs.worlds.foraging_states import ForagingLayout
+from irl.data.dataset import Dataset
+from irl.data.sheets.schema import SavedSource
+from irl.display import Display
+from irl.reporting import plots
+from irl.reporting.blocks import Block, svg, untitled
+from irl.reporting.plots.grids import has_reward
+from irl.results.fit import Fit
+from irl.studies.individuals import fit_individuals
+from irl.studies.validation import validate
+
+_MOST_INDIVIDUALS = 200  # each takes a fit of its own, and a row of a picture
+_MOST_COLUMNS = 8  # of estimates, across a page
+
+
+def about_fit(fit: Fit, workers: int | None) -> Iterator[Block]:
+    """Show one fit. Whatever needs its trials is left out if it holds none."""
+    yield Block(untitled(fit))
+    if fit.profiles:
+        yield _profiles(fit)
+    if fit.data:
+        yield from _behaviour(fit, fit.data)
+        yield _held_out(fit, workers)
+        if fit.n_individuals is not None and 1 < fit.n_individuals <= _MOST_INDIVIDUALS:
+            yield _individuals(fit, workers)
+    source = SavedSource.model_validate(fit.source)
+    if source.rows:
+        yield _ledger(source)
+
+
+def side_by_side(fits: Mapping[str, Fit]) -> Iterator[Block]:
+    """Draw each discount that the first fit estimated, and that all the others have too."""
+    first, *others = fits.values()
+    for key in _free_discounts(first):
+        if all(key in fit for fit in others):
+            yield Block(svg(plots.groups(fits, key)))
+
+
+def _profiles(fit: Fit) -> Block:
+    shows_discount = any(discount.profile is not None for discount in fit.discounts)
+    caption = "The best fit at each value."
+    if fit.intervals:
+        caption += " Values above the dashed line, shaded, make up the 95% interval."
+    return Block(svg(plots.profile(fit)), "How far ahead" if shows_discount else "Profile likelihood", caption)
+
+
+def _behaviour(fit: Fit, data: Dataset) -> Iterator[Block]:
+    """Draw what the model predicts, in the worlds that have a picture."""
+    if all(isinstance(task.layout, ForagingLayout) for task in data.tasks):
+        yield Block(svg(plots.moves(fit)), "Routes", "Wider arrows are commoner moves. Larger discs are more food.")
+        yield Block(svg(plots.routes(fit)), caption="Dots well outside their bands show misfit; a few stray by chance.")
+    task = data.tasks[0]
+    if isinstance(task, TabularModel) and isinstance(task.layout, GridLayout):
+        yield _maps(fit, task)
+
+
+def _maps(fit: Fit, task: TabularModel) -> Block:
+    picture = svg(plots.maps(task, fit))
+    if not has_reward(task, fit):
+        return Block(picture, "Policy")
+    is_determined = all(estimate.is_determined for estimate in fit.parameters.values())
+    caption = "" if is_determined else "This reward is one of many that fit equally well."
+    return Block(picture, "Reward and policy", caption)
+
+
+def _held_out(fit: Fit, workers: int | None) -> Block:
+    heading = "Held-out prediction"
+    try:
+        validation = validate(fit, workers=workers)
+    except InputError as error:
+        return Block(heading=heading, caption=f"Not possible here. {error}")
+    return Block(untitled(validation), heading)
+
+
+def _individuals(pooled: Fit, workers: int | None) -> Block:
+    fits = fit_individuals(pooled, workers=workers)
+    pictures = [svg(plots.groups(fits, key, pooled)) for key in _free_discounts(pooled)]
+    keys = _columns(pooled)
+    rows = [[name, *(_cell(fit, key) for key in keys)] for name, fit in fits.items()]
+    table = Display([], ("individual", *keys), rows).html()
+    marks = "A dash or a dotted line" if pictures else "A dash"
+    caption = f"Each individual fitted alone. {marks} is a value that its trials do not determine."
+    return Block("".join([*pictures, table]), "Individuals", caption)
+
+
+def _columns(fit: Fit) -> list[str]:
+    """Choose the free parameters that a table has room for: those like the discount, and then the last weights."""
+    free = [estimate.parameter for estimate in fit.parameters.values() if estimate.is_free]
+    kept = sorted(free, key=lambda parameter: parameter.searched_globally)[-_MOST_COLUMNS:]
+    return [parameter.key for parameter in free if parameter in kept]
+
+
+def _cell(fit: Fit, key: str) -> str:
+    return fit.parameters[key].value_text if key in fit and fit.converged else "—"
+
+
+def _ledger(source: SavedSource) -> Block:
+    rows = [[fate, f"{saved.count:,}", saved.rows] for fate, saved in source.rows.items()]
+    return Block(Display([], ("what became of them", "count", "rows"), rows).html(), f"The rows of {source.file}")
+
+
+def _free_discounts(fit: Fit) -> list[str]:
+    return [discount.parameter.key for discount in fit.discounts if discount.is_free]
