@@ -9,7 +9,10 @@ from pathlib import Path
 
 import pytest
 
+import irl
+from forage_envs import save_model
 from forage_envs.files import replacing
+from tests.oracles import model_of
 
 
 def saved(path="fit.json"):
@@ -103,6 +106,94 @@ def test_bad_input_gets_one_clear_message(cli, options, message):
     Path("sheet.csv").write_text("id,route\na,1-2-3\nb,127\n".replace("127", "1-2-7" if "big" in options else "127"))
     result = cli("fit", "sheet.csv", "--json", "fit.json", *options.split())
     assert message in result.error and not result.out and not Path("fit.json").exists()
+
+
+def test_a_group_without_choices_is_named_in_the_verdicts_of_the_others(cli):
+    Path("sheet.csv").write_text("id,route\na,123456\na,213465\nidle,1\n")
+    result = cli("fit", "sheet.csv", "--array=z", "--route=route", "--by=id", "--fix=discount=0.5", "--json=fit.json")
+    assert "Not fitted, as their trials hold no choice: idle." in result.out
+    assert [fit["group"] for fit in saved()] == ["a"]
+
+
+@pytest.fixture
+def no_training(monkeypatch):
+    def train(*arguments, **options):
+        pytest.fail("The check began.")
+
+    # The names load on first use, and setattr would load them, and torch with them.
+    monkeypatch.setitem(vars(irl), "check", train)
+    monkeypatch.setitem(vars(irl), "check_game", train)
+
+
+def assert_one_message(result, *phrases):
+    assert not result.out
+    assert result.error.startswith("Error: ")
+    assert len(result.error.strip().splitlines()) == 1
+    for phrase in phrases:
+        assert phrase in result.error
+
+
+def as_first_released(path):
+    """Remove what version 0.1.0 did not save."""
+    document = json.loads(Path(path).read_text())
+    (fit,) = document["fits"]
+    del fit["source"]["functions"]
+    del fit["model"]
+    for parameter in fit["parameters"].values():
+        del parameter["definition"]
+    Path(path).write_text(json.dumps(document))
+
+
+def test_check_refuses_an_own_function_that_is_named_like_a_built_in_feature(cli, no_training):
+    Path("mine.py").write_text("def turn(move):\n    return move.x\n")
+    world = ["--array=z", "--feature=mine.py:turn"]
+    truth = ["--param=food=8", "--param=distance=1", "--param=turn=0.3", "--param=discount=0.5"]
+    cli("simulate", "sheet.csv", "--trials=60", *world, *truth)
+    cli("fit", "sheet.csv", "--route=route", *world, "--json=fit.json")
+    assert_one_message(cli("check", "fit.json"), "your own functions (turn)", "from Python")
+
+    as_first_released("fit.json")
+    assert_one_message(cli("check", "fit.json"), "a feature function of your own", "from Python")
+
+
+def cut_short(content):
+    return content[: len(content) // 2]
+
+
+def emptied(content):
+    return b""
+
+
+def overwritten(content):
+    return content[:100] + bytes(40) + content[140:]
+
+
+def mistyped(content):
+    return content.replace(b'"converged": true', b'"converged": "no"')
+
+
+@pytest.fixture
+def saved_grid(tmp_path):
+    grid = model_of("GridWorld")
+    trials = irl.simulate(grid, {"goal": 5, "discount": 0.8}, 20, seed=0, max_steps=20)
+    irl.fit(grid, trials, fixed={"discount": 0.8}).save(tmp_path / "fit.json")
+    save_model(grid, tmp_path / "grid.npz")
+
+
+@pytest.mark.parametrize("damage", [cut_short, emptied, overwritten, mistyped])
+def test_a_damaged_fit_gets_one_clear_message(cli, saved_grid, no_training, damage):
+    file = Path("fit.json")
+    file.write_bytes(damage(file.read_bytes()))
+    assert_one_message(cli("check", file, "--model=grid.npz"), "fit.json is not a saved fit, or is damaged")
+
+
+@pytest.mark.parametrize("damage", [cut_short, emptied, overwritten])
+def test_a_damaged_model_gets_one_clear_message(cli, saved_grid, no_training, damage):
+    file = Path("grid.npz")
+    file.write_bytes(damage(file.read_bytes()))
+    Path("sheet.csv").write_text("s,a\n0,1\n")
+    for command in (["check", "fit.json"], ["fit-table", "sheet.csv", "--state=s", "--action=a"]):
+        assert_one_message(cli(*command, "--model", file), "grid.npz is not a model")
 
 
 def test_the_demo_recovers_its_truth(cli):
