@@ -14,10 +14,12 @@ from irl.reporting.blocks import Block, svg, untitled
 from irl.reporting.plots.grids import has_reward
 from irl.results.fit import Fit
 from irl.studies.individuals import fit_individuals
+from irl.studies.routes import route_frequencies
 from irl.studies.validation import validate
 
 _MOST_INDIVIDUALS = 200  # each takes a fit of its own, and a row of a picture
 _MOST_COLUMNS = 8  # of estimates, across a page
+_FEWEST_RUNS = 5  # of a route; the usual rule of thumb for a count that can be held against its expectation
 
 
 def about_fit(fit: Fit, workers: int | None) -> Iterator[Block]:
@@ -55,10 +57,21 @@ def _behaviour(fit: Fit, data: Dataset) -> Iterator[Block]:
     """Draw what the model predicts, in the worlds that have a picture."""
     if all(isinstance(task.layout, ForagingLayout) for task in data.tasks):
         yield Block(svg(plots.moves(fit)), "Routes", "Wider arrows are commoner moves. Larger discs are more food.")
-        yield Block(svg(plots.routes(fit)), caption="Dots well outside their bands show misfit; a few stray by chance.")
+        yield _routes(fit)
     task = data.tasks[0]
     if isinstance(task, TabularModel) and isinstance(task.layout, GridLayout):
         yield _maps(fit, task)
+
+
+def _routes(fit: Fit) -> Block:
+    counts = route_frequencies(fit)
+    caption = "Dots well outside their bands show misfit; a few stray by chance."
+    if any(count.high < count.observed < _FEWEST_RUNS for count in counts):
+        caption += (
+            f" Routes that were run fewer than {_FEWEST_RUNS} times say little: they are the commonest of many rare "
+            "ones, so they often lie above their bands even when the model is right."
+        )
+    return Block(svg(plots.routes(fit, counts)), caption=caption)
 
 
 def _maps(fit: Fit, task: TabularModel) -> Block:

@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from forage_envs.layout import Array
 from irl.display import printable
 
-_LINE_HEIGHT = 0.17  # of 10-point text, with its leading
-_ROW_GAP = 0.11
+_LINE_HEIGHT = 0.18  # of 10-point text, with its leading
+_ROW_GAP = 0.13
 _MARGINS = 1.2  # above and below the rows, for a legend and the axis
 _LETTER_WIDTH = 0.08  # a little over the mean, at 10 points
 _AXIS_WIDTH = 4.4  # the least that is left beside the names

@@ -45,7 +45,7 @@ def routes(fit: Fit, counts: Sequence[RouteCount] | None = None) -> Figure:
     predicted = [count.predicted for count in counts]
     observed = [count.observed for count in counts]
     axes.hlines(rows, lows, highs, color=_BAND_COLOUR, linewidth=8, label="95% of simulations")
-    axes.plot(predicted, rows, "|", color=BLUE, markersize=10, markeredgewidth=2, label="predicted")
+    axes.plot(predicted, rows, "|", color=BLUE, markersize=10, markeredgewidth=2, clip_on=False, label="predicted")
     axes.plot(observed, rows, "o", color=INK, clip_on=False, label="observed")
     axes.set(xlabel="trials", xlim=(0, None))
     axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
