@@ -125,7 +125,7 @@ class Dataset:
         columns = self.columns.reset_index(drop=True)
         shared = columns.columns.intersection(table.columns)
         repeated = [name for name in shared if columns[name].tolist() == table[name].tolist()]
-        return table.join(columns.drop(columns=repeated).rename(columns={name: f"{name} (sheet)" for name in shared}))
+        return with_sheet_columns(table, columns.drop(columns=repeated))
 
     @property
     def rows(self) -> "pd.DataFrame":
@@ -272,6 +272,16 @@ class Dataset:
         for code, name in enumerate(map(str, names)):
             groups[name] = replace(self.subset(codes == code, "in another group"), group=name)
         return {name: groups[name] for name in sorted(groups, key=str.casefold)}
+
+
+def with_sheet_columns(table: "pd.DataFrame", columns: "pd.DataFrame") -> "pd.DataFrame":
+    """Put a sheet's columns beside a table's. One whose name the table has is named like `task (sheet)`."""
+    new_names = {}
+    for name in columns.columns.intersection(table.columns):
+        new_names[name] = f"{name} (sheet)"
+        while new_names[name] in columns:
+            new_names[name] += " (sheet)"
+    return table.join(columns.rename(columns=new_names))
 
 
 def _as_pair(given: object) -> Pair:

@@ -1,28 +1,42 @@
 """Sheets of routes by animals that foraged alone."""
 
-from collections import Counter
 from collections.abc import Sequence
 from inspect import signature
-from typing import Any
+from typing import NamedTuple, Unpack
 
 import numpy as np
 
 from forage_envs.errors import InputError, require_settings
 from forage_envs.layout import Array
-from forage_envs.worlds.foraging import foraging_alone
+from forage_envs.worlds.foraging import Approach, foraging_alone
 from irl.data.dataset import Dataset
-from irl.data.sheets.arrays import numbers_in
-from irl.data.sheets.following import RecordedTours, Tour
-from irl.data.sheets.routes import Route, Vocabulary
-from irl.data.sheets.selection import Selection, set_aside, several
-from irl.data.sheets.sheet import Sheet, Where, combined, overflow_of
-from irl.data.sheets.site import Site
+from irl.data.sheets.assembly import Assembly
+from irl.data.sheets.columns import combinations
+from irl.data.sheets.filtering import Where
+from irl.data.sheets.following import Entry, RecordedTours, Tour
+from irl.data.sheets.layouts import routes_of_trials
+from irl.data.sheets.recorded import WorldOptions
+from irl.data.sheets.routes import Route
+from irl.data.sheets.selection import Selection, select, several
+from irl.data.sheets.site import Arrays, Site
+from irl.data.sheets.sources import Source
+from irl.data.sheets.vocabulary import about_codes_set_aside
+
+_NO_ROUTE = Route(visits=())
+
+
+class _Approaches(NamedTuple):
+    """The places that trials approached from, each trial's place among them, and the option for the world."""
+
+    entries: Sequence[Entry]
+    entry_of_trial: Array
+    option: Approach
 
 
 def read_trials(
-    source: Any,
+    source: Source,
     *,
-    array: Any,
+    array: Arrays,
     route: str | Sequence[str],
     trial: str | Sequence[str] | None = None,
     order: str | None = None,
@@ -35,101 +49,98 @@ def read_trials(
     ignore: str | Sequence[str] = (),
     sheet: str | None = None,
     approach: str | Sequence[str] | None = None,
-    **options: Any,
+    **options: Unpack[WorldOptions],
 ) -> Dataset:
-    """The trials in a CSV, TSV or Excel file, or in a DataFrame, ready for `irl.fit`.
+    """Read the routes of animals that foraged alone on an array of platforms.
 
-    route: the column of routes; several columns or a pattern, for one visit a column; or, with `trial` and perhaps
-        `order`, the column of platforms, for one visit a row.
-    approach: to fit the first choice too: "equidistant", the column of the nearest platform, or two columns x and y.
-    options: passed to the world, such as `leave=True` or `features=[...]`.
+    The header may stand below a title. Letter case and stray spaces do not matter, in names or in values.
+
+    Args:
+        source: A CSV, TSV or workbook file, or a DataFrame.
+        array: The platforms: "pentagon", "z", a file or DataFrame for `read_array`, a regular polygon's number of
+            platforms, {name: (x, y, food)} or a `PlatformArray`. With `array_column`, a dict of these.
+        route: The column of routes, written like `21543`, `2-1-5` or `C1 B5`. For one visit a column, several columns
+            or a pattern such as "Visit*". For one visit a row, the column of platforms.
+        trial: For one visit a row, the column or columns that name a trial. Rows that agree in these and in
+            `individual` are one trial.
+        order: For one visit a row, the column of numbers, clock times or dates that puts a trial's rows in order.
+            Without it they must stand together, and are taken from top to bottom.
+        bait: The column that names the platform with the richest food. That platform swaps its food with the
+            array's richest.
+        food: The amount of food on each platform, in the array's order, in place of the array's own.
+        array_column: The column that says which array each trial was run on. Its values are the keys of `array`.
+        individual: The column that says who ran each trial. Intervals then allow for individuals.
+        by: The column by which the dataset's `groups()` splits the trials.
+        where: The rows to keep, as {column: a value, or a list of alternatives}. Every column must match.
+        ignore: Codes in the routes that are not platforms, to be set aside. `*`, `?` and `[…]` make patterns.
+        sheet: The worksheet, where several have the named columns.
+        approach: Where the animal came from, so that its first visit is fitted as a choice too: "equidistant", the
+            column of the nearest platform, or a list of two columns, x and y.
+        **options: Options of the world. `leave=True` reads a route that stops early as a decision to leave.
+            `features` lists the features, by name or as functions. `stay_cost` is the known cost of staying.
+            `speed` and `handling` give the time that each move takes.
+
+    Returns:
+        The trials, with a task for each array and place of the bait. Their `table` has the sheet's columns, and
+        their `ledger` says what became of every row.
+
+    Raises:
+        InputError: Names every row that cannot be read, or that could be read two ways.
+
+    Example:
+        >>> import pandas as pd
+        >>> made_up = pd.DataFrame({"animal": ["Ada", "Ada", "Bo"], "route": ["123456", "6-5-4-3-2-1", "2134"]})
+        >>> trials = read_trials(made_up, array="z", route="route", individual="animal")
+        >>> trials
+        3 trials from The DataFrame.
+        Food assumed: 1=1, 2=1, 3=1, 4=1, 5=1, 6=1.
+        Of 3 rows in The DataFrame: 2 used; 1 used, but incomplete (row 4).
+        >>> trials.table["steps"].tolist()
+        [5, 5, 3]
     """
     require_settings("read_trials", options, signature(read_trials).parameters | signature(foraging_alone).parameters)
-    site, names = Site(array, array_column, food, bait, several(ignore)), several(route)
-    entries = [] if approach == "equidistant" else several(approach)
-    if not names or len(entries) > 2:
+    site = Site.of(array, array_column=array_column, food=food, bait=bait, ignore=several(ignore))
+    route_columns = several(route)
+    approach_columns = [] if approach == "equidistant" else several(approach)
+    if not route_columns or len(approach_columns) > 2:
         raise InputError("Name at least one column of routes, and at most two for the approach.")
-    columns = [*names, bait, array_column, *entries]
-    selection = Selection.read(
-        source, columns, where=where, individual=individual, by=by, sheet=sheet, trial=several(trial), order=order
+    selection = select(
+        source,
+        [*route_columns, bait, array_column, *approach_columns],
+        where=where,
+        individual=individual,
+        by=by,
+        worksheet=sheet,
+        trial=several(trial),
+        order=order,
     )
-    headers = [header for name in names for header in selection.table.headers[name]]
-    route_of, routes = _routes(selection, site, headers, one_visit_a_row=bool(trial))
-    ignored: Counter[str] = Counter()
-    for found, count in zip(routes, np.bincount(route_of, minlength=len(routes)).tolist(), strict=True):
-        for code in found.set_aside if found else ():
-            ignored[code] += count
-    empty = np.array([found is not None and not found.visits for found in routes])[route_of]
-    selection, route_of = selection.dropping(empty, "with no route"), route_of[~empty]
 
-    arrays, setting, assumed = site.baited(selection)
-    entry_of, entry_names, world_approach = _approaches(selection, site, entries)
-    record, first = combined(route_of, entry_of)
-    visits: Any = [found and found.visits for found in routes]
-    records = [
-        Tour(entry_names[entry], visits[code])
-        for entry, code in zip(entry_of[first].tolist(), route_of[first].tolist(), strict=True)
-    ]
-    if approach is not None:
-        options["approach"] = world_approach
-    return selection.on_arrays(RecordedTours(arrays, records, setting, record), options, [assumed, *set_aside(ignored)])
+    route_of_trial, parsed_routes = routes_of_trials(selection, site, route_columns, one_visit_a_row=bool(trial))
+    # A refused route is not an empty one: its trial stays, so that its other cells are checked too.
+    is_empty = np.array([parsed is not None and not parsed.visits for parsed in parsed_routes])[route_of_trial]
+    routes = [parsed or _NO_ROUTE for parsed in parsed_routes]
+    set_aside = about_codes_set_aside((route.set_aside for route in routes), np.bincount(route_of_trial).tolist())
+    selection = selection.without(is_empty, "with no route")
+    route_of_trial = route_of_trial[~is_empty]
+
+    baited = site.baited(selection)
+    approaches = _read_approaches(selection, site, approach_columns)
+    assembly = Assembly.checked(selection, individual, by, remarks=[baited.remark, *set_aside])
+
+    tour_of_trial, distinct = combinations(route_of_trial, approaches.entry_of_trial)
+    tours = [Tour(approaches.entries[entry], routes[number].visits) for number, entry in distinct]
+    recorded = RecordedTours(baited.arrays, tours, baited.array_of_trial, tour_of_trial)
+    return assembly.on_arrays(recorded, options if approach is None else {**options, "approach": approaches.option})
 
 
-def _routes(
-    selection: Selection, site: Site, headers: Sequence[str], one_visit_a_row: bool
-) -> tuple[Array, list[Route | None]]:
-    """A code for each trial's route, and the routes; None is one that was refused."""
-    table = selection.table
-    if len(headers) == 1 and not one_visit_a_row:
-        _refuse_overflow(table, site, headers[0])
-        return site.parse(table, headers[0], Vocabulary.route)
-    if one_visit_a_row:
-        if len(headers) > 1:
-            raise InputError("With --trial, each row is one visit, so --route must name one column.")
-        table.require_filled(headers[0], "the platform visited")
-    cells: list[Route | None] = []
-    grid = np.empty((len(table.rows), len(headers)), np.int32)
-    for j, header in enumerate(headers):
-        codes, found = site.parse(table, header, Vocabulary.visit)
-        grid[:, j] = codes + len(cells)
-        cells += found
-    blank = np.column_stack([table[header].blank() for header in headers])
-    holes = (blank[:, :-1] & ~blank[:, 1:]).any(axis=1)
-    table.problems.add("a visit is missing between filled columns.", table.rows[holes])
-
-    flat = grid[selection.grouping.ordered].tobytes()
-    ends = (np.cumsum(np.bincount(selection.grouping.trial)) * grid.strides[0]).tolist()
-    distinct: dict[bytes, int] = {}
-    codes = np.array([distinct.setdefault(flat[a:b], len(distinct)) for a, b in zip([0, *ends], ends, strict=False)])
-
-    def joined(key: bytes) -> Route | None:
-        parts: Any = [cells[code] for code in memoryview(key).cast("i")]
-        return (
-            None
-            if None in parts
-            else Route(*(tuple(x for part in side for x in part) for side in zip(*parts, strict=True)))
-        )
-
-    return codes, list(map(joined, distinct))
-
-
-def _refuse_overflow(table: Sheet, site: Site, header: str) -> None:
-    """Notes beside a route are harmless, but a platform there may be the rest of an unquoted `2, 1, 5`."""
-    if overflow_of(header) in table.columns:
-        codes, spilt = site.parse(table, overflow_of(header), lambda words, text: text.casefold() in words.platforms)
-        why = f"the unnamed column after {header!r} holds a platform. Quote the whole route, or name that column."
-        table.problems.add(why, table.rows[np.array(spilt, bool)[codes]])
-
-
-def _approaches(selection: Selection, site: Site, columns: Sequence[str]) -> tuple[Array, Sequence[Any], Any]:
-    """A code for where each trial came from, what the codes stand for, and the world's `approach` setting."""
+def _read_approaches(selection: Selection, site: Site, columns: Sequence[str]) -> _Approaches:
+    """Read where each trial came from: no column, that of the nearest platform, or those of a position."""
     if not columns:
-        return np.zeros(len(selection.grouping.first), int), [None], "equidistant"
+        return _Approaches([None], np.zeros(len(selection), int), option="equidistant")
     if len(columns) == 1:
-        platforms = site.platform_of_trials(selection, columns[0], "the nearest platform")
-        return platforms, range(platforms.max() + 1), "nearest"
-    held = {name: selection.grouping.constant(selection.table, name, "the approach position") for name in columns}
-    trials = selection.table.only(selection.grouping.first, held)
-    points, codes = np.unique(np.column_stack(numbers_in(trials, columns)), axis=0, return_inverse=True)
+        nearest = site.platform_of_trials(selection, columns[0], "the nearest platform")
+        return _Approaches(range(nearest.max() + 1), nearest, option="nearest")
+    trials = selection.one_row_each(columns, "the approach position")
+    points, point_of_trial = np.unique(np.column_stack(trials.numbers(columns)), axis=0, return_inverse=True)
     names = [f"({x!r}, {y!r})" for x, y in points.tolist()]
-    return codes, names, dict(zip(names, points.tolist(), strict=True))
+    return _Approaches(names, point_of_trial, option=dict(zip(names, points.tolist(), strict=True)))

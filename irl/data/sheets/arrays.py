@@ -1,69 +1,85 @@
-"""Array files."""
+"""Array files, and the other ways in which a user names an array."""
 
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 
 from forage_envs.errors import InputError, listed
-from forage_envs.layout import Array
-from forage_envs.worlds.platforms import BUILT_IN, MOST_PLATFORMS, PENTAGON, PlatformArray, as_array
-from irl.data.sheets.cells import decimal_mark, key_of, number_in, without_decimals
-from irl.data.sheets.sheet import Sheet, read_sheet
+from forage_envs.worlds.platforms import BUILT_IN, MOST_PLATFORMS, PENTAGON, ArraySpec, PlatformArray, as_array
+from irl.data.sheets.cells import key_of, without_decimals
+from irl.data.sheets.columns import folded, is_blank
+from irl.data.sheets.loading import load_sheet
+from irl.data.sheets.sources import Source
+
+ArraySource: TypeAlias = "ArraySpec | Source"
 
 _NUMBERS = ("x", "y", "food")
 
 
-def read_array(source: Any, *, sheet: str | None = None) -> PlatformArray:
-    """The array in a file or DataFrame with the columns platform, x, y and food, and optionally kind."""
-    table = read_sheet(source, ["platform", *_NUMBERS], ["kind"], sheet)
-    if len(table.rows) > MOST_PLATFORMS:
-        raise InputError(f"{table.name} has {len(table.rows):,} platforms; the limit is {MOST_PLATFORMS}.")
+def read_array(source: Source, *, sheet: str | None = None) -> PlatformArray:
+    """Read an array of platforms from a table with a row for each.
+
+    Args:
+        source: A CSV, TSV or workbook file, or a DataFrame. Its columns are `platform`, the name; `x` and `y`, in
+            metres; `food`, the amount, which is 0 where there is no bait; and optionally `kind`, the food's name.
+        sheet: The worksheet, where several have those columns.
+
+    Returns:
+        The array, which any reader or foraging world takes as `array`.
+
+    Raises:
+        InputError: Names every row that cannot be read.
+
+    Example:
+        >>> import pandas as pd
+        >>> table = pd.DataFrame({"platform": ["oak", "fig"], "x": [0, 3], "y": [0, 4], "food": [0.5, 1]})
+        >>> read_array(table).describe_food()
+        'oak=0.5, fig=1'
+    """
+    table = load_sheet(source, ["platform", *_NUMBERS], optional=["kind"], worksheet=sheet)
+    if len(table) > MOST_PLATFORMS:
+        raise InputError(f"{table.name} has {len(table):,} platforms; the limit is {MOST_PLATFORMS}.")
     table.require_filled("platform", "a name")
-    names = table["platform"].folded()
-    repeated = (np.bincount(names.codes) > 1)[names.codes] & ~names.blank()
-    table.problems.add("the same platform is listed more than once.", table.rows[repeated])
-    x, y, food = numbers_in(table, _NUMBERS)
-    table.problems.add("food cannot be negative.", table.rows[food < 0])
-    kinds = table["kind"].folded() if "kind" in table.headers else None
-    if kinds:
-        table.problems.add("a baited platform needs a kind of food.", table.rows[kinds.blank() & (food > 0)])
+    names = folded(table["platform"])
+    is_repeated = np.asarray(names.duplicated(keep=False)) & ~is_blank(names)
+    table.report("the same platform is listed more than once.", is_repeated)
+    x, y, food = table.numbers(_NUMBERS)
+    table.report("food cannot be negative.", food < 0)
+    kinds = []
+    if "kind" in table.titles:
+        table.report("a baited platform needs a kind of food.", is_blank(table["kind"]) & (food > 0))
+        kinds = folded(table["kind"]).tolist()
     table.check()
-    return PlatformArray(
-        [without_decimals(name) for name in names.values()],
-        list(zip(x, y, strict=True)),
-        list(food),
-        list(kinds.values()) if kinds else (),
-    )
+    return PlatformArray([without_decimals(name) for name in names], list(zip(x, y, strict=True)), list(food), kinds)
 
 
-def numbers_in(table: Sheet, names: Sequence[str]) -> list[Array]:
-    """Columns of numbers that share a decimal mark."""
-    read = partial(number_in, mark=decimal_mark(text for name in names for text in table[name].texts))
-    return [np.array(table.parse(name, read), float)[table[name].codes] for name in names]
-
-
-def find_array(spec: Any, food: Sequence[float] | None = None) -> PlatformArray:
-    """An array from a file, a DataFrame or anything that the worlds accept, with other amounts of food if given."""
-    if isinstance(spec, str) and key_of(spec) in BUILT_IN:
-        array = BUILT_IN[key_of(spec)]
-    elif isinstance(spec, str | os.PathLike):
-        if not Path(spec).is_file():
-            raise InputError(f"The array {str(spec)!r} is neither a file nor one of {listed(BUILT_IN)}.")
-        array = read_array(spec)
-    else:
-        array = read_array(spec) if hasattr(spec, "itertuples") else as_array(spec)
+def find_array(spec: ArraySource, food: Sequence[float] | None = None) -> PlatformArray:
+    """Give the array in a file, a DataFrame or anything that the worlds accept, with other food if that is given."""
+    array = _array_of(spec)
     return array if food is None else array.with_food(food)
 
 
 def is_pentagon(array: PlatformArray) -> bool:
-    return (array.names, array.positions) == (PENTAGON.names, PENTAGON.positions)
+    """Say whether this is the built-in pentagon, with any food."""
+    return array.names == PENTAGON.names and array.positions == PENTAGON.positions
 
 
 def numbered(array: PlatformArray) -> PlatformArray:
-    """The pentagon under the names 1 to 5, for when its banana is not known to be on B5."""
+    """Name the pentagon's platforms 1 to 5, for when its banana is not known to be on B5. Leave others alone."""
     return replace(array, names=tuple("12345")) if is_pentagon(array) else array
+
+
+def _array_of(spec: ArraySource) -> PlatformArray:
+    if isinstance(spec, str) and key_of(spec) in BUILT_IN:
+        return BUILT_IN[key_of(spec)]
+    if isinstance(spec, str | os.PathLike):
+        if not Path(spec).is_file():
+            raise InputError(f"The array {str(spec)!r} is neither a file nor one of {listed(BUILT_IN)}.")
+        return read_array(spec)
+    import pandas as pd
+
+    return read_array(spec) if isinstance(spec, pd.DataFrame) else as_array(spec)

@@ -4,74 +4,121 @@ import datetime
 import re
 import unicodedata
 from collections.abc import Iterable
-from typing import Any
+from typing import Literal, NamedTuple
 
 from forage_envs.errors import InputError
 
-# Invisible marks go, and full-width letters and digits become the ordinary ones.
-_PLAINER = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f")) | {0xFEE0 + code: code for code in range(0x21, 0x7F)}
-_WHOLE = re.compile(r"(\d+)[.,]0{1,2}")
 MISSING = ("", "na", "n/a", "#n/a", "nan", "?", "-", "unknown")
+
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))
+_FULL_WIDTH = {ord("！") + offset: ord("!") + offset for offset in range(ord("~") - ord("!") + 1)}
+_TO_PLAIN = _INVISIBLE | _FULL_WIDTH
+_MINUS = "\u2212"
+_LEAST_ROUNDED = 1e15  # spreadsheets keep 15 digits
+
+_WHOLE = re.compile(r"(\d+)[.,]0{1,2}")  # three zeros may be a thousand
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,2})?", re.ASCII | re.IGNORECASE)
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-_CLOCK = re.compile(r"(\d{1,4}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*([ap])?\.?m?\.?", re.ASCII | re.IGNORECASE)
+_DECIMAL_OR_THOUSAND = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_CLOCK = re.compile(
+    r"(?P<hours>\d{1,4}):(?P<minutes>\d\d)(?::(?P<seconds>\d\d(?:[.,]\d+)?))?\s*(?P<half>[ap])?\.?m?\.?",
+    re.ASCII | re.IGNORECASE,
+)
+_DATE = re.compile(r"\d+[-/.]\w+[-/.]\d+|.*[A-Za-z]{3}.*\d:\d\d")  # three parts, or a month's name and a time
+_EPOCH = datetime.datetime(2000, 1, 1)
 
 
-def text_of(cell: Any) -> str:
-    """A typed cell as a spreadsheet would show it, without stray spaces."""
+class Moment(NamedTuple):
+    """A cell of an order column. Moments of one kind sort by value, which is in seconds for times and dates."""
+
+    kind: Literal["number", "time", "date", "unreadable"]
+    value: float
+
+
+def text_of(cell: object) -> str:
+    """Give a cell of any type as a spreadsheet would show it, without stray spaces."""
     if isinstance(cell, str):
-        return " ".join((cell if cell.isascii() else unicodedata.normalize("NFC", cell).translate(_PLAINER)).split())
+        plain = cell if cell.isascii() else unicodedata.normalize("NFC", cell).translate(_TO_PLAIN)
+        return " ".join(plain.split())
     if isinstance(cell, float) and cell.is_integer():
-        return str(int(cell)) if abs(cell) < 1e15 else f"{cell:.5E}"  # spreadsheets keep 15 digits
+        return str(int(cell)) if abs(cell) < _LEAST_ROUNDED else f"{cell:.5E}"
     return "" if cell is None else str(cell)
 
 
-def key_of(cell: Any) -> str:
-    """The form in which headers, names and values are compared."""
+def key_of(cell: object) -> str:
+    """Give the form in which headers, names and values are compared."""
     return without_decimals(text_of(cell)).casefold()
 
 
 def without_decimals(text: str) -> str:
-    """A whole number that was saved as 7.0, as 7."""
-    return whole[1] if (whole := _WHOLE.fullmatch(text)) else text
+    """Turn a whole number that was saved as 7.0 back into 7."""
+    whole = _WHOLE.fullmatch(text)
+    return whole[1] if whole else text
+
+
+def is_missing(text: str) -> bool:
+    """Say whether a cell is empty, or holds one of the usual words for a missing value."""
+    return text.casefold() in MISSING
 
 
 def decimal_mark(texts: Iterable[str]) -> str:
-    """The decimal mark of some numbers that belong together, or "" where 1,234 or 1.234 could be read two ways."""
-    numbers = [text for text in map(_plain, texts) if _NUMBER.fullmatch(text)]
-    certain = {mark for text in numbers for mark in ".," if mark in text and not _GROUPED.fullmatch(text)}
-    return "." if not any("," in text for text in numbers) else "," if certain == {","} else ""
+    """Find the decimal mark of numbers that belong together. It is "" if 1,234 or 1.234 could be read two ways."""
+    numbers = list(filter(_NUMBER.fullmatch, map(_with_plain_minus, texts)))
+    if not any("," in number for number in numbers):
+        return "."
+    telling = [number for number in numbers if not _DECIMAL_OR_THOUSAND.fullmatch(number)]
+    has_comma = any("," in number for number in telling)
+    has_point = any("." in number for number in telling)
+    return "," if has_comma and not has_point else ""
 
 
 def number_in(text: str, mark: str) -> float:
-    plain = _plain(text)
-    if not _NUMBER.fullmatch(plain):
-        raise InputError(f"{text!r} is not a plain number." if text else "the cell is empty, and a number is needed.")
-    if _GROUPED.fullmatch(plain) and not (mark and mark in plain):
+    """Read a number, given the `decimal_mark` of its column."""
+    if not text:
+        raise InputError("the cell is empty, and a number is needed.")
+    number = _with_plain_minus(text)
+    if not _NUMBER.fullmatch(number):
+        raise InputError(f"{text!r} is not a plain number.")
+    has_known_mark = bool(mark) and mark in number
+    if _DECIMAL_OR_THOUSAND.fullmatch(number) and not has_known_mark:
         raise InputError(f"{text!r} could be a decimal or a thousand. Write decimals with a point, and no separators.")
-    return float(plain.replace(",", "."))
+    return float(number.replace(",", "."))
 
 
-def moment_in(text: str, mark: str) -> tuple[str, float]:
-    """What kind of order or time a cell holds, and a number that sorts it."""
-    if clock := _CLOCK.fullmatch(text):
-        hours = int(clock[1]) if clock[4] is None else int(clock[1]) % 12 + 12 * (clock[4].lower() == "p")
-        return "time", hours * 3600 + int(clock[2]) * 60 + float((clock[3] or "0").replace(",", "."))
-    if not re.match(r"\d+[-/.]\w+[-/.]\d+|.*[A-Za-z]{3}.*\d:\d\d", text):
-        return "number", number_in(text, mark)
-    from dateutil import parser
-
-    try:
-        moment = parser.parse(text)
-        return "date", (moment - datetime.datetime(2000, 1, 1, tzinfo=moment.tzinfo and datetime.UTC)).total_seconds()
-    except (ValueError, OverflowError):
-        raise InputError(f"{text!r} is not a number, a time or a date.") from None
+def moment_in(text: str, mark: str) -> Moment:
+    """Read a number, a clock time or a date, given the `decimal_mark` of its column."""
+    clock = _CLOCK.fullmatch(text)
+    if clock:
+        return Moment("time", _seconds_on(clock))
+    if _DATE.match(text):
+        return Moment("date", _seconds_since_epoch(text))
+    return Moment("number", number_in(text, mark))
 
 
 def as_text_cell(text: str) -> str:
-    """Text that a spreadsheet will not run as a formula."""
-    return f"'{text}" if text[:1] in tuple("=+-@") else text
+    """Mark text so that a spreadsheet will not run it as a formula."""
+    return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
 
 
-def _plain(text: str) -> str:
-    return text.replace("\u2212", "-")
+def _with_plain_minus(text: str) -> str:
+    return text.replace(_MINUS, "-")
+
+
+def _seconds_on(clock: re.Match[str]) -> float:
+    hours = int(clock["hours"])
+    if clock["half"]:
+        hours %= 12
+        if clock["half"].lower() == "p":
+            hours += 12
+    seconds = float((clock["seconds"] or "0").replace(",", "."))
+    return hours * 3600 + int(clock["minutes"]) * 60 + seconds
+
+
+def _seconds_since_epoch(text: str) -> float:
+    from dateutil import parser
+
+    try:
+        date: datetime.datetime = parser.parse(text)
+        epoch = _EPOCH if date.tzinfo is None else _EPOCH.replace(tzinfo=datetime.UTC)
+        return (date - epoch).total_seconds()
+    except (ValueError, OverflowError):
+        raise InputError(f"{text!r} is not a number, a time or a date.") from None

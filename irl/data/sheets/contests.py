@@ -1,31 +1,42 @@
 """Sheets of trials in which two animals foraged together."""
 
-from collections import Counter
 from collections.abc import Sequence
-from functools import partial
 from inspect import signature
-from typing import Any
+from typing import NamedTuple, Unpack
 
 import numpy as np
 
-from forage_envs.errors import InputError, require_choice, require_settings
+from forage_envs.errors import InputError, require_settings
 from forage_envs.layout import Array
 from forage_envs.worlds.competition import competition_game
 from irl.data.dataset import Dataset
-from irl.data.sheets import ethograms
-from irl.data.sheets.cells import MISSING, decimal_mark, number_in
-from irl.data.sheets.following import RecordedContests
-from irl.data.sheets.selection import Selection, set_aside, several
-from irl.data.sheets.sheet import Sheet, Where, combined
-from irl.data.sheets.site import Site
+from irl.data.sheets.assembly import Assembly
+from irl.data.sheets.cells import is_missing
+from irl.data.sheets.columns import combinations, rows_where
+from irl.data.sheets.dominance import SUBORDINATE, UNDECIDED, standing_by_rank, standing_by_role
+from irl.data.sheets.ethograms import Ethogram, align, read_ethogram
+from irl.data.sheets.filtering import Where
+from irl.data.sheets.following import Contest, RecordedContests
+from irl.data.sheets.recorded import WorldOptions
+from irl.data.sheets.selection import Selection, select, several
+from irl.data.sheets.sheet import Parsed
+from irl.data.sheets.site import Arrays, Site
+from irl.data.sheets.sources import Source
+from irl.data.sheets.vocabulary import about_codes_set_aside
 
-_FOCAL_IS_DOMINANT = {"dominant": 1, "dom": 1, "d": 1, "subordinate": -1, "sub": -1, "s": -1}
+
+class _Pairing(NamedTuple):
+    """Two ethograms side by side, or else the reason why they cannot be used."""
+
+    steps: Contest = ()
+    set_aside: tuple[str, ...] = ()
+    why_unusable: str | None = None
 
 
 def read_ethograms(
-    source: Any,
+    source: Source,
     *,
-    array: Any,
+    array: Arrays,
     focal: str,
     competitor: str | Sequence[str],
     role: str | None = None,
@@ -39,83 +50,129 @@ def read_ethograms(
     where: Where | None = None,
     ignore: str | Sequence[str] = (),
     sheet: str | None = None,
-    **options: Any,
+    **options: Unpack[WorldOptions],
 ) -> Dataset:
-    """The two-animal trials in a sheet or DataFrame, ready for `irl.fit_joint` and `irl.fit_ladder`.
+    """Read trials in which two animals foraged together, with one trial a row and an ethogram for each animal.
 
-    competitor: its column; a trial with an entry in any further column has three animals, and is set aside.
-    role: a column that says whether the focal is dominant or subordinate.
-    ranks: instead, the focal's and the competitor's rank columns. `dominant` says which wins: "higher" or "lower".
+    An ethogram is a list of codes, each a platform, a behaviour or both, such as `C1 rsC2.C3 vo`. Spaces part the
+    moments, which the two animals share. Full stops part what one animal did within a moment.
+
+    Args:
+        source: A CSV, TSV or workbook file, or a DataFrame.
+        array: The platforms, in any form that `read_trials` takes. With `array_column`, a dict of arrays.
+        focal: The column of the focal animal's ethograms.
+        competitor: The column of the competitor's. Further columns, listed or matched by a pattern, are for further
+            animals: a trial with an entry in any of them is set aside.
+        role: The column that says whether the focal is dominant or subordinate.
+        ranks: In place of `role`, two columns: the focal's rank, and then the competitor's.
+        dominant: Which rank number is dominant, "higher" or "lower". It is "higher" by default, but must be given
+            if the ranks look like places in a hierarchy.
+        bait: The column that names the platform to which the richest food was moved.
+        food: The amount on each platform, in the array's order, if it was not the array's own.
+        array_column: The column whose values, as keys of `array`, say where each trial was run.
+        individual: The column of what trials have in common, such as the name of the pair. Intervals allow for it.
+        by: The column by which the dataset's `groups()` splits the trials.
+        where: The rows to keep, as {column: a value, or a list of alternatives}. Every column must match.
+        ignore: Codes or patterns to take as behaviours, though they look like visits or slips.
+        sheet: The worksheet, where several have the named columns.
+        **options: Options of the game, as for `read_trials`: `leave`, `features`, `stay_cost`, `speed`, `handling`.
+
+    Returns:
+        The trials, as `Play` of a game for each array and place of the bait. Their `ledger` lists the rows that
+        the game cannot express, such as those with a late arrival.
+
+    Raises:
+        InputError: Names every row that cannot be read.
+
+    Example:
+        >>> import pandas as pd
+        >>> made_up = pd.DataFrame({"Ada": ["C1 B5 C4"], "Bo": ["C3 C2 vo"], "role": ["dominant"]})
+        >>> read_ethograms(made_up, array="pentagon", focal="Ada", competitor="Bo", role="role")
+        1 trial from The DataFrame.
+        Food assumed: C1=0.05, C2=0.05, C3=0.05, C4=0.05, B5=1.
+        Codes set aside: 'vo' ×1.
+        Of 1 row in The DataFrame: 1 used.
     """
-    require_settings(
-        "read_ethograms", options, signature(read_ethograms).parameters | signature(competition_game).parameters
-    )
-    site, rank_columns = Site(array, array_column, food, bait, several(ignore)), several(ranks)
+    known_settings = signature(read_ethograms).parameters | signature(competition_game).parameters
+    require_settings("read_ethograms", options, known_settings)
+    site = Site.of(array, array_column=array_column, food=food, bait=bait, ignore=several(ignore))
+    rank_columns = several(ranks)
     if len(rank_columns) != (0 if role else 2):
         raise InputError(
             "Say who is dominant with --role COLUMN, or with --rank twice: the focal's, then the competitor's."
         )
     columns = [focal, *several(competitor), role, *rank_columns, bait, array_column]
-    selection = Selection.read(source, columns, where=where, individual=individual, by=by, sheet=sheet)
-    rival, *others = (header for name in several(competitor) for header in selection.table.headers[name])
-
-    def empty(name: str) -> Array:
-        return np.array([text.casefold() in MISSING for text in selection.table[name].texts])[
-            selection.table[name].codes
-        ]
-
-    for name in others:
-        selection = selection.dropping(~empty(name), "with three or more animals")
-    selection = selection.dropping(empty(focal) | empty(rival), "with fewer than two animals")
-    lead, remarks = _dominance(selection.table, role, rank_columns, dominant)
-    (first, ours), (second, theirs) = (site.parse(selection.table, name, ethograms.parse) for name in (focal, rival))
-    record, rows = combined(first, second, lead + 1)
-    records, reasons, ignored = [], [], Counter[str]()
-    for row, count in zip(rows, np.bincount(record).tolist(), strict=True):
-        pair: Any = [ours[first[row]], theirs[second[row]]][:: -1 if lead[row] < 0 else 1]
-        records.append(() if None in pair else ethograms.align(*pair))
-        reasons.append("" if None in pair else _why_unusable(records[-1], lead[row], bool(options.get("leave"))))
-        for code in () if None in pair or reasons[-1] else pair[0].set_aside + pair[1].set_aside:
-            ignored[code] += count
-    for reason in filter(None, dict.fromkeys(reasons)):
-        unusable = (np.array(reasons) == reason)[record]
-        selection, record = selection.dropping(unusable, reason), record[~unusable]
-    arrays, setting, assumed = site.baited(selection)
-    recorded = RecordedContests(arrays, records, setting, record)
-    return selection.on_arrays(recorded, options, [assumed, *remarks, *set_aside(ignored)])
-
-
-def _why_unusable(steps: Sequence[ethograms.Step], lead: int, leave: bool) -> str:
-    if not steps or any(all(step[i] is None for step in steps) for i in (0, 1)):
-        return "with an animal that visited no platform"
-    if None in steps[0]:
-        return "with a late arrival"
-    if len(steps) == 1 and not leave:
-        return "with no move"
-    return "" if lead else "with equal or unknown ranks"
-
-
-def _dominance(table: Sheet, role: str | None, ranks: Sequence[str], dominant: str | None) -> tuple[Array, list[str]]:
-    """For each row, 1 if the focal is dominant, −1 if it is subordinate and 0 if that is unknown."""
-
-    def read_role(text: str) -> int:
-        if text.casefold() not in (*_FOCAL_IS_DOMINANT, *MISSING):
-            raise InputError(f"{text!r} is not a role. Write the focal's as dominant or subordinate.")
-        return _FOCAL_IS_DOMINANT.get(text.casefold(), 0)
-
-    def read_rank(text: str, mark: str) -> float:
-        return np.nan if text.casefold() in MISSING else number_in(text, mark)
+    selection = select(source, columns, where=where, individual=individual, by=by, worksheet=sheet)
+    rival, *further_animals = selection.sheet.titles_of(several(competitor))
+    selection = _with_two_animals(selection, focal, rival, further_animals)
 
     if role:
-        return np.array([lead or 0 for lead in table.parse(role, read_role)])[table[role].codes], []
-    require_choice("dominant", dominant, (None, "higher", "lower"))
-    read = partial(read_rank, mark=decimal_mark(text for name in ranks for text in table[name].texts))
-    ours, theirs = values = np.array([np.array(table.parse(name, read), float)[table[name].codes] for name in ranks])
-    known = values[~np.isnan(values)]
-    if dominant is None and len(known) and ((known >= 1) & (known < 100) & (known * 2 % 1 == 0)).all():
-        raise InputError(
-            "These ranks look like places in a hierarchy, where 1 may be the top. "
-            "Say which is dominant: --dominant lower, or --dominant higher as for Elo scores."
-        )
-    lead = np.sign(np.nan_to_num(ours - theirs)).astype(int) * (-1 if dominant == "lower" else 1)
-    return lead, [f"The animal with the {dominant or 'higher'} rank number was taken as dominant."]
+        standing = standing_by_role(selection.sheet, role)
+        about_ranks = []
+    else:
+        standing = standing_by_rank(selection.sheet, rank_columns, dominant)
+        about_ranks = [f"The animal with the {dominant or 'higher'} rank number was taken as dominant."]
+    pairing_of_trial, pairings = _pair_up(
+        focal=site.parse(selection.sheet, focal, read_ethogram),
+        rival=site.parse(selection.sheet, rival, read_ethogram),
+        standing=standing,
+        can_leave=bool(options.get("leave")),
+    )
+    set_aside = about_codes_set_aside(
+        (pairing.set_aside for pairing in pairings), np.bincount(pairing_of_trial).tolist()
+    )
+    selection, pairing_of_trial = _without_unusable(selection, pairings, pairing_of_trial)
+
+    baited = site.baited(selection)
+    assembly = Assembly.checked(selection, individual, by, remarks=[baited.remark, *about_ranks, *set_aside])
+    contests = [pairing.steps for pairing in pairings]
+    recorded = RecordedContests(baited.arrays, contests, baited.array_of_trial, pairing_of_trial)
+    return assembly.on_arrays(recorded, options)
+
+
+def _with_two_animals(selection: Selection, focal: str, rival: str, further_animals: Sequence[str]) -> Selection:
+    for name in further_animals:
+        is_present = ~rows_where(selection.sheet[name], is_missing)
+        selection = selection.without(is_present, "with three or more animals")
+    lacks_one = rows_where(selection.sheet[focal], is_missing) | rows_where(selection.sheet[rival], is_missing)
+    return selection.without(lacks_one, "with fewer than two animals")
+
+
+def _pair_up(
+    focal: Parsed[Ethogram], rival: Parsed[Ethogram], standing: Array, can_leave: bool
+) -> tuple[Array, list[_Pairing]]:
+    """Give each trial's place among the distinct pairings, and those pairings."""
+    pairing_of_trial, distinct = combinations(focal.codes, rival.codes, standing)
+    pairings = [
+        _pairing(focal.values[focal_code], rival.values[rival_code], focal_standing, can_leave)
+        for focal_code, rival_code, focal_standing in distinct
+    ]
+    return pairing_of_trial, pairings
+
+
+def _pairing(focal: Ethogram | None, rival: Ethogram | None, standing: int, can_leave: bool) -> _Pairing:
+    if focal is None or rival is None:  # the sheet will be refused; the trial stays, to have its other cells checked
+        return _Pairing()
+    dominant, subordinate = (rival, focal) if standing == SUBORDINATE else (focal, rival)
+    steps = align(dominant, subordinate)
+    if not any(dominant.moments) or not any(subordinate.moments):
+        return _Pairing(why_unusable="with an animal that visited no platform")
+    if None in steps[0]:
+        return _Pairing(why_unusable="with a late arrival")
+    if len(steps) == 1 and not can_leave:
+        return _Pairing(why_unusable="with no move")
+    if standing == UNDECIDED:
+        return _Pairing(why_unusable="with equal or unknown ranks")
+    return _Pairing(steps, set_aside=dominant.set_aside + subordinate.set_aside)
+
+
+def _without_unusable(
+    selection: Selection, pairings: Sequence[_Pairing], pairing_of_trial: Array
+) -> tuple[Selection, Array]:
+    """Set aside the trials that the game cannot express, and give the pairings of the rest."""
+    reasons = np.array([pairing.why_unusable for pairing in pairings], dtype=object)
+    for reason in filter(None, dict.fromkeys(reasons)):
+        is_unusable = reasons[pairing_of_trial] == reason
+        selection = selection.without(is_unusable, reason)
+        pairing_of_trial = pairing_of_trial[~is_unusable]
+    return selection, pairing_of_trial

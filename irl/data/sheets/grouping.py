@@ -3,66 +3,84 @@
 import re
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from forage_envs.layout import Array
-from irl.data.sheets.cells import decimal_mark, moment_in
-from irl.data.sheets.sheet import Column, Sheet, combined
+from irl.data.sheets.cells import Moment, decimal_mark, is_missing, moment_in
+from irl.data.sheets.columns import codes_of, folded, rows_where, texts_of
+from irl.data.sheets.sheet import Sheet
 
-_LONGEST_PAUSE = 6 * 3600  # a longer one is more likely the clock going round
-
-
-class Grouping(NamedTuple):
-    trial: Array  # of each row
-    ordered: Array  # the rows by trial, each trial in order
-    first: Array  # one row of each trial
-
-    @classmethod
-    def one_row_each(cls, table: Sheet) -> "Grouping":
-        return cls(*[np.arange(len(table.rows))] * 3)
-
-    def constant(self, table: Sheet, name: str, what: str) -> Column:
-        """Each trial's value of a column, which need be filled in on only one of its rows."""
-        column = table[name].folded()
-        filled, value = ~column.blank(), np.full(len(self.first), -1)
-        value[self.trial[filled]] = column.codes[filled]
-        mixed = np.isin(self.trial, self.trial[filled & (value[self.trial] != column.codes)])
-        table.problems.add(f"column {name!r} changes within one trial.", table.rows[mixed])
-        table.problems.add(f"column {name!r} is empty, but it must give {what}.", table.rows[value[self.trial] < 0])
-        return Column(np.maximum(value, 0), column.texts).subset(np.arange(len(value)))
+_LONGEST_PAUSE_HOURS = 6  # a longer one is more likely the clock going round
+_ERROR_CELL = re.compile(r"#\S+[!?]")  # such as #REF! or #NAME?
+_ONE_DECIMAL = re.compile(r"\d+\.[1-9]")
+_ZERO_AS_SECOND_DECIMAL = re.compile(r"\d+\.[1-9]0")
+_UNREADABLE = Moment("unreadable", np.nan)
 
 
-def group_rows(table: Sheet, keys: Sequence[str], order: str | None) -> Grouping:
-    """Rows with the same `keys` are one trial, sorted by `order` or else left as they stand."""
-    for name in keys:
-        table.require_filled(name, "each row's trial, individual or group")
-    trial, first = combined(*(table[name].folded().codes for name in keys))
-    trial, first = np.argsort(np.argsort(first))[trial], np.sort(first)  # numbered as they first appear
-    if order is None:
-        ordered = np.argsort(trial, kind="stable")
-        apart = (np.diff(ordered) > 1) & (np.diff(trial[ordered]) == 0)
-        why = "this trial's rows are not together. Give its order with --order, or more columns with --trial."
-        table.problems.add(why, table.rows[ordered[1:][apart]])
-        return Grouping(trial, ordered, first)
+def trial_numbers(sheet: Sheet, columns: Sequence[str]) -> Array:
+    """Give rows that agree in these columns the same number, counting trials as they first appear."""
+    keys = [codes_of(folded(sheet[name])) for name in columns]
+    return np.asarray(sheet.cells.groupby(keys, sort=False).ngroup())
 
-    texts = table[order].texts
-    if any(re.fullmatch(r"\d+\.[1-9]", text) for text in texts):
-        tenth = np.array([bool(re.fullmatch(r"\d+\.[1-9]0", text)) for text in texts])[table[order].codes]
-        table.problems.add(f"column {order!r} is ambiguous: 1.10 could come before 1.9 or after it.", table.rows[tenth])
-    moments = table.parse(order, partial(moment_in, mark=decimal_mark(texts)))
-    kind = np.array([moment[0] if moment else "" for moment in moments])[table[order].codes]
-    when = np.array([moment[1] if moment else np.nan for moment in moments])[table[order].codes]
-    ordered = np.lexsort((when, trial))
-    kind, gap = kind[ordered], np.diff(when[ordered])
-    within = (np.diff(trial[ordered]) == 0) & ~np.isnan(gap)
-    for wrong, why in (
-        (kind[1:] != kind[:-1], "mixes numbers, times and dates within one trial."),
-        (gap == 0, "is tied within one trial, so the order is unknown. Mend it, or add columns with --trial."),
-        ((kind[1:] != "number") & (gap > _LONGEST_PAUSE), "jumps by over 6 hours within one trial. If it runs past "
-         "noon or midnight, use the 24-hour clock and dates, as in 2024-01-31 23:59, or number the visits."),
-    ):  # fmt: skip
-        pairs = np.flatnonzero(within & wrong)
-        table.problems.add(f"column {order!r} {why}", table.rows[ordered[np.union1d(pairs, pairs + 1)]])
-    return Grouping(trial, ordered, first)
+
+def require_trial_names(sheet: Sheet, columns: Sequence[str]) -> None:
+    """Note the cells that say that a trial's name was lost, since they would split it in two."""
+    for name in columns:
+        sheet.report(f"column {name!r} does not name a trial.", rows_where(sheet[name], _is_lost))
+
+
+def gather(sheet: Sheet, columns: Sequence[str], order: str | None) -> tuple[Sheet, Array]:
+    """Sort the rows by trial and then by `order`, if there is one. Also give the number of rows in each trial."""
+    for name in columns:
+        sheet.require_filled(name, "each row's trial, individual or group")
+    trial = trial_numbers(sheet, columns)
+    places = _as_they_stand(sheet, trial) if order is None else _in_order(sheet, trial, order)
+    return sheet.reordered(places), np.bincount(trial)
+
+
+def _is_lost(text: str) -> bool:
+    if text.casefold() in ("", "na"):  # an empty cell has its own message, and NA may be an animal's name
+        return False
+    return is_missing(text) or bool(_ERROR_CELL.fullmatch(text))
+
+
+def _as_they_stand(sheet: Sheet, trial: Array) -> Array:
+    """Give the places of the rows, trial after trial. Each trial's rows must be together."""
+    import pandas as pd
+
+    distance_to_previous = pd.Series(np.arange(len(sheet))).groupby(trial).diff()
+    sheet.report(
+        "this trial's rows are not together. Give its order with --order, or more columns with --trial.",
+        np.asarray(distance_to_previous > 1),
+    )
+    return np.argsort(trial, kind="stable")
+
+
+def _in_order(sheet: Sheet, trial: Array, order: str) -> Array:
+    """Give the places of the rows, trial after trial and each in order. That order must be beyond doubt."""
+    import pandas as pd
+
+    texts = texts_of(sheet[order])
+    if any(map(_ONE_DECIMAL.fullmatch, texts)):
+        sheet.report(
+            f"column {order!r} is ambiguous: 1.10 could come before 1.9 or after it.",
+            rows_where(sheet[order], _ZERO_AS_SECOND_DECIMAL.fullmatch),
+        )
+    parsed = sheet.parse(order, partial(moment_in, mark=decimal_mark(texts)))
+    moments = pd.DataFrame([moment or _UNREADABLE for moment in parsed.values]).astype({"kind": "category"})
+    rows = moments.iloc[parsed.codes].reset_index(drop=True).assign(trial=trial).sort_values(["trial", "value"])
+
+    gap = rows.groupby("trial")["value"].diff()  # NaN at the start of a trial, and beside an unreadable cell
+    is_mixed = gap.notna() & (rows["kind"] != rows["kind"].shift())
+    is_long_pause = (rows["kind"] != "number") & (gap > _LONGEST_PAUSE_HOURS * 3600)
+    faults = {
+        "mixes numbers, times and dates within one trial.": is_mixed,
+        "is tied within one trial, so the order is unknown. Mend it, or add columns with --trial.": gap == 0,
+        f"jumps by over {_LONGEST_PAUSE_HOURS} hours within one trial. If it runs past noon or midnight, use the "
+        "24-hour clock and dates, as in 2024-01-31 23:59, or number the visits.": is_long_pause,
+    }
+    for why, is_later_row in faults.items():
+        is_earlier_row = is_later_row.shift(-1, fill_value=False)
+        sheet.report(f"column {order!r} {why}", np.asarray(rows.index[is_earlier_row | is_later_row]))
+    return np.asarray(rows.index)

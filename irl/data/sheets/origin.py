@@ -70,9 +70,9 @@ class SheetOrigin(Origin):
     def rows(self) -> "pd.DataFrame":
         import pandas as pd
 
-        return self.cells.set_axis(
-            pd.MultiIndex.from_arrays([self.trial_of_row, self.cells.index], names=["trial", "row"])
-        )
+        # Many sheets have a column `trial`, and pandas will not group by a name that the index has too.
+        index = pd.MultiIndex.from_arrays([self.trial_of_row, self.cells.index], names=["trial number", "row number"])
+        return self.cells.set_axis(index)
 
     @override
     def subset(self, kept: Array, reason: str) -> Self:

@@ -67,12 +67,12 @@ class Recorded(ABC, Generic[Record]):
     def follow(self, options: Options) -> tuple[list[Pair], Array]:
         """Give each array's task with its trials, and the fates of all the trials in that order."""
         pairs = []
-        fates = []
+        fates = [np.empty(0, dtype=object)]
         for array, records, record_of_trial in self._by_array():
             followed = self.follow_on(array, records, options)
             pairs.append(Pair(followed.task, followed.trials[record_of_trial]))
             fates.append(np.array(followed.fates, dtype=object)[record_of_trial])
-        return pairs, np.concatenate(fates or [[]])
+        return pairs, np.concatenate(fates)
 
     def take(self, trials: Array) -> Self:
         """Keep the trials with these numbers or flags."""

@@ -1,151 +1,142 @@
 """Reading the platforms that a cell names, and refusing what could be read two ways."""
 
 import re
-from collections.abc import Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from forage_envs.errors import InputError, listed
-from forage_envs.worlds.platforms import PlatformArray
-from irl.data.sheets.arrays import is_pentagon
+from forage_envs.errors import InputError
 from irl.data.sheets.cells import key_of, without_decimals
+from irl.data.sheets.vocabulary import Vocabulary
 
-_BETWEEN = r"\s,;>→\-–—|.'\"="
+# What spreadsheets make of routes such as 2-1-5, 2-1, -21 and 2154321543215432.
 _DATE = re.compile(
-    r"\d{1,2}([-/.])\d{1,2}\1(19|20)\d\d.*|(19|20)\d\d([-/.])\d{1,2}\4\d{1,2}\b.*|\d{1,2}/\d{1,2}(/\d+)?"
+    r"""
+      \d{1,2} ([-/.]) \d{1,2} \1 (19|20)\d\d .*       # 2-1-2005
+    | (19|20)\d\d ([-/.]) \d{1,2} \4 \d{1,2} \b .*    # 2005-02-01
+    | \d{1,2} / \d{1,2} (/\d+)?                       # 2/1 or 2/1/05
+    """,
+    re.VERBOSE,
 )
-_MONTH = re.compile(r"(\d+[-. ]+)?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*([-. ,]+\d+)*")
-_ROUNDED = re.compile(r"\d([.,]\d+)?e\+\d+|\d[.,]\d+e\d+")
-_AS_TEXT = "Retype it in a column formatted as text."
+_DATE_WITH_MONTH = re.compile(r"(\d+[-. ]+)?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*([-. ,]+\d+)*")
+_NUMBER = re.compile(r"-\d+|\d+\.\d+")
+_ROUNDED = re.compile(r"\d([.,]\d+)?e\+\d+|\d[.,]\d+e\d+|\d{15}0+")
+_REMEDY = "Retype it in a column formatted as text."
+
+_MOST_SPELLINGS = 2  # enough to show that a token is ambiguous
 
 
 class Route(NamedTuple):
+    """The platforms that were visited, by number, and the other codes among them."""
+
     visits: tuple[int, ...]
     set_aside: tuple[str, ...] = ()
 
 
-class Vocabulary:
-    """An array's platform names, and the codes or patterns to set aside. Letter case is ignored.
+def read_visit(vocabulary: Vocabulary, text: str) -> Route:
+    """Read a cell that holds one platform at most."""
+    word = key_of(text)
+    if word not in vocabulary.platforms:
+        word = _without_decimals(vocabulary, word.removeprefix("'"))
+    if not word:
+        return Route(visits=())
+    if word not in vocabulary.platforms and not vocabulary.ignores(word):
+        raise vocabulary.unknown(text)
+    return _route(vocabulary, [word])
 
-    The pentagon's platforms also answer to 1 to 5, but only if the user has said where the food is.
-    """
 
-    def __init__(self, array: PlatformArray, ignore: Sequence[str] = (), food_is_known: bool = True) -> None:
-        self.names = array.names
-        self.platforms = {key_of(name): i for i, name in enumerate(array.names)}
-        self.patterns = [key_of(code) for code in ignore]
-        self._digits = {str(i + 1): i for i in range(5)} if is_pentagon(array) else {}
-        self._refused = set() if food_is_known else set(self._digits)
-        self.platforms |= self._digits
-        if both := [code for code in ignore if key_of(code) in self.platforms]:
-            raise InputError(f"{both[0]!r} is a platform, so it cannot be ignored.")
-        self._words = {*self.platforms, *filter(None, self.patterns)}
-        self._sizes = {len(word) for word in self._words}
-        longest_first = sorted(self._words, key=len, reverse=True)
-        whole = [re.escape(word) + f"(?![^{_BETWEEN}])" for word in longest_first if re.search(f"[{_BETWEEN}]", word)]
-        self._tokens = re.compile("|".join([*whole, f"[^{_BETWEEN}]+"]))
-        self._any_word = re.compile("|".join(map(re.escape, longest_first)))
-        self._any_platform = re.compile("|".join(re.escape(word) for word in longest_first if word in self.platforms))
+def read_route(vocabulary: Vocabulary, text: str) -> Route:
+    """Read a cell that holds a whole route, delimited or run together."""
+    cell = _without_decimals(vocabulary, text.casefold())
+    if cell not in vocabulary.words:
+        _refuse_damage(vocabulary, cell, text)
+    tokens = vocabulary.tokens(cell)
+    if len(tokens) > 1 and vocabulary.words.issuperset(tokens):  # so 1-12 is two visits, though 12 alone is ambiguous
+        return _route(vocabulary, tokens)
+    return _route(vocabulary, [word for token in tokens for word in _words_in(vocabulary, token, text)])
 
-    def visit(self, text: str) -> Route:
-        """A cell that holds one platform at most."""
-        word = key_of(text)
-        if word not in self.platforms:
-            word = self._without_decimals(word.removeprefix("'"))
-        if word and word not in self.platforms and not self.ignores(word):
-            raise self.unknown(text)
-        return self._route([word] if word else [])
 
-    def route(self, text: str) -> Route:
-        """A cell that holds a whole route, delimited or run together."""
-        cell = self._without_decimals(text.casefold())
-        if cell not in self._words:
-            self._refuse_damage(cell, text)
-        tokens = self._tokens.findall(cell)
-        if len(tokens) > 1 and all(token in self._words for token in tokens):
-            return self._route(tokens)
-        return self._route([word for token in tokens for word in self._split(token, text)])
+def _route(vocabulary: Vocabulary, words: Sequence[str]) -> Route:
+    return Route(
+        visits=tuple(vocabulary.number(word) for word in words if word in vocabulary.platforms),
+        set_aside=tuple(word for word in words if word not in vocabulary.platforms),
+    )
 
-    @property
-    def longest(self) -> int:
-        return max(self._sizes)
 
-    def is_alias(self, word: str) -> bool:
-        return word in self._digits
+def _without_decimals(vocabulary: Vocabulary, cell: str) -> str:
+    """Drop a trailing .0, unless it could be a visit to a platform 0."""
+    return cell if "0" in vocabulary.platforms else without_decimals(cell)
 
-    def ignores(self, word: str) -> bool:
-        """A bare ? or * is itself, since as a pattern it would hide every slip."""
-        return any(word == pattern or (pattern.strip("?*") and fnmatchcase(word, pattern)) for pattern in self.patterns)
 
-    def unknown(self, code: str) -> InputError:
-        return InputError(
-            f"unknown platform {code!r}. The platforms are {listed(self.names, 64)}. "
-            f"If it is not a platform, set it aside with --ignore {code!r}; patterns such as '10*' work too."
-        )
+def _refuse_damage(vocabulary: Vocabulary, cell: str, text: str) -> None:
+    """Refuse a route that a spreadsheet has changed, taking it for a date or a number."""
+    if _is_date(vocabulary, cell):
+        raise InputError(f"a spreadsheet has turned the route into a date, {text!r}. {_REMEDY}")
+    if _ROUNDED.fullmatch(cell):
+        raise InputError(f"a spreadsheet has rounded the route to {text!r}, and its last visits are lost. {_REMEDY}")
+    if _NUMBER.fullmatch(cell):
+        raise InputError(f"a spreadsheet has read the route as the number {text!r}. {_REMEDY}")
+    if "0" in vocabulary.platforms and re.fullmatch("[1-9]+", cell):
+        raise InputError(f"{text!r} is ambiguous: a spreadsheet drops a leading platform 0. Delimit the visits.")
 
-    def number(self, word: str) -> int:
-        if word in self._refused:
-            raise InputError(
-                "the pentagon's platforms are given as digits, which do not say where the banana was. "
-                "Name its column with --bait, or give the food with --food, such as --food 1,1,1,1,1."
-            )
-        return self.platforms[word]
 
-    def _route(self, words: Sequence[str]) -> Route:
-        visits = tuple(self.number(word) for word in words if word in self.platforms)
-        return Route(visits, tuple(word for word in words if word not in self.platforms))
+def _is_date(vocabulary: Vocabulary, cell: str) -> bool:
+    if _DATE_WITH_MONTH.fullmatch(cell):
+        month = cell.lstrip("0123456789-. ")
+        return not month.startswith(tuple(vocabulary.platforms))  # "dec" may be the platforms D, E and C
+    return bool(_DATE.fullmatch(cell))
 
-    def _without_decimals(self, cell: str) -> str:
-        return cell if "0" in self.platforms else without_decimals(cell)
 
-    def _refuse_damage(self, cell: str, text: str) -> None:
-        if _DATE.fullmatch(cell) or (
-            _MONTH.fullmatch(cell) and not self._any_platform.match(cell.lstrip("0123456789-. "))
-        ):
-            raise InputError(f"a spreadsheet has turned the route into a date, {text!r}. {_AS_TEXT}")
-        if _ROUNDED.fullmatch(cell) or re.fullmatch(r"\d{15}0+", cell):
-            raise InputError(
-                f"a spreadsheet has rounded the route to {text!r}, and its last visits are lost. {_AS_TEXT}"
-            )
-        if re.fullmatch(r"-\d+|\d+\.\d+", cell):
-            raise InputError(f"a spreadsheet has read the route as the number {text!r}. {_AS_TEXT}")
-        if "0" in self.platforms and re.fullmatch("[1-9]+", cell):
-            raise InputError(f"{text!r} is ambiguous: a spreadsheet drops a leading platform 0. Delimit the visits.")
-
-    def _split(self, token: str, text: str) -> list[str]:
-        if self._sizes == {1} and self._words.issuperset(token):
-            return list(token)
-        found = _segmentations(token, self._words)
-        if not found and self.ignores(token):
+def _words_in(vocabulary: Vocabulary, token: str, text: str) -> list[str]:
+    """Split a token of the cell `text` into words, if there is exactly one way to."""
+    if vocabulary.lengths == {1} and vocabulary.words.issuperset(token):
+        return list(token)
+    spellings = _spellings(token, vocabulary.words)
+    if not spellings:
+        if vocabulary.ignores(token):
             return [token]
-        if not found:
-            strange = [piece for piece in self._any_word.split(token) if piece]
-            if unknown := [piece for piece in strange if not self.ignores(piece)]:
-                # Within a word or a delimited route the whole token is the code; in a run of digits, the odd piece.
-                run = token[0].isdigit() and len(self._tokens.findall(text)) == 1
-                code = unknown[0] if run else token
-                raise self.unknown(match[0] if (match := re.search(re.escape(code), text, re.IGNORECASE)) else code)
-            found = _segmentations(token, self._words | set(strange))
-        if len(found) > 1:
-            either = " or ".join(repr(" ".join(words)) for words in found)
-            raise InputError(f"{token!r} is ambiguous: it could be {either}. Delimit the visits, as in 1-2-12.")
-        return found[0]
+        leftovers = vocabulary.leftovers(token)
+        for piece in leftovers:
+            if not vocabulary.ignores(piece):
+                raise vocabulary.unknown(_code_to_blame(vocabulary, piece, token, text))
+        spellings = _spellings(token, vocabulary.words.union(leftovers))
+    if len(spellings) > 1:
+        either = " or ".join(repr(" ".join(words)) for words in spellings)
+        raise InputError(f"{token!r} is ambiguous: it could be {either}. Delimit the visits, as in 1-2-12.")
+    return spellings[0]
 
 
-def _segmentations(token: str, words: set[str]) -> list[list[str]]:
-    """Up to two ways to spell the token in these words."""
-    sizes = sorted({len(word) for word in words})
-    # Each way is a linked list, last word first, so that a long token costs linear time.
-    ways: list[list] = [[None]] + [[] for _ in token]
+def _code_to_blame(vocabulary: Vocabulary, piece: str, token: str, text: str) -> str:
+    """Give the odd piece of a run of digits, and otherwise the whole token, in the letter case that was typed."""
+    is_run_of_digits = token[0].isdigit() and len(vocabulary.tokens(text)) == 1
+    code = piece if is_run_of_digits else token
+    as_typed = re.search(re.escape(code), text, re.IGNORECASE)
+    return as_typed[0] if as_typed else code
+
+
+class _Spelling(NamedTuple):
+    """Words as a linked list. Spellings share their beginnings, so a long token takes only linear time."""
+
+    last: str
+    before: "_Spelling | None"
+
+
+def _spellings(token: str, words: Collection[str]) -> list[list[str]]:
+    """Find up to two ways to write the token as a sequence of these words."""
+    lengths = sorted({len(word) for word in words})
+    ending_at: list[Sequence[_Spelling | None]] = [[None]]  # item n holds the spellings of the first n characters
     for end in range(1, len(token) + 1):
-        for size in sizes:
-            if size <= end and (word := token[end - size : end]) in words:
-                ways[end] = (ways[end] + [(word, before) for before in ways[end - size]])[:2]
-    found = []
-    for way in ways[-1]:
-        spelling = []
-        while way:
-            word, way = way
-            spelling.append(word)
-        found.append(spelling[::-1])
-    return found
+        spellings = []
+        for length in lengths:
+            start = end - length
+            if start >= 0 and token[start:end] in words:
+                spellings += [_Spelling(token[start:end], before) for before in ending_at[start]]
+        ending_at.append(spellings[:_MOST_SPELLINGS])
+    return [_unlinked(spelling) for spelling in ending_at[-1]]
+
+
+def _unlinked(spelling: _Spelling | None) -> list[str]:
+    words = []
+    while spelling is not None:
+        words.append(spelling.last)
+        spelling = spelling.before
+    return words[::-1]

@@ -1,65 +1,24 @@
+"""Sheets as people keep them: what is read, what is refused, and where the rows go."""
+
 import datetime
-import json
-from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
-import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import example, given, settings
-from hypothesis import strategies as st
 
-import forage_envs
 import irl
-from forage_envs.worlds.platforms import PENTAGON, Z_ARRAY, polygon
-from irl.data.sheets import ethograms, sources
-from irl.data.sheets.routes import Vocabulary
-from irl.simulation.sheets import write_ethograms
-from tests.oracles import covers, model_of
+from forage_envs.worlds.platforms import PENTAGON, polygon
+from irl.data.sheets import loading, sources
+from irl.data.sheets.routes import read_route
+from irl.data.sheets.vocabulary import Vocabulary
+from tests.irl.sheets.samples import CLEAN, LONG, NAMES, ROUTES, contents, read, workbook, written
 
-ROUTES = ["123456", "654321", "13456", "2565431", "1234565", "543216", "134562"]
-NAMES = ["Zoé", "NA", "007", "Zoé", "7", "NA", "Zoé"]
-CLEAN = "ID,Route\n" + "".join(f"{name},{route}\n" for name, route in zip(NAMES, ROUTES, strict=True))
 VISITS = [
     (name, trial, step, visit)
     for trial, (name, route) in enumerate(zip(NAMES, ROUTES, strict=True))
     for step, visit in enumerate(route)
 ]
 SHUFFLED = [VISITS[i] for i in np.random.default_rng(0).permutation(len(VISITS))]
-LONG = {"trial": "Trial", "order": "When"}
-
-
-@pytest.fixture(autouse=True)
-def scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def written(content, name="sheet.csv"):
-    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return name
-
-
-def workbook(**sheets):
-    book = openpyxl.Workbook()
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save("book.xlsx")
-    return "book.xlsx"
-
-
-def read(source, **options):
-    return irl.read_trials(source, **{"array": "z", "route": "Route", "individual": "ID"} | options)
-
-
-def contents(trials):
-    return sorted(
-        (name, *map(int, states))
-        for _, data in trials
-        for name, states in zip(data.individuals, data.states, strict=True)
-    )
 
 
 def spelt(spell):
@@ -173,21 +132,6 @@ def test_a_filter_that_cuts_into_a_trial_says_so():
     assert ledger["filtered out from within a trial"].tolist() == [3] and ledger["filtered out"].tolist() == [6]
 
 
-def test_simulate_spares_real_data_and_an_idle_group_stops_no_other(cli):
-    command = (
-        "simulate",
-        written(CLEAN + "idle,6\n"),
-        "--array=z",
-        "--param=food=1",
-        "--param=distance=1",
-        "--param=discount=0",
-    )
-    assert "left alone" in cli(*command).error
-    assert "hold no choice: idle" in cli("fit", "sheet.csv", "--array=z", "--route=Route", "--by=ID").out
-    Path("sheet.csv").unlink()
-    assert cli(*command).error is None and cli(*command).error is None
-
-
 def test_a_file_past_a_limit_is_refused_before_it_is_parsed(monkeypatch):
     monkeypatch.setattr(sources, "MOST_ROWS", 6)
     with pytest.raises(irl.InputError, match="7 rows; the limit is 6"):
@@ -199,7 +143,7 @@ def test_array_files():
         written("Site B\nPlatform;X;Y;Food;Kind\nBig Oak;1,5;-2,250;1;fig\nA-2;0;0,5;0,05;corn\n".encode("cp1252"))
     )
     assert (array.positions, array.food, array.kinds) == (((1.5, -2.25), (0, 0.5)), (1, 0.05), ("fig", "corn"))
-    assert Vocabulary(array).route("a-2 - big oak, A-2").visits == (1, 0, 1)
+    assert read_route(Vocabulary(array), "a-2 - big oak, A-2").visits == (1, 0, 1)
     for rows, message in (
         ("a;1,234;0;1\nb;0;0;1", "row 2: .* a decimal or a thousand"),
         ("a;1;0;1\nA;0;;1", "(?s)more than once.*row 3: .* empty"),
@@ -217,90 +161,6 @@ def test_several_arrays_and_baits_in_one_sheet():
     assert irl.fit(trials).n_trials == 3
 
 
-names = st.lists(st.text("abcXYZ0123é", min_size=1, max_size=3), min_size=2, max_size=14, unique_by=str.casefold)
-
-
-@given(names, st.sampled_from(["-", ", ", " ", ">", ";", ""]), st.data())
-def test_routes_round_trip_or_are_refused(names, gap, data):
-    words = Vocabulary(forage_envs.PlatformArray(names, [(0, i) for i in range(len(names))], [1] * len(names)))
-    visits = data.draw(st.lists(st.integers(0, len(names) - 1), min_size=2, max_size=12))
-    with suppress(*[irl.InputError] * (not gap)):
-        assert list(words.route(gap.join(names[i] for i in visits).upper()).visits) == visits
-
-
-@given(st.lists(st.lists(st.tuples(st.sampled_from(["", "rs", "ae-n."]), st.integers(0, 4)), max_size=3), max_size=5))
-def test_ethograms_round_trip(moments):
-    text = " ".join(".".join(code + PENTAGON.names[i] for code, i in moment) or "vo" for moment in moments)
-    assert ethograms.parse(Vocabulary(PENTAGON), text).moments == tuple(
-        tuple(i for _, i in moment) for moment in moments
-    )
-
-
-@pytest.mark.parametrize("leave", [False, True])
-def test_simulated_play_survives_a_sheet(leave):
-    game = forage_envs.competition_game(leave=leave)
-    play = irl.simulate_play(
-        game, {"food": 5, "distance": 0.3, "discount": 0.7, **({"leave": -1} if leave else {})}, 200, seed=0
-    )
-    write_ethograms("sheet.csv", game, play)
-    ((_, again),) = irl.read_ethograms(
-        "sheet.csv", array="pentagon", focal="focal", competitor="competitor", role="role", leave=leave
-    )
-    assert np.array_equal(again.sides[0].next_state, play.sides[0].next_state)
-
-
-junk = st.text(st.sampled_from('12 5C,;"\n\r\t.-:eE+/*[²٣İ\0') | st.characters(codec="utf-8"), max_size=14)
-
-
-@settings(max_examples=300)
-@given(st.lists(st.tuples(junk, junk, junk, junk), min_size=1, max_size=3), st.binary(max_size=6), st.booleans())
-@example([("1", "1", "1-1-99999999999999", "1")], b"", True)
-def test_arbitrary_text_raises_only_our_error(rows, tail, as_frame):
-    text = "\n".join(["platform,x,y,food", *map(",".join, rows)])
-    source = (
-        pd.DataFrame(rows, columns=["platform", "x", "y", "food"], dtype=object)
-        if as_frame
-        else written(text.encode() + tail)
-    )
-    for attempt in (
-        lambda: irl.read_array(source),
-        lambda: list(irl.read_trials(source, array=12, route="x", ignore=rows[0][0], individual="y")),
-        lambda: list(irl.read_trials(source, array="pentagon", route="x", trial="platform", order="y", bait="food")),
-        lambda: list(irl.read_trials(source, array=Z_ARRAY, route="platform", approach=["x", "y"])),
-        lambda: list(irl.read_ethograms(source, array="z", focal="platform", competitor="food", ranks=["x", "y"])),
-        lambda: list(irl.read_decisions(source, model_of("GridWorld", size=2), state="x", action="y", trial="food")),
-    ):
-        with suppress(irl.InputError):
-            attempt()
-
-
-def test_fit_reads_back_what_simulate_writes(cli):
-    written("platform,x,y,food\n=A1,0,0,1\n+B,5,0,0.2\nBig C,0,6,0.2\n@D,4,4,0.2\n", "array.csv")
-    truth = {"food": 5, "distance": 0.6, "discount": 0.7}
-    cli("simulate", "sheet.tsv", "--array=array.csv", "--move-bait", *(f"--param={k}={v}" for k, v in truth.items()))
-    cells = Path("sheet.tsv").read_text().replace("\n", "\t").split("\t")
-    assert "simulated" in cells and not any(cell.startswith(tuple("=+@")) for cell in cells)
-    cli("fit", "sheet.tsv", "--array=array.csv", "--route=route", "--bait=bait", "--json=fit.json")
-    assert covers(irl.Fit.load("fit.json"), truth, widest={"food": 2.2, "distance": 0.15, "discount": 0.16})
-
-
-def test_a_table_of_decisions_with_a_saved_model(cli):
-    model = model_of("GridWorld")
-    data = irl.simulate(model, {"goal": 5, "discount": 0.7}, 40, seed=0, max_steps=20)
-    frame = pd.DataFrame(
-        {"s": data.state, "a": np.array(model.action_labels)[data.action], "trial": data.trial, "t": data.step}
-    )
-    forage_envs.save_model(model, "grid.npz")
-    command = "fit-table table.csv --model grid.npz --state s --action a --trial trial --order t --json fit.json"
-    frame.sample(frac=1, random_state=0).to_csv("table.csv")
-    cli(*command.split())
-    assert json.loads(Path("fit.json").read_text())["fits"][0]["log_likelihood"] == pytest.approx(
-        irl.fit(model, data).log_likelihood
-    )
-    frame[:2].assign(s=[0, 24]).to_csv("table.csv")
-    assert "row 2: impossible move; state 0" in cli(*command.split()).error
-
-
 @pytest.mark.parametrize("array", ["Zarray", "Pentagon", "DT"])
 def test_the_two_published_files_agree(real_data, array):
     def by_animal(name, **options):
@@ -309,3 +169,44 @@ def test_the_two_published_files_agree(real_data, array):
 
     cleaned = by_animal("Visits Cleaned.csv", route="Location", trial="Trial", order="Order", ignore="1???")
     assert cleaned == by_animal("Visits Raw.csv", route="Trial", ignore="F")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("utf-8", ["§¶†‡", "Ã©", "太郎"]),
+        ("utf-8-sig", ["Zoé", "太郎"]),
+        ("utf-16", ["Zoé", "太郎"]),
+        ("cp1252", ["Œil", "Šárka", "§¶†‡"]),
+    ],
+)
+def test_names_keep_their_spelling_however_odd_they_look(encoding, names):
+    text = "coding: latin_1\nID,Route\n" + "".join(f"{name},12\n" for name in names)
+    assert read(written(text.encode(encoding))).table["individual"].tolist() == names
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [("cp1251", ["Ќира", "Мира", "Лада"]), ("cp437", ["ì", "Å", "É"]), ("shift_jis", ["サクラ", "モモ", "花子"])],
+)
+def test_names_in_other_code_pages_stay_distinct(encoding, names):
+    text = "ID,Route\n" + "".join(f"{name},12\n" for name in names * 400)
+    assert [len(own) for own in read(written(text.encode(encoding))).by_individual().values()] == [400] * 3
+
+
+def test_a_workbook_s_numbers_are_neither_its_titles_nor_its_flags():
+    rows = [["ID", "Wet", 1, 2, 3], ["a", True, 1, 2, 3], ["a", False, 3, 2, 1]]
+    trials = read(workbook(trials=rows), route=["1", "2", "3"], individual=None)
+    assert trials.table[["Wet", "1"]].to_numpy().tolist() == [["True", "1"], ["False", "3"]]
+
+
+def test_rows_are_accounted_for_across_batches(monkeypatch):
+    monkeypatch.setattr(loading, "_CELLS_IN_A_BATCH", 4)
+    trials = read(written("ID,Route\na,123456\n\nID,Route\nb\n\n,,\nc,12\nc,654321\n"))
+    assert {fate: rows.tolist() for fate, rows in trials.ledger.items()} == {
+        "used": [2, 9],
+        "used, but incomplete": [8],
+        "title or header": [1, 4],
+        "blank": [3, 6, 7],
+        "with no route": [5],
+    }

@@ -1,0 +1,121 @@
+"""The last step of every reader: joining the trials to what else their sheet says of them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from forage_envs.errors import listed
+from forage_envs.layout import Array
+from irl.data.dataset import Dataset, with_sheet_columns
+from irl.data.origin import Pair
+from irl.data.sheets.cells import key_of
+from irl.data.sheets.columns import texts_of
+from irl.data.sheets.ledger import USED
+from irl.data.sheets.origin import OnArrays, SheetOrigin, named
+from irl.data.sheets.recorded import Options
+from irl.data.sheets.selection import Selection
+from irl.data.sheets.sheet import Sheet
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class Assembly:
+    """Trials whose rows have passed every check, with the individual and the group of each.
+
+    Attributes:
+        selection: The trials' rows.
+        individuals: Who ran each trial, if a column says.
+        labels: Each trial's group, if a column says.
+        remarks: What was assumed in reading.
+    """
+
+    selection: Selection
+    individuals: Array | None
+    labels: Array | None
+    remarks: Sequence[str]
+
+    @classmethod
+    def checked(cls, selection: Selection, individual: str | None, by: str | None, remarks: Sequence[str] = ()) -> Self:
+        """Read the columns of individuals and groups, and then refuse the sheet if any row was bad."""
+        individuals = np.asarray(selection.per_trial(individual, "the individual"), object) if individual else None
+        labels = np.asarray(selection.per_trial(by, "the group"), object) if by else None
+        selection.sheet.check()
+        columns = [name for name in dict.fromkeys([individual, by]) if name]
+        return cls(selection, individuals, labels, [*remarks, *_about_letter_case(selection.sheet, columns)])
+
+    def of_decisions(self, pair: Pair) -> Dataset:
+        """Make the dataset of trials on one task, all of which are used."""
+        return self._dataset([pair], np.full(len(self.selection), USED, dtype=object), recorded=None, options={})
+
+    def on_arrays(self, recorded: OnArrays, options: Options) -> Dataset:
+        """Make the dataset of trials on arrays. Each array's trials come together, in the order of the sheet."""
+        order = np.argsort(recorded.array_of_trial, kind="stable")
+        recorded = recorded.take(order)
+        pairs, fates = recorded.follow(options)
+        return self._reordered(order)._dataset(pairs, fates, recorded, options)
+
+    def _reordered(self, order: Array) -> Self:
+        return replace(
+            self,
+            selection=self.selection.reordered(order),
+            individuals=None if self.individuals is None else self.individuals[order],
+            labels=None if self.labels is None else self.labels[order],
+        )
+
+    def _dataset(self, pairs: Sequence[Pair], fates: Array, recorded: OnArrays | None, options: Options) -> Dataset:
+        sheet = self.selection.sheet
+        cells = sheet.all_columns()
+        origin = SheetOrigin(
+            file=sheet.name,
+            cells=cells,
+            trial_of_row=self.selection.trial_of_row,
+            fates=fates,
+            individuals=self.individuals,
+            unused=sheet.ledger.rows(),
+            remarks=self.remarks,
+            recorded=recorded,
+            options=options,
+        )
+        columns = _trial_columns(cells, self.selection)
+        return Dataset(named(pairs, self.individuals), columns=columns, labels=self.labels, origin=origin)
+
+
+def _about_letter_case(sheet: Sheet, columns: Sequence[str]) -> list[str]:
+    """Say which names were read as one, if any were."""
+    merged = []
+    for name in columns:
+        texts = texts_of(sheet[name])
+        n_spellings = Counter(text.casefold() for text in texts)
+        merged += [text for text in texts if n_spellings[text.casefold()] > 1]
+    if not merged:
+        return []
+    return [f"Names that differ only in letter case were read as one: {listed(sorted(merged, key=str.casefold))}."]
+
+
+def _trial_columns(cells: pd.DataFrame, selection: Selection) -> pd.DataFrame:
+    """Give a row for each trial, with its first row's number and every column that does not change within a trial."""
+    import pandas as pd
+
+    if len(cells) == len(selection):
+        columns = cells.reset_index(drop=True)
+    else:
+        columns = cells.groupby(selection.trial_of_row).first()
+        changing = [name for name in cells if _changes(cells[name], columns[name].iloc[selection.trial_of_row])]
+        columns = columns.drop(columns=changing)
+    return with_sheet_columns(pd.DataFrame({"row": selection.first_rows}), columns)
+
+
+def _changes(column: pd.Series, first_in_trial: pd.Series) -> bool:
+    """Say whether any filled cell differs from the first of its trial, by more than letter case or a trailing .0."""
+    is_filled = np.asarray(column.notna())
+    texts = np.asarray(column, dtype=object)[is_filled]
+    firsts = np.asarray(first_in_trial, dtype=object)[is_filled]
+    differs = texts != firsts
+    return any(key_of(text) != key_of(first) for text, first in zip(texts[differs], firsts[differs], strict=True))
