@@ -1,12 +1,12 @@
 """Minari datasets, read and written. Needs the extra `minari`."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
 from forage_envs.errors import InputError
+from forage_envs.layout import Array
 from forage_envs.model import TabularModel, Weights
 from irl.data.trajectories import Trajectories
 from irl.data.trials import UNKNOWN
@@ -17,34 +17,61 @@ with needing("minari"):
     from minari.data_collector import EpisodeBuffer
 
 
-def from_minari(dataset: Any, model: TabularModel, *, state_of: Callable[[Any], Any] | None = None) -> Trajectories:
-    """The episodes of a dataset, or of a local dataset's ID, checked against the model.
+def from_minari(
+    dataset: minari.MinariDataset | str, model: TabularModel, *, state_of: Callable[[Array], Array] | None = None
+) -> Trajectories:
+    """Read the episodes of a Minari dataset, and check them against a model.
 
-    state_of: turns an episode's array of observations into state numbers, where they are not already.
+    Args:
+        dataset: A dataset, or the ID of a local one.
+        model: The task that the episodes were run on.
+        state_of: Turns all of an episode's observations into state numbers. It is needed unless they already are.
+
+    Returns:
+        A trial for each episode. They name their individuals if every episode has the option `individual`.
+
+    Raises:
+        InputError: The actions, a move or an episode's ending does not agree with the model.
     """
-    dataset = minari.load_dataset(dataset) if isinstance(dataset, str) else dataset
+    if isinstance(dataset, str):
+        dataset = minari.load_dataset(dataset)
     if dataset.action_space != spaces.Discrete(model.n_actions):
         raise InputError(f"The dataset's actions are {dataset.action_space}; the model has {model.n_actions} actions.")
-    if state_of is None and not isinstance(dataset.observation_space, spaces.Discrete):
-        raise InputError(
-            "The dataset's observations are not state numbers. Give state_of, which turns them into states."
-        )
+    if state_of is None:
+        if not isinstance(dataset.observation_space, spaces.Discrete):
+            raise InputError(
+                "The dataset's observations are not state numbers. Give state_of, which turns them into states."
+            )
+        state_of = np.asarray
+
     episodes = list(dataset.iterate_episodes())
-    data = Trajectories([(state_of or np.asarray)(e.observations) for e in episodes], [e.actions for e in episodes])
-    data.check(model)
-    ended = np.concatenate([episode.terminations for episode in episodes] or [[]])
-    if len(wrong := np.flatnonzero(ended != model.terminal[data.next_state])):
-        place = f"Episode {data.trial[wrong[0]]}, step {data.step[wrong[0]]}"
-        raise InputError(f"{place}: the dataset and the model disagree on whether the episode terminated.")
-    names = [
-        entry.get("options", {}).get("individual")
-        for entry in dataset.storage.get_episode_metadata(dataset.episode_indices)
-    ]
-    return data.named(None if None in names else names)
+    trials = Trajectories(
+        states=[state_of(episode.observations) for episode in episodes],
+        actions=[episode.actions for episode in episodes],
+    )
+    trials.check(model)
+    if episodes:
+        _require_same_endings(trials, model, np.concatenate([episode.terminations for episode in episodes]))
+    metadata = dataset.storage.get_episode_metadata(dataset.episode_indices)
+    names = [entry.get("options", {}).get("individual") for entry in metadata]
+    return trials.named(None if None in names else names)
 
 
-def to_minari(data: Trajectories, model: TabularModel, weights: Weights, dataset_id: str, **metadata: Any) -> Any:
-    """Write a local dataset with the rewards that `weights` pay. `metadata`, such as `author`, goes to Minari."""
+def to_minari(
+    data: Trajectories, model: TabularModel, weights: Weights, dataset_id: str, **metadata: object
+) -> minari.MinariDataset:
+    """Write trials as a local Minari dataset, whose observations are state numbers.
+
+    Args:
+        data: The trials. Each needs its final state and at least one action.
+        model: The task that they were run on.
+        weights: The reward weights, which give each step's reward.
+        dataset_id: Minari's name for the dataset, such as "forage/simulated-v0".
+        **metadata: Passed to `minari.create_dataset_from_buffers`, such as `author`.
+
+    Returns:
+        The dataset. An episode that does not end in a terminal state is marked as truncated.
+    """
     data.check(model)
     if (data.next_state == UNKNOWN).any() or not data.lengths.all():
         raise InputError("A Minari episode needs its final state and at least one action.")
@@ -52,16 +79,29 @@ def to_minari(data: Trajectories, model: TabularModel, weights: Weights, dataset
     buffers = []
     for trial, (states, actions) in enumerate(zip(data.states, data.actions, strict=True)):
         terminations = model.terminal[states[1:]]
-        episode: Any = {
-            "observations": states.astype(np.int64),
-            "actions": actions.astype(np.int64),
-            "rewards": rewards[data.offsets[trial] : data.offsets[trial + 1]],
-            "terminations": terminations,
-            "truncations": ~terminations & (np.arange(len(actions)) == len(actions) - 1),
-            "options": None if data.individuals is None else {"individual": str(data.individuals[trial])},
-        }
-        buffers.append(EpisodeBuffer(**episode))
-    seen, chosen = spaces.Discrete(model.n_states), spaces.Discrete(model.n_actions)
+        truncations = np.zeros(len(actions), bool)
+        truncations[-1] = not terminations[-1]
+        buffer = EpisodeBuffer(
+            observations=states.astype(np.int64),
+            actions=actions.astype(np.int64),
+            rewards=rewards[data.offsets[trial] : data.offsets[trial + 1]].tolist(),
+            terminations=terminations.tolist(),
+            truncations=truncations.tolist(),
+            options=None if data.individuals is None else {"individual": str(data.individuals[trial])},
+        )
+        buffers.append(buffer)
     return minari.create_dataset_from_buffers(
-        dataset_id, buffers, observation_space=seen, action_space=chosen, **metadata
+        dataset_id,
+        buffers,
+        observation_space=spaces.Discrete(model.n_states),
+        action_space=spaces.Discrete(model.n_actions),
+        **metadata,
     )
+
+
+def _require_same_endings(trials: Trajectories, model: TabularModel, terminations: Array) -> None:
+    disagrees = terminations != model.terminal[trials.next_state]
+    if disagrees.any():
+        first = disagrees.argmax()
+        place = f"Episode {trials.trial[first]}, step {trials.step[first]}"
+        raise InputError(f"{place}: the dataset and the model disagree on whether the episode terminated.")

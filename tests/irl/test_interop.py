@@ -27,5 +27,6 @@ def test_minari_round_trip_and_validation(tmp_path, monkeypatch):
     assert np.allclose(dataset[0].rewards, model.reward(TRUTH)[data.states[0][:-1], data.actions[0]])
     again = irl.from_minari("forage/simulated-v0", model)
     assert np.array_equal(again.next_state, data.next_state) and list(again.individuals) == list(data.individuals)
+    assert dataset[0].truncations.tolist() == [False] * 3 + [not dataset[0].terminations[-1]]
     with pytest.raises(irl.InputError, match="Trial"):
         irl.from_minari(dataset, model_of("GridWorld", size=9))
