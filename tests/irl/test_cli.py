@@ -193,7 +193,7 @@ def test_a_damaged_model_gets_one_clear_message(cli, saved_grid, no_training, da
     file.write_bytes(damage(file.read_bytes()))
     Path("sheet.csv").write_text("s,a\n0,1\n")
     for command in (["check", "fit.json"], ["fit-table", "sheet.csv", "--state=s", "--action=a"]):
-        assert_one_message(cli(*command, "--model", file), "grid.npz is not a model")
+        assert_one_message(cli(*command, "--model", file), "grid.npz is damaged, or is not a model")
 
 
 def test_the_demo_recovers_its_truth(cli):
