@@ -1,14 +1,20 @@
-"""The procedures and measures of Giwa and Lee (2021) and Zheng (2023), as baselines. For new work, use `irl.fit`."""
+"""The procedures and measures of Giwa and Lee (2021) and Zheng (2023), as baselines. For new work, use `irl.fit`.
 
-from irl.published.measures import discounted_log_likelihood, feature_differences, policy_disagreement, value_difference
-from irl.published.procedures import Run, giwa_lee_ascent, iterative_ascent, random_search, vanilla_ascent
-from irl.published.protocol import (
+A fit may stand for any set of parameters here. Each function either follows the fit's model, discounting and horizon,
+or refuses the fit; its docstring says which.
+"""
+
+from irl.published.measures import (
     discount_curve,
-    fold_mirror_starts,
-    learning_schemes,
+    discounted_log_likelihood,
+    feature_differences,
     likeliest_route,
-    split_within_starts,
+    policy_disagreement,
+    value_difference,
 )
+from irl.published.procedures import giwa_lee_ascent, iterative_ascent, random_search, vanilla_ascent
+from irl.published.protocol import fold_mirror_starts, learning_schemes, split_within_starts
+from irl.published.run import Run
 
 __all__ = [
     "Run",

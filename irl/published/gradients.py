@@ -1,4 +1,6 @@
-"""The papers' objective, and their three gradients of it. All are means over trials."""
+"""The papers' objective, and their three gradients of it."""
+
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
@@ -14,53 +16,86 @@ from irl.planning import evaluation, soft
 from irl.planning.workspace import Workspace
 
 
-class Demonstrated:
-    """Parameter vectors hold the weights, then the discount."""
+@dataclass
+class _LastSolution:
+    """The soft values at the previous iterate, from which the next are solved."""
 
-    def __init__(self, model: TabularModel, data: Trials) -> None:
-        usable = without_unexpected_outcomes(Dataset([(model, data)]))
+    value: Array | None = None
+
+
+class Objective:
+    """The trajectory log-likelihood of some trials, with the longest as its horizon, as a mean over the trials.
+
+    It never changes: warm starts live in the caller's workspace. `theta` holds the weights, and then the discount.
+
+    Attributes:
+        parameters: What the entries of `theta` stand for.
+        names: Their keys.
+        notes: Sentences about any trials that were left out.
+    """
+
+    def __init__(self, task: TabularModel, trials: Trials) -> None:
+        usable = without_unexpected_outcomes(Dataset([(task, trials)]))
         usable.require_decisions()
-        ((_, data),), self.notes = usable, usable.notes
-        self.tables, self.n_trials, self.horizon = action_tables(model), len(data), int(data.lengths.max())
-        planner = Planner(likelihood="trajectory", horizon=self.horizon)
-        (self.term,) = planner.bind(usable).terms
-        self.parameters, self._workspace = Planner().parameters(model), Workspace()
-        self.names, self._exact = [parameter.key for parameter in self.parameters], planner.gradient(self.term)
-        self.initial = np.bincount(data.starts, minlength=model.n_states) / len(data)
-        places = data.step, data.action * model.n_states + data.state
-        visits = sparse.csr_array(
-            (np.full(data.n_decisions, 1 / len(data)), places), (self.horizon, self.tables.prior.size)
-        )
-        self.visits = visits.toarray()
-        self._values: Array | None = None
+        trials = usable.pairs[0].trials
+        self.parameters = Planner().parameters(task)
+        self.names = [parameter.key for parameter in self.parameters]
+        self.notes = usable.notes
 
-    def log_likelihood(self, theta: Array) -> float:
-        return (
-            float(self.term.tally.counts @ self.term.log_probabilities(theta, self._workspace, with_slopes=False)[0])
-            / self.n_trials
-        )
+        self._n_trials = len(trials)
+        self._horizon = usable.longest
+        planner = Planner(likelihood="trajectory", horizon=self._horizon)
+        (self._term,) = planner.bind(usable).terms
+        self._value_and_gradient = planner.gradient(self._term)
 
-    def exact(self, theta: Array) -> Array:
-        """Zheng, Eq. 3.9 and 3.10."""
-        return self._exact(theta, self._workspace)[1] / self.n_trials
+        self._tables = action_tables(task)
+        self._initial = np.bincount(trials.starts, minlength=task.n_states) / len(trials)
+        self._observed_visits = _observed_visits(task, trials, self._horizon)
 
-    def time_indexed(self, theta: Array) -> Array:
-        """Zheng, Eq. 3.11 and 3.12: the stationary policy's visits at each step stand in for the model's."""
-        return self._against(theta, self._expected_visits(theta))
+    def log_likelihood(self, theta: Array, workspace: Workspace) -> float:
+        """Give the objective's value."""
+        log_p, _ = self._term.log_probabilities(theta, workspace, with_slopes=False)
+        return float(self._term.tally.counts @ log_p) / self._n_trials
 
-    def summed(self, theta: Array) -> Array:
-        """Giwa and Lee, Eq. 4 and 5: one frequency, over all steps, stands in for every step's."""
-        return self._against(theta, self._expected_visits(theta).mean(axis=0))
+    def exact_gradient(self, theta: Array, workspace: Workspace) -> Array:
+        """Give its true gradient (Zheng, Eq. 3.9 and 3.10)."""
+        _, gradient = self._value_and_gradient(theta, workspace)
+        return gradient / self._n_trials
 
-    def _expected_visits(self, theta: Array) -> Array:
-        tables = self.tables
-        step, _ = soft.stationary(tables.dynamics, tables.reward(theta[:-1]) + tables.prior, theta[-1], self._values)
-        self._values = step.value
-        visits = evaluation.visits_by_step(tables.dynamics, [step.policy] * self.horizon, self.initial)
-        return np.reshape(list(visits), self.visits.shape)
+    def visitation_gradient(self, theta: Array, workspace: Workspace) -> Array:
+        """Let the stationary policy's visits at each step stand in for the model's (Zheng, Eq. 3.11 and 3.12)."""
+        return self._gradient_from(theta, self._expected_visits(theta, workspace))
 
-    def _against(self, theta: Array, expected: Array) -> Array:
-        surplus, steps, discount = self.visits - expected, np.arange(self.horizon), theta[-1]
-        by_step = surplus @ self.tables.reward(theta[:-1]).ravel()
-        slopes = steps * discount ** np.maximum(steps - 1, 0)
-        return np.append(self.tables.features @ (discount**steps @ surplus), slopes @ by_step)
+    def summed_gradient(self, theta: Array, workspace: Workspace) -> Array:
+        """Let one frequency of visits, over all steps, stand in for every step's (Giwa and Lee, Eq. 4 and 5)."""
+        return self._gradient_from(theta, self._expected_visits(theta, workspace).mean(axis=0))
+
+    def _expected_visits(self, theta: Array, workspace: Workspace) -> Array:
+        """Give the stationary policy's chance of each decision at each step, as (T, A·S)."""
+        weights, discount = theta[:-1], theta[-1]
+        dynamics = self._tables.dynamics
+        reward = self._tables.reward(weights) + self._tables.prior
+        last = workspace.slot(self, _LastSolution)
+        solution, _ = soft.stationary(dynamics, reward, discount, last.value)
+        last.value = solution.value
+        visits = evaluation.visits_by_step(dynamics, [solution.policy] * self._horizon, self._initial)
+        return np.reshape(list(visits), self._observed_visits.shape)
+
+    def _gradient_from(self, theta: Array, expected_visits: Array) -> Array:
+        """Differentiate the discounted reward of the observed visits, less that of the expected ones."""
+        weights, discount = theta[:-1], theta[-1]
+        steps = np.arange(self._horizon)
+        surplus_visits = self._observed_visits - expected_visits
+        by_weights = self._tables.features @ (discount**steps @ surplus_visits)
+
+        surplus_reward = surplus_visits @ self._tables.reward(weights).ravel()
+        power_slopes = steps * discount ** np.maximum(steps - 1, 0)  # of γᵗ
+        return np.append(by_weights, power_slopes @ surplus_reward)
+
+
+def _observed_visits(task: TabularModel, trials: Trials, horizon: int) -> Array:
+    """Give the share of trials that made each decision at each step, as (T, A·S)."""
+    shares = np.full(trials.n_decisions, 1 / len(trials))
+    cells = trials.action * task.n_states + trials.state
+    visits = sparse.csr_array((shares, (trials.step, cells)), shape=(horizon, task.n_actions * task.n_states))
+    return np.asarray(visits.toarray())

@@ -1,9 +1,6 @@
-"""The papers' searches. Each runs for a set number of iterations, and has converged only if the gradient that it
-follows is then negligible, or presses the discount against a bound."""
+"""The papers' searches. Each runs for a set number of iterations, whether or not it has converged by then."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,52 +8,25 @@ from forage_envs.errors import require_choice, require_count
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel
 from irl.data.trajectories import Trajectories
-from irl.display import Display, number
-from irl.parameters.values import Estimates, Params, as_vector
-from irl.published.gradients import Demonstrated
+from irl.models.rollouts import Seed
+from irl.parameters.values import Params
+from irl.planning.workspace import Workspace
+from irl.published.gradients import Objective
+from irl.published.run import Run
+from irl.published.search import HIGHEST_DISCOUNT, LOWEST_DISCOUNT, Ranges, Search, random_point, starting_point
 
-Ranges = Mapping[str, tuple[float, float]]
 Rates = Params | float | None
 
-LOWEST, HIGHEST = 0.01, 0.99
-_NEGLIGIBLE = 1e-4
-_THESIS_STARTS = {"food": (10, 11), "distance": (0, 0.1)}
+# Zheng's settings: §4.4.2 for the visitation gradient, and §5.3.2 for the exact one.
+THESIS_ITERATIONS = {"visitation": 60, "exact": 30}
+THESIS_ROUNDS = 6
 _THESIS_RATES = {
-    "visitation": {"food": 0.05, "distance": 0.02, "discount": 0.02},  # §4.4.2
-    "exact": {"food": 0.02, "distance": 0.01, "discount": 0.05},  # §5.3.2
+    "visitation": {"food": 0.05, "distance": 0.02, "discount": 0.02},
+    "exact": {"food": 0.02, "distance": 0.01, "discount": 0.05},
 }
-_OTHER_RATE = 0.02
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Run(Estimates):
-    """What a procedure returned; it stands wherever `params` does. `trace` holds the parameters and the mean
-    trajectory log-likelihood of the start and of every iteration."""
-
-    method: str
-    result: dict[str, float]
-    log_likelihood: float
-    converged: bool
-    trace: dict[str, Array]
-    notes: Sequence[str] = ()
-
-    @property
-    def estimates(self) -> dict[str, float]:
-        return self.result
-
-    def display(self) -> Display:
-        steps = len(self.trace["discount"]) - 1
-        outcome = (
-            "converged" if self.converged else "did not converge: these values are where it stopped, not estimates"
-        )
-        rows = [[name, number(self.trace[name][0]), number(value)] for name, value in self.items()]
-        footer = f"Mean log-likelihood {self.log_likelihood:.3f}."
-        return Display(
-            [f"After {steps} iterations, {self.method} {outcome}.", *self.notes],
-            ("parameter", "start", "result"),
-            rows,
-            footer,
-        )
+_THESIS_STARTS = {"food": (10, 11), "distance": (0, 0.1)}
+_THESIS_RANDOM_RANGES = {"food": (10, 11), "distance": (0, 1)}
+_USUAL_RATE = 0.02  # for a weight that the thesis does not have; it is the commonest of the rates above
 
 
 def vanilla_ascent(
@@ -67,43 +37,101 @@ def vanilla_ascent(
     iterations: int | None = None,
     rates: Rates = None,
     start: Params | None = None,
-    seed: Any = None,
+    seed: Seed = None,
 ) -> Run:
-    """Zheng's Algorithm 5, returning its best iterate: 60 steps on "visitation" gradients, or 30 on "exact" ones."""
+    """Climb in the weights and the discount together (Zheng 2023, Algorithm 5).
+
+    Args:
+        model: The task.
+        data: The demonstrations.
+        gradient: "visitation" compares them with the stationary policy's visits at each step, as in chapter 4.
+            "exact" is the true gradient of the trajectory likelihood, as in chapter 5.
+        iterations: The number of steps. By default 60, or 30 with the exact gradient.
+        rates: One learning rate, or some by name. The rest are the thesis's, or 0.02 where it has none.
+        start: The first point. By default food is drawn from (10, 11), distance from (0, 0.1), any other weight from
+            (0, 1) and the discount from (0.01, 0.99). A fit is refused as by `feature_differences`.
+        seed: Seeds that draw.
+
+    Returns:
+        The likeliest iterate, with the trace of them all.
+
+    Example:
+        >>> task = TabularModel([[[1], [1]]], [[[0], [1]]], ["sweet"])
+        >>> run = vanilla_ascent(task, Trajectories([[0, 0]], [[1, 0]]), iterations=5, seed=0)
+        >>> list(run), len(run.trace["sweet"]), run.converged
+        (['sweet', 'discount'], 6, False)
+    """
     require_choice("gradient", gradient, _THESIS_RATES)
-    shown = Demonstrated(model, data)
-    slope, count = (shown.exact, 30) if gradient == "exact" else (shown.time_indexed, 60)
-    steps = [_rates(shown.names, rates, gradient)] * _count(iterations, count)
-    return _run("vanilla gradient ascent", shown, _climb(slope, _start(shown, start, seed), steps), slope)
+    if iterations is None:
+        iterations = THESIS_ITERATIONS[gradient]
+    _require_iterations(iterations)
+    objective = Objective(model, data)
+    followed = objective.exact_gradient if gradient == "exact" else objective.visitation_gradient
+    search = Search(objective, followed, starting_point(objective, start, _THESIS_STARTS, seed))
+    search.ascend(_learning_rates(objective.names, rates, gradient), iterations)
+    return search.best("vanilla gradient ascent")
 
 
 def iterative_ascent(
     model: TabularModel,
     data: Trajectories,
     *,
-    rounds: int = 6,
+    rounds: int = THESIS_ROUNDS,
     inner: int = 5,
     rates: Rates = None,
     start: Params | None = None,
-    seed: Any = None,
+    seed: Seed = None,
 ) -> Run:
-    """Zheng's Algorithm 6: in each round, `inner` steps in the weights, then as many in the discount."""
-    shown = Demonstrated(model, data)
-    both = _rates(shown.names, rates, "visitation")
-    weights_only = np.append(both[:-1], 0)
-    steps = ([weights_only] * _count(inner) + [both - weights_only] * inner) * _count(rounds)
-    path = _climb(shown.time_indexed, _start(shown, start, seed), steps)
-    return _run("iterative gradient ascent", shown, path, shown.time_indexed)
+    """Climb in the weights and in the discount by turns, on the visitation gradient (Zheng 2023, Algorithm 6).
+
+    Args:
+        model: The task.
+        data: The demonstrations.
+        rounds: The number of turns that each has.
+        inner: The number of steps in a turn.
+        rates: One learning rate, or some by name. The rest are the thesis's, or 0.02 where it has none.
+        start: The first point, as for `vanilla_ascent`.
+        seed: Seeds the draw of a first point, if none is given.
+
+    Returns:
+        The likeliest iterate, with the trace of them all.
+    """
+    _require_iterations(inner)
+    _require_iterations(rounds)
+    objective = Objective(model, data)
+    all_rates = _learning_rates(objective.names, rates, "visitation")
+    weights_only = np.append(all_rates[:-1], 0)
+    discount_only = all_rates - weights_only
+    search = Search(objective, objective.visitation_gradient, starting_point(objective, start, _THESIS_STARTS, seed))
+    for _ in range(rounds):
+        search.ascend(weights_only, inner)
+        search.ascend(discount_only, inner)
+    return search.best("iterative gradient ascent")
 
 
 def random_search(
-    model: TabularModel, data: Trajectories, *, iterations: int = 60, ranges: Ranges | None = None, seed: Any = None
+    model: TabularModel, data: Trajectories, *, iterations: int = 60, ranges: Ranges | None = None, seed: Seed = None
 ) -> Run:
-    """The best of uniform draws (Zheng, §4.4.2). A weight without a range is drawn from (0, 1)."""
-    shown, rng = Demonstrated(model, data), np.random.default_rng(seed)
-    within = {**_THESIS_STARTS, "distance": (0, 1), **(ranges or {})}
-    path = [_start(shown, None, rng, within) for _ in range(_count(iterations) + 1)]
-    return _run("random search", shown, path, shown.exact)
+    """Draw parameters uniformly, and keep the likeliest (Zheng 2023, §4.4.2).
+
+    Args:
+        model: The task.
+        data: The demonstrations.
+        iterations: The number of draws after the first.
+        ranges: The least and greatest value of some parameters. By default food is drawn from (10, 11), any other
+            weight from (0, 1) and the discount from (0.01, 0.99).
+        seed: Seeds the draws.
+
+    Returns:
+        The likeliest draw, with the trace of them all. The exact gradient decides whether it has converged.
+    """
+    _require_iterations(iterations)
+    objective = Objective(model, data)
+    rng = np.random.default_rng(seed)
+    ranges = {**_THESIS_RANDOM_RANGES, **(ranges or {})}
+    search = Search(objective, objective.exact_gradient, start=random_point(objective, ranges, rng))
+    search.visit(random_point(objective, ranges, rng) for _ in range(iterations))
+    return search.best("random search")
 
 
 def giwa_lee_ascent(
@@ -115,58 +143,46 @@ def giwa_lee_ascent(
     penalty: float = 5.0,
     ranges: Ranges | None = None,
     start: Params | None = None,
-    seed: Any = None,
+    seed: Seed = None,
 ) -> Run:
-    """Giwa and Lee's ascent, from a uniform start in (0, 1), returning its last iterate. At either end of the
-    discount's range, `penalty` is added to the gradient to push it back."""
-    shown = Demonstrated(model, data)
+    """Climb on a gradient whose expected visits are pooled over all steps (Giwa and Lee 2021, Eq. 4 and 5).
 
-    def slope(theta: Array) -> Array:
-        return shown.summed(theta) + np.append(
-            0 * theta[:-1], penalty * (int(theta[-1] <= LOWEST) - int(theta[-1] >= HIGHEST))
-        )
+    Args:
+        model: The task.
+        data: The demonstrations.
+        iterations: The number of steps.
+        rate: The learning rate of every parameter.
+        penalty: What is added to the discount's gradient at either end of its range, to push it back.
+        ranges: The least and greatest starting value of some parameters. By default a weight is drawn from (0, 1),
+            and the discount from (0.01, 0.99).
+        start: The first point, in place of that draw. A fit is refused as by `feature_differences`.
+        seed: Seeds the draw.
 
-    steps = [np.full(len(shown.names), rate)] * _count(iterations)
-    path = _climb(slope, _start(shown, start, seed, ranges or {}), steps)
-    return _run("Giwa and Lee's ascent", shown, path, slope, best=False)
+    Returns:
+        The last iterate, with the trace of them all.
+    """
+    _require_iterations(iterations)
+    objective = Objective(model, data)
 
+    def penalised_gradient(theta: Array, workspace: Workspace) -> Array:
+        gradient = objective.summed_gradient(theta, workspace)
+        if theta[-1] <= LOWEST_DISCOUNT:
+            gradient[-1] += penalty
+        elif theta[-1] >= HIGHEST_DISCOUNT:
+            gradient[-1] -= penalty
+        return gradient
 
-def _climb(slope: Callable[[Array], Array], theta: Array, steps: Sequence[Array]) -> list[Array]:
-    path = [theta]
-    for rates in steps:
-        theta = theta + rates * slope(theta)
-        theta[-1] = np.clip(theta[-1], LOWEST, HIGHEST)
-        path.append(theta)
-    return path
-
-
-def _run(
-    method: str, shown: Demonstrated, path: list[Array], slope: Callable[[Array], Array], best: bool = True
-) -> Run:
-    scores = np.array([shown.log_likelihood(theta) for theta in path])
-    theta = path[chosen := int(scores.argmax()) if best else -1]
-    left = slope(theta)
-    left[-1] *= not (theta[-1] >= HIGHEST if left[-1] > 0 else theta[-1] <= LOWEST)
-    trace = dict(zip(shown.names, np.transpose(path), strict=True)) | {"log_likelihood": scores}
-    estimates = dict(zip(shown.names, theta.tolist(), strict=True))
-    return Run(method, estimates, float(scores[chosen]), bool(np.abs(left).max() < _NEGLIGIBLE), trace, shown.notes)
+    search = Search(objective, penalised_gradient, starting_point(objective, start, ranges or {}, seed))
+    search.ascend(np.full(len(objective.names), rate), iterations)
+    return search.last("Giwa and Lee's ascent")
 
 
-def _start(shown: Demonstrated, given: Params | None, seed: Any, ranges: Ranges = _THESIS_STARTS) -> Array:
-    if given is not None:
-        return as_vector(shown.parameters, given)
-    within = {"discount": (LOWEST, HIGHEST), **ranges}
-    return np.random.default_rng(seed).uniform(*np.transpose([within.get(name, (0, 1)) for name in shown.names]))
-
-
-def _rates(names: Sequence[str], given: Rates, gradient: str) -> Array:
+def _learning_rates(names: Sequence[str], given: Rates, gradient: str) -> Array:
     if isinstance(given, float | int):
         return np.full(len(names), float(given))
     known = {**_THESIS_RATES[gradient], **(given or {})}
-    return np.array([known.get(name, _OTHER_RATE) for name in names])
+    return np.array([known.get(name, _USUAL_RATE) for name in names])
 
 
-def _count(given: int | None, default: int = 0) -> int:
-    count = default if given is None else given
+def _require_iterations(count: int) -> None:
     require_count("The number of iterations", count)
-    return count

@@ -1,0 +1,50 @@
+"""The result of one of the papers' searches."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from typing_extensions import override
+
+from forage_envs.layout import Array
+from irl.display import Display, number
+from irl.parameters.values import Estimates
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Run(Estimates):
+    """What a published search returned. It maps each parameter to its value, so it stands wherever `params` does.
+
+    Attributes:
+        method: The name of the search.
+        result: Each parameter's value at the iterate that the search returns.
+        log_likelihood: The trajectory log-likelihood there, as a mean over trials.
+        converged: Whether the gradient that the search follows is negligible there, or only presses the discount
+            against a bound. Otherwise the values are where it stopped, and not estimates.
+        trace: Each parameter, and "log_likelihood", at the start and after every iteration.
+        notes: Sentences about any trials that were left out.
+    """
+
+    method: str
+    result: dict[str, float]
+    log_likelihood: float
+    converged: bool
+    trace: dict[str, Array]
+    notes: Sequence[str] = ()
+
+    @property
+    @override
+    def estimates(self) -> dict[str, float]:
+        return self.result
+
+    @override
+    def display(self) -> Display:
+        n_iterations = len(self.trace["discount"]) - 1
+        outcome = "converged"
+        if not self.converged:
+            outcome = "did not converge: these values are where it stopped, not estimates"
+        return Display(
+            sentences=[f"After {n_iterations} iterations, {self.method} {outcome}.", *self.notes],
+            header=("parameter", "start", "result"),
+            rows=[[name, number(self.trace[name][0]), number(value)] for name, value in self.items()],
+            footer=f"Mean log-likelihood {self.log_likelihood:.3f}.",
+        )
