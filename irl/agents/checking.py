@@ -1,78 +1,129 @@
-"""Does an independent learner, given a recovered reward, learn the behaviour?
-
-Regret is (V* − V) / (V* − V_uniform) from the model's starts, computed exactly: 0 is optimal and 1 is random.
-"""
+"""Does an independent learner, given a recovered reward, learn the behaviour?"""
 
 import math
 import time
-from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, NamedTuple
 
-import numpy as np
+from typing_extensions import override
 
 from forage_envs.errors import listed
 from forage_envs.layout import Array
-from forage_envs.model import TabularModel, require_model
-from irl.agents.resemblance import Resemblance, resemblance
-from irl.agents.training import agent_policy, train
+from forage_envs.model import TabularModel
+from irl.agents.fits import caveats, is_plain, learnable_values
+from irl.agents.regret import regret
+from irl.agents.resemblance import Demonstrations, Resemblance, resemblance
+from irl.agents.training import Learner, agent_policy, train
 from irl.data.trajectories import Trajectories
 from irl.display import Display, Result, number
 from irl.models.planner.planner import Planner
-from irl.parameters.values import Params, as_vector
+from irl.models.planner.tables import as_table
+from irl.parameters.values import Params
 from irl.progress import Progress
-from irl.results.fit import Fit, model_for
+from irl.results.fit import Fit
 from irl.simulation.behaviour import policy
-from irl.simulation.exact import evaluate
 
-TOLERANCE = 0.05
+TOLERANCE = 0.05  # the most regret that passes; in docs/agents.md no trained agent has above 0.01
+_MOST_TOTALS_SHOWN = 20  # so that the table fits on a screen
 
 
 @dataclass(frozen=True, repr=False)
 class Check(Result):
-    """Regrets are NaN where the best policy is no better than a random one."""
+    """What an agent made of a reward. Print it for the verdict.
+
+    Regret is (V* − V) / (V* − V_uniform) from the task's starts, computed exactly: 0 is optimal and 1 is random. It is
+    NaN where the best policy is no better than a random one. If the agent is under-trained, the planner's optimum
+    stands in for it in `true_regret` and `resemblance`.
+
+    Attributes:
+        regret: The agent's, under the reward that it was trained on.
+        greedy_regret: That of a policy that looks one step ahead. If it would pass, the discount is not tested.
+        true_regret: The agent's under the true reward, if that was given.
+        resemblance: How its rollouts compare with the demonstrations, if there were any.
+        seconds: The time that training took.
+        agent: The trained Stable-Baselines3 agent.
+        policy: (S, A), with 1 for the agent's best action in each state.
+        notes: The sentences that end the verdict, such as what the agent could not take from a fit.
+        title: The heading of the verdict.
+    """
 
     regret: float
     greedy_regret: float
-    true_regret: float | None  # under the true reward, where that was given
-    resemblance: Resemblance | None  # where there were demonstrations
+    true_regret: float | None
+    resemblance: Resemblance | None
     seconds: float
-    agent: Any
-    policy: Array  # the agent's best action in each state, (S, A)
+    agent: Learner
+    policy: Array
     notes: list[str] = field(default_factory=list)
     title: str = "The agent check"
     json_key: ClassVar[str] = "checks"
 
     @property
     def informative(self) -> bool:
-        return not math.isnan(self.regret) and not math.isnan(self.true_regret or 0)
+        """Whether there was anything to learn, under the given reward and under any true one."""
+        if self.true_regret is not None and math.isnan(self.true_regret):
+            return False
+        return not math.isnan(self.regret)
 
     @property
     def failed(self) -> list[str]:
         """Which of "learning", "resemblance" and "true reward" failed."""
-        outcomes = {
-            "learning": self.regret > TOLERANCE,
-            "resemblance": self.resemblance and self.resemblance.differences,
-            "true reward": (self.true_regret or 0) > TOLERANCE,
-        }
-        return [question for question, wrong in outcomes.items() if wrong]
+        questions = []
+        if self.regret > TOLERANCE:
+            questions.append("learning")
+        if self.resemblance is not None and self.resemblance.differences:
+            questions.append("resemblance")
+        if self.true_regret is not None and self.true_regret > TOLERANCE:
+            questions.append("true reward")
+        return questions
 
     @property
     def passed(self) -> bool:
+        """Whether the check was informative, and nothing failed."""
         return self.informative and not self.failed
 
-    def record(self) -> dict[str, Any]:
-        names = "title", "passed", "informative", "failed", "regret", "greedy_regret", "true_regret", "seconds"
-        return {name: getattr(self, name) for name in names} | {"verdict": " ".join(self.display().sentences)}
+    @property
+    def outcome(self) -> str:
+        """How the check went, such as "passed" or "failed on learning"."""
+        if self.failed:
+            return f"failed on {listed(self.failed)}"
+        return "passed" if self.informative else "is uninformative"
 
+    @override
+    def record(self) -> dict[str, object]:
+        return {
+            "title": self.title,
+            "passed": self.passed,
+            "informative": self.informative,
+            "failed": self.failed,
+            "regret": self.regret,
+            "greedy_regret": self.greedy_regret,
+            "true_regret": self.true_regret,
+            "seconds": self.seconds,
+            "verdict": " ".join(self._sentences()),
+        }
+
+    @override
     def display(self) -> Display:
-        outcome = f"failed on {listed(self.failed)}" if self.failed else "passed" if self.passed else "is uninformative"
-        sentences = [f"The check {outcome}.", self._about_learning(), *self._about_the_reward(), *self.notes]
         footer = f"{type(self.agent).__name__} trained for {self.agent.num_timesteps:,} steps in {self.seconds:.0f} s."
         if self.resemblance is None:
-            return Display(sentences, footer=footer, title=self.title)
-        rows = [[f"total {total.feature}", *map(number, total[1:4])] for total in self.resemblance.totals[:20]]
-        rows += [[f"from {start.partition(', food')[0]}", *routes, ""] for start, *routes in self.resemblance.routes]
-        return Display(sentences, ("", "demonstrations", "agent", "fitted noisy policy"), rows, footer, self.title)
+            return Display(self._sentences(), footer=footer, title=self.title)
+        header = ("", "demonstrations", "agent", "fitted noisy policy")
+        totals = [
+            [f"total {total.feature}", number(total.demonstrated), number(total.agent), number(total.noisy)]
+            for total in self.resemblance.totals[:_MOST_TOTALS_SHOWN]
+        ]
+        routes = [[f"from {route.start}", route.demonstrated, route.agent, ""] for route in self.resemblance.routes]
+        return Display(self._sentences(), header, totals + routes, footer, self.title)
+
+    def _sentences(self) -> list[str]:
+        sentences = [f"The check {self.outcome}.", self._about_learning(), self._about_resemblance()]
+        if self.true_regret is not None:
+            result = (
+                "all policies do alike" if math.isnan(self.true_regret) else f"its regret is {self.true_regret:.3f}"
+            )
+            sentences.append(f"Under the true reward, {result}.")
+        return sentences + self.notes
 
     def _about_learning(self) -> str:
         if math.isnan(self.regret):
@@ -83,20 +134,26 @@ class Check(Result):
                 "nothing against the reward: give it more steps. The planner's optimum stands in for it below."
             )
         greedy = f"A one-step greedy policy has regret {self.greedy_regret:.3f}"
-        weak = ", which would also pass, so this check cannot test the discount" * (self.greedy_regret <= TOLERANCE)
-        return f"Learning: the agent reaches the planner's optimum (regret {self.regret:.3f}). {greedy}{weak}."
+        if self.greedy_regret <= TOLERANCE:
+            greedy += ", which would also pass, so this check cannot test the discount"
+        return f"Learning: the agent reaches the planner's optimum (regret {self.regret:.3f}). {greedy}."
 
-    def _about_the_reward(self) -> list[str]:
+    def _about_resemblance(self) -> str:
         if self.resemblance is None:
-            said = ["Resemblance was not tested, as no demonstrations were given."]
-        elif differences := self.resemblance.differences:
-            said = [f"Resemblance: the demonstrations differ by more than noise explains: {'; '.join(differences)}."]
-        else:
-            said = ["Resemblance: its rollouts are like the demonstrations, allowing for their noise."]
-        if self.true_regret is not None:
-            lost = f"its regret is {self.true_regret:.3f}"
-            said.append(f"Under the true reward, {'all policies do alike' if math.isnan(self.true_regret) else lost}.")
-        return said
+            return "Resemblance was not tested, as no demonstrations were given."
+        differences = self.resemblance.differences
+        if differences:
+            return f"Resemblance: the demonstrations differ by more than noise explains: {'; '.join(differences)}."
+        return "Resemblance: its rollouts are like the demonstrations, allowing for their noise."
+
+
+class Training(NamedTuple):
+    """The arguments of `train` that say how."""
+
+    algorithm: str
+    steps: int | None
+    seed: int | None
+    progress: Progress | None
 
 
 def check(
@@ -111,37 +168,71 @@ def check(
     steps: int | None = None,
     progress: Progress | None = None,
 ) -> Check:
-    """Train an agent on the parameters, and ask whether it reaches the optimum, resembles `data` (by default what a
-    fit was fitted to) and does well under `truth`. `arena` is where the data were gathered, if not in `model`."""
-    require_model(model)
-    names = [*model.feature_names, "discount"]
-    real = None if truth is None else dict(zip(names, as_vector(Planner().parameters(model), truth), strict=True))
+    """Train an agent on a reward, and ask whether it learns the behaviour. docs/agents.md explains the questions.
+
+    Args:
+        model: The task.
+        params: The weights and the discount, or a fit of any model that has them and discounts exponentially. The
+            agent learns only those. Where the model is more than a plain planner, its own policy says how far noise
+            may part the demonstrations from the agent.
+        seed: Seeds the training and the rollouts.
+        data: The demonstrations that the agent should resemble. By default, those that a fit holds for this task.
+        truth: The true weights and discount, under which the agent should also do well.
+        arena: The task on which the demonstrations were gathered, if that was not `model`.
+        algorithm: "ppo" or "dqn".
+        steps: How long to train. By default, as for `irl.train`.
+        progress: Called with the fraction of the training that is done.
+
+    Returns:
+        The verdict, with the regrets and the trained agent.
+    """
+    task = as_table(model)
+    parameters = Planner().parameters(task)
+    values = learnable_values(parameters, params)
+    true_values = None if truth is None else learnable_values(parameters, truth)
+
+    trials = _fitted_trials(task, params) if data is None else data
+    demonstrations = None
+    if trials is not None and trials.n_decisions:
+        noisy_policy = policy(task, values if is_plain(params) else params)
+        demonstrations = Demonstrations(arena or task, trials, noisy_policy)
+
+    result = train_and_judge(task, values, true_values, demonstrations, Training(algorithm, steps, seed, progress))
+    if not isinstance(params, Fit):
+        return result
+    return replace(result, notes=caveats(params, values, has_demonstrations=demonstrations is not None))
+
+
+def train_and_judge(
+    task: TabularModel,
+    values: dict[str, float],
+    true_values: dict[str, float] | None,
+    demonstrations: Demonstrations | None,
+    training: Training,
+) -> Check:
+    """Train an agent on a plain planner's values, and answer each question that can be asked of it."""
     began = time.perf_counter()
-    agent = train(model, params, algorithm=algorithm, steps=steps, seed=seed, progress=progress)
-    seconds, plain = time.perf_counter() - began, {name: params[name] for name in names}
-    learnt = agent_policy(agent, model, deterministic=True)
-    missed, greedy = regret(model, plain, learnt), policy(model, plain | {"discount": 0}, optimal=True)
-    judged = policy(model, plain, optimal=True) if missed > TOLERANCE else learnt
-    fitted = params.data if isinstance(params, Fit) else None
-    own = [trials for task, trials in fitted or () if task is model and isinstance(trials, Trajectories)]
-    if data is None and own:
-        data = Trajectories.join(own)
+    agent = train(task, values, **training._asdict())
+    seconds = time.perf_counter() - began
 
-    notes = []
-    if loose := [name for name in names if isinstance(params, Fit) and not params.parameters[name].is_determined]:
-        notes.append(f"The fit does not determine {listed(loose, 6)}, so a working value was used.")
-    if model_for(model, params).settings.horizon:
-        notes.append("The fit has a horizon, but the agent and its yardsticks plan without one.")
-    likeness = (
-        resemblance(arena or model, data, judged, policy(model, plain), seed) if data and data.n_decisions else None
+    learnt = agent_policy(agent, task, deterministic=True)
+    agent_regret = regret(task, values, learnt)
+    greedy = policy(task, values | {"discount": 0}, optimal=True)
+    # An under-trained agent says nothing about the reward, so the optimum answers for it.
+    judged = policy(task, values, optimal=True) if agent_regret > TOLERANCE else learnt
+    return Check(
+        regret=agent_regret,
+        greedy_regret=regret(task, values, greedy),
+        true_regret=None if true_values is None else regret(task, true_values, judged),
+        resemblance=None if demonstrations is None else resemblance(demonstrations, judged, training.seed),
+        seconds=seconds,
+        agent=agent,
+        policy=learnt,
     )
-    true_regret = None if real is None else regret(model, real, judged)
-    return Check(missed, regret(model, plain, greedy), true_regret, likeness, seconds, agent, learnt, notes)
 
 
-def regret(model: TabularModel, params: Params, chances: Array) -> float:
-    uniform = model.action_mask / model.action_mask.sum(axis=1, keepdims=True)
-    values = np.array([evaluate(model, params, one) for one in (policy(model, params, optimal=True), chances, uniform)])
-    best, earned, random = values @ model.initial
-    negligible = best - random <= 1e-4 * max(abs(best), abs(random)) + 1e-9 * np.abs(values).max()
-    return math.nan if negligible else max(float((best - earned) / (best - random)), 0.0)
+def _fitted_trials(task: TabularModel, params: Params) -> Trajectories | None:
+    if not isinstance(params, Fit) or params.data is None:
+        return None
+    parts = [pair.trials for pair in params.data if pair.task is task and isinstance(pair.trials, Trajectories)]
+    return Trajectories.join(parts) if parts else None

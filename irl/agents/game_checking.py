@@ -1,44 +1,76 @@
 """The agent check for both roles: each against the competitor that it was fitted to expect, then the two together."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
+from typing_extensions import override
 
 from forage_envs.envs.parallel import AGENTS, TabularParallelEnv
-from forage_envs.game import ROLES, TabularGame, other_role, own_values
+from forage_envs.game import ROLES, TabularGame, other_role, qualified
 from forage_envs.layout import Array
-from irl.agents.checking import Check, check
+from irl.agents.checking import Check, Training, train_and_judge
+from irl.agents.fits import caveats, learnable_values
+from irl.agents.resemblance import Demonstrations
 from irl.data.play import Play
 from irl.display import Display, Result, number
+from irl.models.level_k import LevelK
 from irl.models.settings import Levels
 from irl.parameters.values import Params
-from irl.progress import Progress, portion
+from irl.progress import Progress, no_progress, portion
 from irl.results.fit import Fit, model_for, of_role
-from irl.simulation.behaviour import level_policy
+from irl.simulation.behaviour import LONGEST_GAME, level_policy
 
-_EPISODES = 300
+_EPISODES = 300  # of the two agents together; both are deterministic, so these only sample the starts
+
+
+class RoleTotal(NamedTuple):
+    """The mean total of one role's feature in a trial."""
+
+    name: str
+    together: float
+    demonstrated: float | None
 
 
 @dataclass(frozen=True, repr=False)
 class GameCheck(Result):
+    """What two agents made of their roles' rewards. Print it for the verdict.
+
+    Attributes:
+        checks: Each role's own check.
+        together: Trials of the two agents against each other, in the PettingZoo environment.
+        totals: For each role's features, a name such as `dominant.food`, the mean total in `together`, and that in
+            the demonstrations or None. Neither agent was trained against the other, so these test nothing.
+    """
+
     checks: dict[str, Check]
-    together: Play  # the two agents in the PettingZoo environment
-    totals: list[tuple[str, float, float | None]]  # a role's feature: its mean total there, and in the demonstrations
+    together: Play
+    totals: list[RoleTotal]
     json_key: ClassVar[str] = "together"
 
     @property
     def passed(self) -> bool:
-        return all(one.passed for one in self.checks.values())
+        """Whether both roles' checks passed."""
+        return all(check.passed for check in self.checks.values())
 
-    def record(self) -> dict[str, Any]:
+    @override
+    def record(self) -> dict[str, object]:
         return {"passed": self.passed, "totals": self.totals}
 
+    @override
     def display(self) -> Display:
-        sentences = [f"{one.title}: {one.display().sentences[0].lower()}" for one in self.checks.values()]
-        rows = [[name, number(ours), "" if seen is None else number(seen)] for name, ours, seen in self.totals]
-        footer = "Neither agent was trained against the other, so these totals describe; they do not test."
-        return Display(sentences, ("mean total", "agents together", "demonstrations"), rows, footer, "Both agents")
+        rows = []
+        for total in self.totals:
+            demonstrated = "" if total.demonstrated is None else number(total.demonstrated)
+            rows.append([total.name, number(total.together), demonstrated])
+        return Display(
+            sentences=[f"{check.title}: the check {check.outcome}." for check in self.checks.values()],
+            header=("mean total", "agents together", "demonstrations"),
+            rows=rows,
+            footer="Neither agent was trained against the other, so these totals describe; they do not test.",
+            title="Both agents",
+        )
 
 
 def check_game(
@@ -47,55 +79,125 @@ def check_game(
     *,
     levels: Levels | None = None,
     play: Play | None = None,
+    truth: Params | None = None,
     seed: int | None = 0,
+    algorithm: str = "ppo",
+    steps: int | None = None,
     progress: Progress | None = None,
-    **training: Any,
 ) -> GameCheck:
-    """`params` is a joint fit, or parameters like `dominant.food` with `levels`. `training` goes to `irl.check`."""
-    chosen, checks = model_for(game, params, levels=levels).variants()[0].settings.levels_by_role, {}
-    fitted = params.data if isinstance(params, Fit) else None
-    play = play or next((trials for task, trials in fitted or () if task is game and isinstance(trials, Play)), None)
-    for i, role in enumerate(ROLES):
-        # It learns against the competitor that it imagines, but the demonstrations were against the real one.
-        other = other_role(role)
-        model, arena = (
-            game.model(role, level_policy(game, params, other, k)) for k in (chosen[role] - 1, chosen[other])
+    """Run `irl.check` for each of two animals, and then let the two agents play each other.
+
+    An agent trains against the competitor that its role imagines, which is a plain planner one level below it. It is
+    compared with the demonstrations against the other role as fitted. Under a model without levels, it also trains
+    against the other role as fitted.
+
+    Args:
+        game: The game.
+        params: Values such as `dominant.food`; a name without a role serves both. Or a joint fit of any model that
+            has each role's weights and discount, and discounts exponentially.
+        levels: The dominant's level of reasoning and the subordinate's, from 1. By default a fit's own, or else 1.
+        play: The demonstrations. By default, those that a fit holds for this game.
+        truth: The true weights and discounts, named like `params`, under which the agents should also do well.
+        seed: Seeds the training, the rollouts and the agents' trials together.
+        algorithm: "ppo" or "dqn".
+        steps: How long to train each agent. By default, as for `irl.train`.
+        progress: Called with the fraction of the training that is done.
+
+    Returns:
+        Each role's check, and the trials of the two agents together.
+    """
+    model = model_for(game, params, levels=levels).variants()[0]
+    parameters = LevelK().parameters(game)
+    values = learnable_values(parameters, params)
+    true_values = None if truth is None else learnable_values(parameters, truth)
+    fitted_policies = dict(zip(ROLES, model.policies(game, params), strict=True))
+    play = play or _fitted_play(game, params)
+
+    checks = {}
+    for index, role in enumerate(ROLES):
+        rival = other_role(role)
+        imagined_rival = fitted_policies[rival]
+        if model.settings.levels is not None:
+            imagined_rival = level_policy(game, values, rival, model.settings.levels_by_role[role] - 1)
+        role_values = _planner_values(game, values, role)
+        result = train_and_judge(
+            task=game.model(role, imagined_rival),
+            values=role_values,
+            true_values=None if true_values is None else _planner_values(game, true_values, role),
+            demonstrations=_demonstrations(game, play, role, fitted_policies),
+            training=Training(algorithm, steps, seed, portion(progress or no_progress, index, len(ROLES))),
         )
-        own = of_role(params, role) if isinstance(params, Fit) else own_values(params, role)
-        part = progress and portion(progress, i, 2)
-        found = check(
-            model, own, seed=seed, data=play.view(game, role) if play else None, arena=arena, progress=part, **training
-        )
-        checks[role] = replace(found, title=f"The {role}")
-    weights = {f"{role}.{name}": own_values(params, role)[name] for role in ROLES for name in game.feature_names}
-    env = TabularParallelEnv(game, weights, max_cycles=int(play.lengths.max()) if play else 100)
-    together = play_together(env, {role: one.policy for role, one in checks.items()}, _EPISODES, seed)
-    totals: list[Any] = []
-    for role in ROLES:
-        ours, seen = (
-            _totals(game, together, role),
-            _totals(game, play, role) if play else [None] * len(game.feature_names),
-        )
-        totals += [(f"{role}.{name}", *pair) for name, *pair in zip(game.feature_names, ours, seen, strict=True)]
-    return GameCheck(checks, together, totals)
+        checks[role] = replace(result, title=f"The {role}", notes=_role_caveats(params, role, role_values, result))
+
+    max_steps = int(play.lengths.max()) if play else LONGEST_GAME
+    together = _play_together(game, values, checks, max_steps, seed)
+    return GameCheck(checks, together, _compare_totals(game, together, play))
 
 
-def play_together(env: TabularParallelEnv, policies: dict[str, Array], n: int, seed: int | None) -> Play:
-    """Episodes in which each role takes the likeliest action of its (S, A) policy."""
-    visited, moves = [], []
-    for episode in range(n):
-        env.reset(seed=None if episode else seed)
-        states, actions = [env.state().item()], []
+def _fitted_play(game: TabularGame, params: Params) -> Play | None:
+    if isinstance(params, Fit) and params.data is not None:
+        for task, trials in params.data:
+            if task is game and isinstance(trials, Play):
+                return trials
+    return None
+
+
+def _planner_values(game: TabularGame, values: Params, role: str) -> dict[str, float]:
+    """Give one role's weights and discount under their bare names, for its own view of the game."""
+    return {parameter.name: values[parameter.key] for parameter in LevelK().parameters(game) if parameter.owner == role}
+
+
+def _demonstrations(
+    game: TabularGame, play: Play | None, role: str, fitted_policies: Mapping[str, Array]
+) -> Demonstrations | None:
+    """Give one role's trials, which were against the real competitor and not the one that it imagines."""
+    if play is None:
+        return None
+    trials = play.view(game, role)
+    if not trials.n_decisions:
+        return None
+    arena = game.model(role, fitted_policies[other_role(role)])
+    return Demonstrations(arena, trials, noisy_policy=fitted_policies[role])
+
+
+def _role_caveats(params: Params, role: str, role_values: Params, result: Check) -> list[str]:
+    if not isinstance(params, Fit):
+        return []
+    share = replace(of_role(params, role), model=params.model)
+    return caveats(share, role_values, has_demonstrations=result.resemblance is not None)
+
+
+def _play_together(
+    game: TabularGame, values: Params, checks: Mapping[str, Check], max_steps: int, seed: int | None
+) -> Play:
+    """Run episodes in which each agent takes its best action."""
+    weight_keys = [qualified(role, name) for role in ROLES for name in game.feature_names]
+    env = TabularParallelEnv(game, {key: values[key] for key in weight_keys}, max_cycles=max_steps)
+    best_actions = {role: check.policy.argmax(axis=1) for role, check in checks.items()}
+    episodes = []
+    for episode in range(_EPISODES):
+        env.reset(seed=seed if episode == 0 else None)
+        states = [env.state().item()]
         while env.agents:
-            actions.append([int(policies[role][states[-1]].argmax()) for role in ROLES])
-            env.step(dict(zip(AGENTS, actions[-1], strict=True)))
+            env.step({agent: best_actions[role][states[-1]] for agent, role in AGENTS.items()})
             states.append(env.state().item())
-        visited.append(states)
-        moves.append(np.transpose(actions))
-    return Play(visited, [pair[0] for pair in moves], [pair[1] for pair in moves])
+        episodes.append(np.array(states))
+    dominant, subordinate = ([best_actions[role][states[:-1]] for states in episodes] for role in ROLES)
+    return Play(episodes, dominant, subordinate)
 
 
-def _totals(game: TabularGame, play: Play, role: str) -> list[Any]:
-    own, other = (play.sides[ROLES.index(one)] for one in (role, other_role(role)))
-    side = game.sides[role]
-    return (~side.terminal[own.state] @ side.features[own.state, own.action, other.action] / len(play)).tolist()
+def _compare_totals(game: TabularGame, together: Play, play: Play | None) -> list[RoleTotal]:
+    totals = []
+    for role in ROLES:
+        by_agents = _mean_totals(game, together, role)
+        demonstrated = _mean_totals(game, play, role) if play else {}
+        totals += [RoleTotal(qualified(role, name), total, demonstrated.get(name)) for name, total in by_agents.items()]
+    return totals
+
+
+def _mean_totals(game: TabularGame, play: Play, role: str) -> dict[str, float]:
+    """Give one role's mean total of each feature in a trial."""
+    features = game.moves(play.state, play.action, mover=ROLES.index(role)).features
+    is_playing = ~game.sides[role].terminal[play.state]
+    means = is_playing @ features / len(play)
+    return dict(zip(game.feature_names, means.tolist(), strict=True))

@@ -6,7 +6,8 @@ option that the noisy policy, too, ranks below the agent's.
 """
 
 from collections import Counter
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -14,11 +15,39 @@ from scipy import sparse
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel
 from irl.data.trajectories import Trajectories
-from irl.models.rollouts import rollouts_like
+from irl.models.rollouts import Seed, rollouts_like
 
-_ROLLOUTS = 4000
-_SLACK = 0.1  # of a feature's total, beyond three standard errors
-_MOST_REVERSED = 0.2
+_ROLLOUTS = 4000  # of each policy; a mean is then good to a sixtieth of a trial's standard deviation
+
+# What counts as a difference. docs/agents.md states the rule.
+_STANDARD_ERRORS = 3
+_RELATIVE_SLACK = 0.1  # of a total, since with enough trials the least misfit exceeds any number of standard errors
+_ROUNDING = 1e-9  # for a total that is 0 in every trial
+_CLEAR_ODDS = 1.2  # the noisy policy ranks one action above another only beyond these odds, so near ties do not count
+_MOST_REVERSED_SHARE = 0.2
+
+# These keep the verdict short.
+_MOST_DIFFERENCES = 6
+_MOST_STARTS = 6
+_LONGEST_ROUTE = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Demonstrations:
+    """What an agent is compared with.
+
+    Attributes:
+        task: Where the trials were gathered.
+        trials: The trials, which are checked against it.
+        noisy_policy: The fitted animal's (S, A) action probabilities, or (T, S, A) with a horizon.
+    """
+
+    task: TabularModel
+    trials: Trajectories
+    noisy_policy: Array
+
+    def __post_init__(self) -> None:
+        self.trials.check(self.task)
 
 
 class Total(NamedTuple):
@@ -31,60 +60,134 @@ class Total(NamedTuple):
     agrees: bool
 
 
+class Route(NamedTuple):
+    """The commonest route from one start, with its share of the trials from there."""
+
+    start: str
+    demonstrated: str
+    agent: str
+
+
 class Resemblance(NamedTuple):
+    """How an agent's rollouts compare with the demonstrations.
+
+    Attributes:
+        totals: One for each feature.
+        routes: One for each of the commonest starts.
+        reversed_share: The share of demonstrations that meet a choice on which they disagree with the agent.
+    """
+
     totals: list[Total]
-    routes: list[tuple[str, str, str]]  # a start, and the commonest routes from it: demonstrated, and the agent's
-    reversed_share: float  # of trials that meet a choice on which they disagree
+    routes: list[Route]
+    reversed_share: float
 
     @property
     def differences(self) -> list[str]:
-        found = [
-            f"{t.feature} totals {t.demonstrated:.3g} a trial against the agent's {t.agent:.3g}"
-            for t in self.totals
-            if not t.agrees
+        """What noise does not explain, in words. It is empty if the two are alike."""
+        disagreeing = [total for total in self.totals if not total.agrees]
+        phrases = [
+            f"{total.feature} totals {total.demonstrated:.3g} a trial against the agent's {total.agent:.3g}"
+            for total in disagreeing[:_MOST_DIFFERENCES]
         ]
-        clash = f"{self.reversed_share:.0%} of trials meet a choice where most demonstrators go another way"
-        return found[:6] + [clash] * (self.reversed_share > _MOST_REVERSED)
+        if self.reversed_share > _MOST_REVERSED_SHARE:
+            phrases.append(f"{self.reversed_share:.0%} of trials meet a choice where most demonstrators go another way")
+        return phrases
 
 
-def resemblance(model: TabularModel, data: Trajectories, agent: Array, noisy: Array, seed: Any) -> Resemblance:
-    data.check(model)
-    data, rng = data[data.lengths > 0], np.random.default_rng(seed)
-    copies = data[rng.permutation(len(data))[np.arange(_ROLLOUTS) % len(data)]]
-    ours, blurred = (rollouts_like(model, policy, copies, rng) for policy in (agent, noisy))
-    seen, spread = feature_totals(model, data)
-    by_agent, by_noise = feature_totals(model, ours)[0], feature_totals(model, blurred)
-    slack = 3 * np.hypot(spread, by_noise[1]) / np.sqrt(min(len(data), _ROLLOUTS)) + _SLACK * np.abs(seen) + 1e-9
-    agrees = (seen >= np.minimum(by_agent, by_noise[0]) - slack) & (seen <= np.maximum(by_agent, by_noise[0]) + slack)
-    totals = list(
-        map(Total, model.feature_names, seen.tolist(), by_agent.tolist(), by_noise[0].tolist(), agrees.tolist())
-    )
-
-    counts = np.bincount(data.state * model.n_actions + data.action, minlength=agent.size).reshape(agent.shape)
-    states, usual, own = np.arange(model.n_states), counts.argmax(axis=1), agent.argmax(axis=1)
-    most, matching = counts[states, usual], counts[states, own]
-    clash = (most - matching > 3 * np.sqrt(most + matching)) & (noisy[states, own] > 1.2 * noisy[states, usual])
-    share = len(np.unique(data.trial[clash[data.state]])) / len(data)
-    starts = [start for start, _ in Counter(data.starts.tolist()).most_common(6)]
-    routes = [
-        (model.layout.label(start), _commonest(model, data, start), _commonest(model, ours, start)) for start in starts
-    ]
-    return Resemblance(totals, routes, share)
-
-
-def feature_totals(model: TabularModel, data: Trajectories) -> tuple[Array, Array]:
+class _Moments(NamedTuple):
     """The mean and the standard deviation, over trials, of each feature's total."""
-    places = data.trial, data.state * model.n_actions + data.action
-    totals = (
-        sparse.csr_array((np.ones(data.n_decisions), places), (len(data), model.features.shape[0])) @ model.features
+
+    mean: Array
+    deviation: Array
+
+
+def resemblance(demonstrations: Demonstrations, agent_policy: Array, seed: Seed) -> Resemblance:
+    """Compare demonstrations with rollouts of an (S, A) policy from the same starts."""
+    task = demonstrations.task
+    trials = demonstrations.trials[demonstrations.trials.lengths > 0]
+    rng = np.random.default_rng(seed)
+    templates = trials[np.resize(rng.permutation(len(trials)), _ROLLOUTS)]
+    agent_trials = rollouts_like(task, agent_policy, templates, rng)
+    noisy_trials = rollouts_like(task, demonstrations.noisy_policy, templates, rng)
+    return Resemblance(
+        totals=_compare_totals(task, trials, agent_trials, noisy_trials),
+        routes=_compare_routes(task, trials, agent_trials),
+        reversed_share=_reversed_share(trials, agent_policy, demonstrations.noisy_policy),
     )
+
+
+def _compare_totals(
+    task: TabularModel, trials: Trajectories, agent_trials: Trajectories, noisy_trials: Trajectories
+) -> list[Total]:
+    demonstrated = _feature_totals(task, trials)
+    agent = _feature_totals(task, agent_trials)
+    noisy = _feature_totals(task, noisy_trials)
+    standard_error = np.hypot(demonstrated.deviation, noisy.deviation) / np.sqrt(min(len(trials), _ROLLOUTS))
+    slack = _STANDARD_ERRORS * standard_error + _RELATIVE_SLACK * np.abs(demonstrated.mean) + _ROUNDING
+    lowest = np.minimum(agent.mean, noisy.mean) - slack
+    highest = np.maximum(agent.mean, noisy.mean) + slack
+    return [
+        Total(
+            feature=name,
+            demonstrated=float(demonstrated.mean[k]),
+            agent=float(agent.mean[k]),
+            noisy=float(noisy.mean[k]),
+            agrees=bool(lowest[k] <= demonstrated.mean[k] <= highest[k]),
+        )
+        for k, name in enumerate(task.feature_names)
+    ]
+
+
+def _feature_totals(task: TabularModel, trials: Trajectories) -> _Moments:
+    rows = trials.state * task.n_actions + trials.action
+    shape = len(trials), task.n_states * task.n_actions
+    counts = sparse.csr_array((np.ones(trials.n_decisions), (trials.trial, rows)), shape=shape)
+    totals = counts @ task.features
     mean = totals.mean(axis=0)
-    return mean, np.sqrt(np.maximum((totals * totals).mean(axis=0) - mean**2, 0))
+    variance = (totals * totals).mean(axis=0) - mean**2  # the totals may be sparse, and so have no `std`
+    return _Moments(mean, np.sqrt(np.maximum(variance, 0)))
 
 
-def _commonest(model: TabularModel, data: Trajectories, start: int) -> str:
-    routes = Counter(tuple(actions[:8]) for actions in data[data.starts == start].actions)
+def _reversed_share(trials: Trajectories, agent_policy: Array, noisy_policy: Array) -> float:
+    """Give the share of trials that meet a state where the demonstrators clearly choose against both policies."""
+    n_states, n_actions = agent_policy.shape
+    counts = np.bincount(trials.state * n_actions + trials.action, minlength=agent_policy.size).reshape(n_states, -1)
+    states = np.arange(n_states)
+    usual_choice = states, counts.argmax(axis=1)
+    agent_choice = states, agent_policy.argmax(axis=1)
+
+    lead = counts[usual_choice] - counts[agent_choice]
+    standard_error = np.sqrt(counts[usual_choice] + counts[agent_choice])  # if the two were equally likely
+    expected = _expected_counts(trials, noisy_policy)
+    noisy_sides_with_agent = expected[agent_choice] > _CLEAR_ODDS * expected[usual_choice]
+    is_reversed = (lead > _STANDARD_ERRORS * standard_error) & noisy_sides_with_agent
+    return len(np.unique(trials.trial[is_reversed[trials.state]])) / len(trials)
+
+
+def _expected_counts(trials: Trajectories, policy: Array) -> Array:
+    """Give how often a policy would take each action in each state, in the demonstrators' place, as (S, A)."""
+    by_step = policy.reshape(-1, *policy.shape[-2:])
+    step = np.minimum(trials.step, len(by_step) - 1)
+    counts = np.zeros(policy.shape[-2:])
+    np.add.at(counts, trials.state, by_step[step, trials.state])
+    return counts
+
+
+def _compare_routes(task: TabularModel, trials: Trajectories, agent_trials: Trajectories) -> list[Route]:
+    return [
+        Route(
+            start=task.layout.start_label(start),
+            demonstrated=_commonest_route(task, trials, start),
+            agent=_commonest_route(task, agent_trials, start),
+        )
+        for start, _ in Counter(trials.starts.tolist()).most_common(_MOST_STARTS)
+    ]
+
+
+def _commonest_route(task: TabularModel, trials: Trajectories, start: int) -> str:
+    routes = Counter(tuple(actions[:_LONGEST_ROUTE]) for actions in trials[trials.starts == start].actions)
     if not routes:
         return ""
-    ((route, count),) = routes.most_common(1)
-    return f"{' '.join(model.action_labels[a] for a in route)} ({count / routes.total():.0%})"
+    route, count = routes.most_common(1)[0]
+    labels = " ".join(task.action_labels[action] for action in route)
+    return f"{labels} ({count / routes.total():.0%})"

@@ -1,26 +1,42 @@
 """Training an agent on a model's environment, and reading its policy back as a table."""
 
-from typing import Any
-
 import numpy as np
 import torch
 from gymnasium import spaces
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv
+from torch.distributions import Categorical
+from typing_extensions import override
 
-from forage_envs import InputError, TabularModel, TabularVectorEnv
+from forage_envs import TabularModel, TabularVectorEnv
 from forage_envs.envs.tables import Observer
 from forage_envs.errors import require_choice, require_count
 from forage_envs.layout import Array
-from irl.agents.vec_env import TabularVecEnv
+from irl.agents.fits import learnable_values
+from irl.agents.vec_env import Step, TabularVecEnv
 from irl.models.planner.planner import Planner
-from irl.parameters.values import Params, as_vector
+from irl.parameters.values import Params
 from irl.progress import Progress
-from irl.results.fit import model_for
 
+Learner = PPO | MaskablePPO | DQN
+
+# These, and the settings in `_ppo` and `_dqn`, pass on every world that docs/agents.md lists. After changing one, run
+# scripts/studies/agents.py again.
+_N_COPIES = {"ppo": 256, "dqn": 64}
+_USUAL_STEPS = {"ppo": 400_000, "dqn": 200_000}
+_LONG_STEPS = {"ppo": 1_500_000, "dqn": 750_000}
+_HIGH_DISCOUNT = 0.95  # from here credit has to travel further, which takes more experience
 _MOST_ONE_HOT = 300  # states; above this, a network that shares what it learns between states does better
-_EPISODE = 1000
+
+# An episode lasts this many times 1 / (1 − discount), after which a reward has under e⁻⁴, or 2%, of its weight.
+_EFFECTIVE_HORIZONS = 4
+_SHORTEST_EPISODE = 10
+_LONGEST_EPISODE = 1000
+
+_RANDOM_STEPS = 300  # of each copy, to measure the spread of returns; only its rough size matters
+_STATES_A_BATCH = 2048  # bounds the memory of one-hot observations, which take S numbers each
 
 
 def train(
@@ -31,102 +47,154 @@ def train(
     steps: int | None = None,
     seed: int | None = None,
     progress: Progress | None = None,
-) -> Any:
-    """A Stable-Baselines3 agent trained on the parameters' reward, with their discount.
+) -> Learner:
+    """Train a Stable-Baselines3 agent on a reward, with its discount.
 
-    "ppo" is MaskablePPO where the model masks actions. The agent observes indices in small models, and the layout's
-    coordinates in large ones. Rewards are rescaled while it learns, which leaves the best policy as it was.
+    The agent observes state numbers in a small task, and the layout's coordinates in a large one. Rewards are rescaled
+    while it learns, which leaves the best policy as it was.
+
+    Args:
+        model: The task.
+        params: The weights and the discount, or a fit of any model that has them and discounts exponentially.
+        algorithm: "ppo", which is MaskablePPO where the task masks actions, or "dqn".
+        steps: How long to train. By default PPO takes 400,000 steps, or 1,500,000 with coordinates or a discount of
+            0.95 or more. DQN takes half as many.
+        seed: Seeds the agent and its environments.
+        progress: Called with the fraction of the training that is done.
+
+    Returns:
+        The trained agent. `irl.agent_policy` turns it into a table.
     """
     require_choice("algorithm", algorithm, ("ppo", "dqn"))
-    if (shape := model_for(model, params).settings.discounting) != "exponential":
-        raise InputError(
-            f"Stable-Baselines3 agents discount exponentially, so they cannot stand for {shape} discounting."
-        )
-    discount = as_vector(Planner().parameters(model), params)[-1]
-    factored = model.n_states > _MOST_ONE_HOT and model.layout.coordinates() is not None
-    # Credit has to travel further at high discounts, which takes more experience.
-    steps = (
-        (400_000 if discount < 0.95 and not factored else 1_500_000) // (1 if algorithm == "ppo" else 2)
-        if steps is None
-        else steps
-    )
+    values = learnable_values(Planner().parameters(model), params)
+    discount = values["discount"]
+    sees_coordinates = model.n_states > _MOST_ONE_HOT and model.layout.coordinates() is not None
+    if steps is None:
+        is_slow_to_learn = sees_coordinates or discount >= _HIGH_DISCOUNT
+        steps = _LONG_STEPS[algorithm] if is_slow_to_learn else _USUAL_STEPS[algorithm]
     require_count("steps", steps)
-    envs = TabularVectorEnv(
+
+    copies = TabularVectorEnv(
         model,
-        model.weight_vector(params),
-        num_envs=256 if algorithm == "ppo" else 64,
-        max_episode_steps=int(np.clip(4 / (1 - discount), 10, _EPISODE)),
-        observation="factored" if factored else "index",
+        model.weight_vector(values),
+        num_envs=_N_COPIES[algorithm],
+        max_episode_steps=int(np.clip(_EFFECTIVE_HORIZONS / (1 - discount), _SHORTEST_EPISODE, _LONGEST_EPISODE)),
+        observation="factored" if sees_coordinates else "index",
         autoreset_mode="SameStep",
     )
-    scaled = _Rescaled(envs, discount, seed)
-    shared: Any = {"policy": "MlpPolicy", "env": scaled, "gamma": float(discount), "seed": seed, "device": "cpu"}
+    env = _RescaledVecEnv(copies, scale=_spread_of_returns(copies, discount, seed))
+    agent: Learner
     if algorithm == "dqn":
-        agent: Any = DQN(
-            **shared,
-            learning_rate=lambda left: 3e-3 * left,
-            buffer_size=steps,
-            batch_size=256,
-            train_freq=1,
-            target_update_interval=2048,
-            exploration_fraction=0.5,
-            exploration_final_eps=0.1,
-        )
+        agent = _dqn(env, discount, seed, buffer_size=steps)
     else:
-        agent = (PPO if model.action_mask.all() else MaskablePPO)(
-            **shared,
-            learning_rate=lambda left: 5e-3 * left,
-            n_steps=32,
-            batch_size=1024,
-            n_epochs=4,
-            gae_lambda=0.8,
-            ent_coef=0.02,
-        )
-    return agent.learn(steps, callback=progress and _Reporter(progress, steps))
+        agent = _ppo(env, discount, seed, has_masks=not model.action_mask.all())
+    return agent.learn(steps, callback=None if progress is None else _ProgressCallback(progress, steps))
 
 
-def agent_policy(agent: Any, model: TabularModel, *, deterministic: bool = False) -> Array:
-    """A trained agent's (S, A) action probabilities, or its single best action in each state. A DQN has only that."""
+def agent_policy(agent: Learner, model: TabularModel, *, deterministic: bool = False) -> Array:
+    """Tabulate how a trained agent chooses.
+
+    Args:
+        agent: A PPO, MaskablePPO or DQN agent that observes state numbers, or the layout's coordinates.
+        model: The task that it was trained on.
+        deterministic: Give its single best action in each state. A DQN has only that.
+
+    Returns:
+        (S, A) action probabilities. Those of a masked action go to the one that the environment takes in its place.
+    """
     observer = Observer(model, "index" if isinstance(agent.observation_space, spaces.Discrete) else "factored")
-    chances = np.zeros((model.n_states, model.n_actions))
-    for states in np.array_split(np.arange(model.n_states), model.n_states // 2048 + 1):
-        seen = agent.policy.obs_to_tensor(observer.many(states))[0]
-        masks = {"action_masks": model.action_mask[states]} if isinstance(agent, MaskablePPO) else {}
-        with torch.no_grad():
-            scores = (
-                agent.q_net(seen)
-                if isinstance(agent, DQN)
-                else agent.policy.get_distribution(seen, **masks).distribution.probs
-            )
-        chances[states] = (
-            np.eye(model.n_actions)[scores.argmax(dim=1)] if deterministic or isinstance(agent, DQN) else scores.numpy()
-        )
-    acted = np.bincount(model.acting_rows().ravel(), chances.ravel(), chances.size).reshape(chances.shape)
-    return acted / acted.sum(axis=1, keepdims=True)
+    chosen = np.zeros((model.n_states, model.n_actions))
+    for states in np.array_split(np.arange(model.n_states), model.n_states // _STATES_A_BATCH + 1):
+        preferences = _preferences(agent, observer.many(states), model.action_mask[states])
+        if deterministic or isinstance(agent, DQN):
+            chosen[states, preferences.argmax(axis=1)] = 1
+        else:
+            chosen[states] = preferences
+    taken = np.bincount(model.acting_rows().ravel(), chosen.ravel(), chosen.size).reshape(chosen.shape)
+    probabilities: Array = taken / taken.sum(axis=1, keepdims=True)
+    return probabilities
 
 
-class _Rescaled(TabularVecEnv):
-    """Rewards over the spread of returns under random play. VecNormalize would do, but fails with DQN on indices."""
+def _preferences(agent: Learner, observations: Array, masks: Array) -> Array:
+    """Give a DQN's value of each action, or any other agent's probability."""
+    inputs, _ = agent.policy.obs_to_tensor(observations)
+    with torch.no_grad():
+        if isinstance(agent, DQN):
+            return np.asarray(agent.q_net(inputs))
+        if isinstance(agent, MaskablePPO):
+            choices = agent.policy.get_distribution(inputs, action_masks=masks).distribution
+        else:
+            choices = agent.policy.get_distribution(inputs).distribution
+        assert isinstance(choices, Categorical)
+        return choices.probs.numpy()
 
-    def __init__(self, envs: TabularVectorEnv, discount: float, seed: int | None) -> None:
+
+def _ppo(env: VecEnv, discount: float, seed: int | None, *, has_masks: bool) -> PPO | MaskablePPO:
+    algorithm = MaskablePPO if has_masks else PPO
+    return algorithm(
+        "MlpPolicy",
+        env,
+        gamma=discount,
+        learning_rate=lambda share_left: 5e-3 * share_left,
+        n_steps=32,
+        batch_size=1024,
+        n_epochs=4,
+        gae_lambda=0.8,
+        ent_coef=0.02,
+        seed=seed,
+        device="cpu",
+    )
+
+
+def _dqn(env: VecEnv, discount: float, seed: int | None, *, buffer_size: int) -> DQN:
+    return DQN(
+        "MlpPolicy",
+        env,
+        gamma=discount,
+        learning_rate=lambda share_left: 3e-3 * share_left,
+        buffer_size=buffer_size,
+        batch_size=256,
+        train_freq=1,
+        target_update_interval=2048,
+        exploration_fraction=0.5,
+        exploration_final_eps=0.1,
+        seed=seed,
+        device="cpu",
+    )
+
+
+def _spread_of_returns(copies: TabularVectorEnv, discount: float, seed: int | None) -> float:
+    """Measure the standard deviation of running discounted returns under random play. It is 1 if they never vary."""
+    copies.reset(seed=seed)
+    random_actions = np.random.default_rng(seed).integers(copies.model.n_actions, size=(_RANDOM_STEPS, copies.num_envs))
+    returns = [np.zeros(copies.num_envs)]
+    for actions in random_actions:
+        _, rewards, terminated, truncated, _ = copies.step(actions)
+        carried = np.where(terminated | truncated, 0, discount * returns[-1])
+        returns.append(rewards + carried)
+    return float(np.std(returns)) or 1.0
+
+
+class _RescaledVecEnv(TabularVecEnv):
+    """Divides rewards by a constant. VecNormalize would do, but fails with DQN on state numbers."""
+
+    def __init__(self, envs: TabularVectorEnv, scale: float) -> None:
         super().__init__(envs)
-        envs.reset(seed=seed)
-        returns = [np.zeros(envs.num_envs)]
-        for actions in np.random.default_rng(seed).integers(envs.model.n_actions, size=(300, envs.num_envs)):
-            _, rewards, terminated, truncated, _ = envs.step(actions)
-            returns.append(rewards + discount * returns[-1] * ~(terminated | truncated))
-        self.spread = float(np.std(returns)) or 1.0
+        self._scale = scale
 
-    def step_wait(self) -> Any:
+    @override
+    def step_wait(self) -> Step:
         observations, rewards, done, infos = super().step_wait()
-        return observations, rewards / self.spread, done, infos
+        return observations, rewards / self._scale, done, infos
 
 
-class _Reporter(BaseCallback):
+class _ProgressCallback(BaseCallback):
     def __init__(self, progress: Progress, steps: int) -> None:
         super().__init__()
-        self.progress, self.steps = progress, steps
+        self._progress = progress
+        self._steps = steps
 
+    @override
     def _on_step(self) -> bool:
-        self.progress(self.num_timesteps / self.steps)
+        self._progress(self.num_timesteps / self._steps)
         return True

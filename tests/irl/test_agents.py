@@ -1,3 +1,5 @@
+"""Stable-Baselines3 on our worlds, and the agent check. Trials are simulated unless a test says real."""
+
 import json
 import math
 import runpy
@@ -16,19 +18,24 @@ from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
 
 import irl
+from forage_envs import competition_game
+from irl.agents import checking
 from scripts.figures import ROOT
+from tests.irl.test_own_models import COIN, TOSSES, Lapse, Odds
 from tests.oracles import model_of
 
 IDS = [name for name in gym.registry if name.startswith("forage/")]
-PENTAGON, TRUTH = model_of("ForagingAlone"), {"food": 4, "distance": 0.65, "discount": 0.8}
+PENTAGON = model_of("ForagingAlone")
+TRUTH = {"food": 4, "distance": 0.65, "discount": 0.8}
 DATA = irl.simulate(PENTAGON, TRUTH, 750, seed=0)
-QUICK = 150_000
+GAME = competition_game()
+QUICK = 150_000  # steps
 
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("observation", ["index", "factored"])
 @pytest.mark.parametrize("name", IDS)
-def test_their_checker(name, observation):
+def test_every_id_passes_the_stable_baselines_checker(name, observation):
     check_env(gym.make(name, observation=observation))
 
 
@@ -39,30 +46,35 @@ def test_every_id_trains_in_subprocesses(name):
     envs.close()
 
 
-def test_our_vec_env_behaves_as_theirs():
-    walls = [(0, 0), (0, 1), (1, 0), (2, 0), (2, 1), (2, 2)]  # with the terminals, these leave one start
+def test_our_vec_env_steps_as_dummy_vec_env_does():
     settings = {
         "size": 3,
         "success": 1,
-        "walls": walls,
+        "walls": [(0, 0), (0, 1), (1, 0), (2, 0), (2, 1), (2, 2)],  # with the terminals, these leave one start
         "terminals": [(0, 2), (1, 2)],
         "mask_walls": True,
         "max_episode_steps": 3,
+        "reward": "dense",
     }
-    ours = irl.make_vec_env("forage/GridWorld-v0", 5, reward="dense", **settings)
-    theirs = DummyVecEnv([partial(gym.make, "forage/GridWorld-v0", reward="dense", **settings)] * 5)
-    assert np.array_equal(ours.reset(), theirs.reset())
+    native = irl.make_vec_env("forage/GridWorld-v0", 5, **settings)
+    reference = DummyVecEnv([partial(gym.make, "forage/GridWorld-v0", **settings)] * 5)
+    assert np.array_equal(native.reset(), reference.reset())
     endings = set()
     for actions in np.random.default_rng(0).choice(5, (60, 5), p=[0.1, 0.1, 0.1, 0.1, 0.6]):
-        (*got, infos), (*wanted, wanted_infos) = ours.step(actions), theirs.step(actions)
-        assert np.array_equal(got, wanted) and np.array_equal(get_action_masks(ours), get_action_masks(theirs))
-        assert infos == [{key: value for key, value in info.items() if key != "action_mask"} for info in wanted_infos]
+        *arrays, infos = native.step(actions)
+        *expected_arrays, expected_infos = reference.step(actions)
+        assert np.array_equal(arrays, expected_arrays)
+        assert np.array_equal(get_action_masks(native), get_action_masks(reference))
+        assert infos == [{key: value for key, value in info.items() if key != "action_mask"} for info in expected_infos]
         endings |= {info["TimeLimit.truncated"] for info in infos if "terminal_observation" in info}
     assert endings == {True, False}
-    first, again, other = (
-        irl.make_vec_env("forage/GridWorld-v0", 30, seed=seed).reset().tolist() for seed in (1, 1, 2)
-    )
-    assert first == again != other
+
+
+def test_our_vec_env_follows_its_seed():
+    def starts(seed):
+        return irl.make_vec_env("forage/GridWorld-v0", 30, seed=seed).reset().tolist()
+
+    assert starts(1) == starts(1) != starts(2)
 
 
 def test_a_recovered_reward_passes_with_default_settings():
@@ -87,13 +99,80 @@ def test_wrong_parameters_fail_on_the_reward_and_not_on_learning(wrong):
 
 
 def test_an_under_trained_agent_is_not_a_wrong_reward():
-    result = irl.check(model_of("MountainCar"), truth := {"step": 5, "discount": 0.99}, truth=truth, steps=1)
+    truth = {"step": 5, "discount": 0.99}
+    result = irl.check(model_of("MountainCar"), truth, truth=truth, steps=1)
     assert result.failed == ["learning"] and "under-trained" in str(result)
 
 
 def test_nothing_to_learn_is_never_a_pass():
     result = irl.check(model_of("GridWorld"), {"goal": 10, "discount": 0}, steps=1)
     assert math.isnan(result.regret) and not result.passed and "uninformative" in str(result)
+
+
+def mean_distance(task, policy):
+    return irl.occupancy(task, policy).ravel() @ task.features[:, task.feature_names.index("distance")]
+
+
+@pytest.mark.parametrize("horizon", [None, 40])
+def test_a_wrappers_fit_is_compared_with_its_own_noisy_policy(horizon):
+    model = Lapse(irl.Planner(horizon=horizon))
+    values = TRUTH | {"lapse": 0.5}
+    trials = model.simulate(PENTAGON, values, 500, seed=0)
+    fit = irl.fit(model, (PENTAGON, trials), fixed=values, intervals=False)
+    result = irl.check(PENTAGON, fit, steps=1)
+    plain = irl.check(PENTAGON, TRUTH, data=trials, steps=1)
+    assert np.array_equal(result.policy, plain.policy)
+
+    _, distance = result.resemblance.totals
+    assert distance.noisy == pytest.approx(mean_distance(PENTAGON, Lapse().policy(PENTAGON, values)), rel=0.04)
+    assert "resemblance" in plain.failed and "resemblance" not in result.failed
+    assert "not what the model Lapse adds" in result.notes[-1] and not plain.notes
+
+
+def test_a_wrapped_animal_imagines_a_plain_competitor_and_meets_a_wrapped_one():
+    model = Lapse(irl.LevelK(levels=(2, 2)))
+    values = TRUTH | {"lapse": 0.5}
+    play = model.simulate(GAME, values, 1000, seed=0, max_steps=6)
+    fit = irl.fit(model, (GAME, play), fixed=values, intervals=False)
+    both = irl.check_game(GAME, fit, steps=1)
+    plain = irl.check_game(GAME, TRUTH, levels=(2, 2), play=play, truth=TRUTH, steps=1)
+    for role, result in both.checks.items():
+        assert result.regret == plain.checks[role].regret
+        assert "not what the model Lapse adds" in result.notes[-1]
+        _, distance = result.resemblance.totals
+        _, plain_distance = plain.checks[role].resemblance.totals
+        assert distance.noisy == pytest.approx(distance.demonstrated, rel=0.06)
+        assert plain_distance.noisy != pytest.approx(distance.demonstrated, rel=0.2)
+        assert result.true_regret is None and plain.checks[role].true_regret == 0
+
+
+@pytest.fixture
+def no_training(monkeypatch):
+    monkeypatch.setattr(checking, "train", lambda *arguments, **settings: pytest.fail("An agent was trained."))
+
+
+@pytest.mark.usefixtures("no_training")
+def test_a_fit_that_no_agent_can_stand_for_is_refused_before_training():
+    with pytest.raises(irl.InputError, match="the model Odds has no unused, discount"):
+        irl.check(COIN, irl.fit(Odds(), TOSSES, intervals=False))
+    hyperbolic = irl.fit(PENTAGON, DATA, fixed=TRUTH, discounting="hyperbolic", intervals=False)
+    for check, task in ((irl.check, PENTAGON), (irl.check_game, GAME)):
+        with pytest.raises(irl.InputError, match="cannot stand for hyperbolic"):
+            check(task, hyperbolic)
+
+
+@pytest.mark.usefixtures("no_training")
+@pytest.mark.parametrize(
+    ("params", "levels", "message"),
+    [
+        (TRUTH, (0, 1), "A level must be a whole number of at least 1"),
+        (TRUTH | {"dominant.fod": 1}, None, "Unknown parameter dominant.fod"),
+        ({"food": 4, "distance": 0.65, "dominant.discount": 0.8}, None, "No value was given for subordinate.discount"),
+    ],
+)
+def test_a_game_check_refuses_bad_levels_and_names_before_training(params, levels, message):
+    with pytest.raises(irl.InputError, match=message):
+        irl.check_game(GAME, params, levels=levels)
 
 
 def test_the_real_vervets_from_a_saved_fit(cli, real_data):
@@ -120,6 +199,5 @@ def test_the_training_scripts(script, phrase, tmp_path, monkeypatch, capsys):
 
 def test_without_the_extra_it_says_what_to_install():
     program = "import sys; sys.modules['sb3_contrib'] = None; import irl; irl.fit; irl.check"
-    assert (
-        'pip install ".[sb3]"' in subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
-    )
+    finished = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert 'pip install ".[sb3]"' in finished.stderr

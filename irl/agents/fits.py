@@ -1,0 +1,56 @@
+"""What an agent can learn of a fit, which is a reward and a discount, and what a check says about the rest."""
+
+from collections.abc import Iterable, Sequence
+
+from forage_envs.errors import InputError, listed
+from irl.models.level_k import LevelK
+from irl.models.planner.planner import Planner
+from irl.parameters.parameter import Parameter
+from irl.parameters.values import Params, as_vector, list_keys
+from irl.results.fit import Fit
+
+_MOST_NAMES = 6  # in a note, so that a fit with hundreds of weights still gets one line
+
+
+def is_plain(params: Params) -> bool:
+    """Say whether the animals only plan, so that their weights and discounts are all that there is to learn."""
+    return not isinstance(params, Fit) or isinstance(params.model, Planner | LevelK)
+
+
+def learnable_values(parameters: Sequence[Parameter], params: Params) -> dict[str, float]:
+    """Give the values of a plain planner's `parameters` by key, and refuse a fit that no agent can stand for."""
+    if isinstance(params, Fit):
+        _require_learnable(parameters, params)
+    values = as_vector(parameters, params).tolist()
+    return {parameter.key: value for parameter, value in zip(parameters, values, strict=True)}
+
+
+def caveats(fit: Fit, learnt_names: Iterable[str], *, has_demonstrations: bool) -> list[str]:
+    """Say where the agent's task departs from one animal's fit."""
+    notes = []
+    undetermined = {name for name, estimate in fit.parameters.items() if not estimate.is_determined}
+    guessed = [name for name in learnt_names if name in undetermined]
+    if guessed:
+        notes.append(f"The fit does not determine {listed(guessed, _MOST_NAMES)}, so a working value was used.")
+    if fit.settings.horizon:
+        notes.append("The fit has a horizon, but the agent and its yardsticks plan without one.")
+    if not is_plain(fit):
+        note = f"The agent learns the weights and the discount, but not what the model {type(fit.model).__name__} adds."
+        if has_demonstrations:
+            note += " The fitted noisy policy is that model's own."
+        notes.append(note)
+    return notes
+
+
+def _require_learnable(parameters: Sequence[Parameter], fit: Fit) -> None:
+    shape = fit.settings.discounting
+    if shape != "exponential":
+        raise InputError(
+            f"Stable-Baselines3 agents discount exponentially, so they cannot stand for {shape} discounting."
+        )
+    missing = [parameter for parameter in parameters if parameter.key not in fit and parameter.name not in fit]
+    if missing and not is_plain(fit):  # a plain fit lacks them only if it is of another task, as `as_vector` will say
+        raise InputError(
+            "An agent learns from a weight for each feature and a discount, but this fit of the model "
+            f"{type(fit.model).__name__} has no {list_keys(missing)}."
+        )
