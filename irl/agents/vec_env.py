@@ -62,8 +62,7 @@ class TabularVecEnv(VecEnv):
 
     @override
     def get_images(self) -> Sequence[Array | None]:
-        frames = self.envs.render()
-        return [None] * self.num_envs if frames is None else list(frames)
+        return [frame if isinstance(frame, np.ndarray) else None for frame in self._frames()]
 
     @override
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[object]:
@@ -78,15 +77,18 @@ class TabularVecEnv(VecEnv):
     @override
     def env_method(
         self, method_name: str, *args: object, indices: VecEnvIndices = None, **kwargs: object
-    ) -> list[Array | None]:
+    ) -> list[Array | str | None]:
         if method_name not in ("action_masks", "render"):
             raise InputError(f"Only action_masks and render give a result for each copy, not {method_name}.")
-        results = self.envs.action_masks() if method_name == "action_masks" else self.get_images()
+        results = self.envs.action_masks() if method_name == "action_masks" else self._frames()
         return [results[copy] for copy in self._get_indices(indices)]
 
     @override
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
+
+    def _frames(self) -> Sequence[Array | str | None]:
+        return self.envs.render() or [None] * self.num_envs
 
 
 def make_vec_env(

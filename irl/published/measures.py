@@ -1,12 +1,10 @@
 """How the papers score a set of parameters, and read behaviour from it."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from forage_envs.errors import InputError
-from forage_envs.layout import Array
+from forage_envs.layout import Array, Start
 from forage_envs.model import TabularModel
 from irl.data.trajectories import Trajectories
 from irl.fitting.scoring import log_likelihood
@@ -102,9 +100,7 @@ def policy_disagreement(model: TabularModel, truth: Params, learnt: Params) -> i
     return int(is_mistake.any(axis=1).sum())
 
 
-def likeliest_route(
-    model: TabularModel, params: Params, start: str | Sequence[str | float], max_steps: int = 20
-) -> list[str]:
+def likeliest_route(model: TabularModel, params: Params, start: Start, max_steps: int = 20) -> list[str]:
     """Follow the likeliest choice at each step, and its likeliest outcome (Zheng 2023, Figure 4.4).
 
     Args:
