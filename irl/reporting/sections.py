@@ -57,7 +57,9 @@ def _behaviour(fit: Fit, data: Dataset) -> Iterator[Block]:
     """Draw what the model predicts, in the worlds that have a picture."""
     if all(isinstance(task.layout, ForagingLayout) for task in data.tasks):
         yield Block(svg(plots.moves(fit)), "Routes", "Wider arrows are commoner moves. Larger discs are more food.")
-        yield _routes(fit)
+        # Two animals' joint routes are nearly all rare, so their counts would suggest misfit under the true model.
+        if not data.tasks[0].roles:
+            yield _routes(fit)
     task = data.tasks[0]
     if isinstance(task, TabularModel) and isinstance(task.layout, GridLayout):
         yield _maps(fit, task)
