@@ -16,6 +16,8 @@ from forage_envs.worlds.competition import DEFAULT_STAY_COST, competition_game
 from forage_envs.worlds.moves import DEFAULT_FEATURES, default_weights
 from forage_envs.worlds.platforms import ArraySpec, as_array
 
+__all__ = ["env", "parallel_env"]
+
 
 def parallel_env(
     array: ArraySpec = "pentagon",

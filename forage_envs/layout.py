@@ -22,15 +22,36 @@ class Layout:
         self.labels = None if labels is None else tuple(map(str, labels))
 
     def label(self, state: int) -> str:
-        """Name a state."""
+        """Name a state, for messages and sheets.
+
+        Args:
+            state: The state's number.
+
+        Returns:
+            A name that no other state has.
+        """
         return str(state) if self.labels is None else self.labels[state]
 
     def start_label(self, state: int) -> str:
-        """Name a state as a user would name it as a start."""
+        """Name a state as a user would name it as a start.
+
+        Args:
+            state: The state's number.
+
+        Returns:
+            Its label, less whatever goes without saying at a start.
+        """
         return self.label(state)
 
     def locate(self, start: Start) -> int:
-        """Find the state that a user means by `start`."""
+        """Find the state that a user means.
+
+        Args:
+            start: A state in the world's own terms, such as a platform's name or a (row, column).
+
+        Returns:
+            The state's number.
+        """
         if self.labels is None:
             raise InputError(f"Unknown start {start!r}. Give a state's number.")
         if start not in self.labels:
@@ -38,13 +59,32 @@ class Layout:
         return self.labels.index(start)
 
     def seen_by(self, player: int) -> "Layout":
-        """Describe the same states from the side of one player of a game."""
+        """Describe the same states from the side of one player of a game.
+
+        Args:
+            player: The player, by its place in the game's `roles`.
+
+        Returns:
+            A layout whose starts and coordinates put that player first.
+        """
         return self
 
     def coordinates(self) -> Array | None:
-        """Give a compact (S, D) description of the states within [0, 1], where the world has one."""
+        """Describe the states compactly, for factored observations.
+
+        Returns:
+            (S, D) numbers within [0, 1], or None if the world has no such description.
+        """
         return None
 
     def text(self, state: int, reward: Array) -> str:
-        """Draw the world in characters. `reward` is what each state pays."""
+        """Draw the world in characters.
+
+        Args:
+            state: The current state's number.
+            reward: (S,) what each state pays.
+
+        Returns:
+            One or more lines, without a final newline.
+        """
         return f"state {self.label(state)}"

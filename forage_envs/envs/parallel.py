@@ -97,11 +97,25 @@ class TabularParallelEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo does 
         self._cycles = 0
 
     def observation_space(self, agent: str) -> spaces.Space[Observation]:
-        """Give the space of the named agent's observations."""
+        """Give the space of an agent's observations.
+
+        Args:
+            agent: "dominant_0" or "subordinate_0".
+
+        Returns:
+            `Discrete(S)`, or a `Box` within [0, 1] for "factored".
+        """
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> spaces.Space[np.int64]:
-        """Give the space of the named agent's actions."""
+        """Give the space of an agent's actions.
+
+        Args:
+            agent: "dominant_0" or "subordinate_0".
+
+        Returns:
+            `Discrete(A)`.
+        """
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: Options | None = None) -> tuple[_Observations, _Infos]:
@@ -146,11 +160,19 @@ class TabularParallelEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo does 
         return observations, rewards, terminations, truncations, infos
 
     def state(self) -> Array:
-        """Give the number of the current state, in an array of length 1."""
+        """Give the state of the whole game.
+
+        Returns:
+            The state's number, in an array of length 1.
+        """
         return np.array([self._state])
 
     def render(self) -> Frame | None:
-        """Show the current state: as text for "ansi", as an image for "rgb_array", or in a window for "human"."""
+        """Show the current state.
+
+        Returns:
+            Text for "ansi", a (height, width, 3) image for "rgb_array", and otherwise None.
+        """
         return self._renderer.render(self._state)
 
     def close(self) -> None:

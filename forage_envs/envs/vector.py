@@ -8,7 +8,6 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
-from typing_extensions import override
 
 from forage_envs.envs.rendering import METADATA, Frame, Renderer
 from forage_envs.envs.tables import Observer, StepTables, chosen_start, named_weights
@@ -167,8 +166,12 @@ class TabularVectorEnv(VectorEnv[Array, ArrayLike, Array]):
             self._renderer.show(int(self.states[0]))
         return None
 
-    @override
     def close_extras(self, **kwargs: Setting) -> None:
+        """Close the window, if one was opened. Gymnasium's `close` calls this.
+
+        Args:
+            **kwargs: Whatever `close` was given. It is not used.
+        """
         self._renderer.close()
 
     def _checked_actions(self, actions: ArrayLike) -> Array:

@@ -27,7 +27,7 @@ class Tables:
     def __init__(self, task: TabularModel, prior: Array) -> None:
         self.dynamics = Dynamics(task.transitions, task.terminal)
         action_major_rows = np.arange(prior.size).reshape(prior.shape).T.ravel()
-        if sparse.issparse(task.features):
+        if not isinstance(task.features, np.ndarray):
             self.features = task.features[action_major_rows].T.tocsr()
         else:
             self.features = task.features.T.take(action_major_rows, axis=1)
