@@ -37,15 +37,15 @@ def from_successors(successors: Array, chances: ArrayLike = 1.0) -> sparse.csr_a
 
 def take_rows(table: sparse.csr_array, rows: Array) -> sparse.csr_array:
     """Give `table[rows]`, without the fixed cost of SciPy's indexing, which dominates a small batch."""
+    mean_width = table.nnz / table.shape[0]
+    if len(rows) * mean_width > _MOST_ENTRIES_GATHERED:
+        return table[rows]
     starts = table.indptr[:-1].take(rows)
     widths = table.indptr[1:].take(rows) - starts
-    n_entries = widths.sum()
-    if n_entries > _MOST_ENTRIES_GATHERED:
-        return table[rows]
     row_bounds = np.zeros(len(rows) + 1, table.indptr.dtype)
     widths.cumsum(out=row_bounds[1:])
     shifts = starts - row_bounds[:-1]  # from each row's place in the result to its place in the table
-    entries = np.arange(n_entries) + shifts.repeat(widths)
+    entries = np.arange(row_bounds[-1]) + shifts.repeat(widths)
     parts = table.data.take(entries), table.indices.take(entries), row_bounds
     return sparse.csr_array(parts, shape=(len(rows), table.shape[1]))
 
