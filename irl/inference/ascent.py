@@ -30,7 +30,7 @@ ROUGH = 1e-3  # for points of a profile, where only the log-likelihood matters
 _ROUNDING = 1e-14  # relative to the log-likelihood, a gain that a sum of doubles cannot be relied on to show
 _RIVAL_TOLERANCE = 3e-3  # relative to the distance below a rival, a gain that could hardly change the ranking
 
-_MOST_STEPS = 300  # in one climb, where an ordinary one takes about ten
+_MOST_STEPS = 300  # in one climb, where an ordinary one takes about five
 _MOST_TRIALS = 2000  # an ordinary search needs about fifty; a handful of observations can need any number
 
 _SECANT_GAIN = 1.0  # below this a step is about a standard error long, and the curvature much the same at both ends

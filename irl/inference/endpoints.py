@@ -20,7 +20,7 @@ _CLIMB_TOLERANCE = _END_TOLERANCE / 10  # so that a climb's own error cannot dec
 _ROOT_TOLERANCE = 3e-4  # about the same as the end's tolerance, for the square root of the shortfall
 _WIDTH_TOLERANCE = 1e-4  # of the first bracket; it ends the search where the profile jumps across the cutoff
 
-_MOST_STRIDES = 100  # an ordinary walk takes two or three
+_MOST_STRIDES = 100  # an ordinary walk takes one or two
 _LEAST_STRIDE = 1e-6  # of the longest allowed, so that a walk always moves
 _LEVEL = 1e-4  # a profile that changes by less while x doubles has reached its asymptote
 _OUTWARD_STRIDE = 3.0  # times |x|, heading away from 0: x quadruples, which is enough to test for an asymptote

@@ -66,6 +66,22 @@ def estimate(
 
     Returns:
         The estimates, with a status for each parameter and a confidence set for each profiled one.
+
+    Raises:
+        InputError: If the log-likelihood is not finite at `space.start`.
+
+    Example:
+        The mean of 25 observations that average 3, each with a variance of 1:
+
+        >>> import numpy as np
+        >>> from irl.inference.evaluation import Evaluation
+        >>> def objective(theta):
+        ...     return Evaluation(-25 * (theta[0] - 3) ** 2 / 2, -25 * (theta - 3), np.array([[25.0]]))
+        >>> infinity = np.array([np.inf])
+        >>> space = Space(np.zeros(1), -infinity, infinity, free=np.array([True]), scanned=np.array([False]))
+        >>> result = estimate(objective, space, profiled=[0])
+        >>> result.status, np.round(result.pieces[0], 2).tolist()
+        (['estimated'], [[2.61, 3.39]])
     """
     # Scanned parameters come first, since their sets give the weights their starting points.
     order = sorted(set(profiled), key=lambda index: (not space.scanned[index], index))

@@ -21,12 +21,13 @@ def is_possible(log_p: Array) -> Array:
 
 
 class Evaluation:
-    """Any log-likelihood at one point. Use it as it is, or subclass it to tell the search more.
+    """A log-likelihood of whatever kind, at one point. Use it as it is, or subclass it to tell the search more.
 
     Args:
         value: ℓ(θ). It may be −∞ where θ rules out the data, as a Poisson rate of 0 does.
         gradient: g, of shape (P,).
         information: I, of shape (P, P): the expected curvature, or any positive semi-definite estimate of it.
+            Both must be finite wherever the value is, even on a bound.
         design: A (P, P) matrix D such that a step s changes a typical observation's log-odds, or other linear
             predictor, by √(s·D·s). In a regression it is XᵀX/n. Unlike I, it does not vanish where the outcomes are
             certain, which is how a parameter is found to be unbounded. Without it I stands in, and none is.

@@ -21,7 +21,7 @@ from irl.inference.evaluation import Evaluation, Objective
 from irl.inference.space import Space
 
 _NOISE = 1e-6  # changes in log-likelihood this small can be lost in an objective's rounding
-_SAFE_SHIFT = 30.0  # always allowed: it takes an even chance to 1e-13, which is as far as a climb ever needs to go
+_SAFE_SHIFT = 30.0  # always allowed; it takes an even chance to 1e-13, which is as good as certainty
 _OVERSHOOT = 1 + 1e-14  # so that a step to a bound, once clipped, is exactly on it despite rounding
 _BACKTRACK_FACTOR = 3
 _MOST_BACKTRACKS = 30  # by then the step is under 1e-14 of the first, and lost in rounding

@@ -4,10 +4,12 @@ Each scanned parameter's profile is scanned in turn, starting from the best poin
 highest point of all gives the estimates.
 """
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from forage_envs.errors import InputError
 from forage_envs.layout import Array
 from irl.inference.ascent import ROUGH, TIGHT, Budget, Optimum, ascend
 from irl.inference.dependence import INDEPENDENT_CUTOFF
@@ -59,6 +61,8 @@ def maximise(
     neutral_theta = space.clip(space.start)
     start = Trial(neutral_theta, objective(neutral_theta))
     neutral_value = start.evaluation.value
+    if not math.isfinite(neutral_value):
+        raise InputError(f"The log-likelihood is {neutral_value} at the starting values. Start where it is finite.")
     known_flat = np.zeros(len(space.free), bool)
     searched = space
     if np.count_nonzero(space.free & ~space.scanned) > MANY_WEIGHTS:
@@ -104,7 +108,7 @@ def _scan_each(
     """Give the profile of every free scanned parameter, and the highest point on any."""
     indices = np.flatnonzero(space.free & space.scanned).tolist()
     scans = {}
-    best_value = -np.inf
+    best_value = -math.inf
     for done, index in enumerate(indices):
         scans[index] = Profile(objective, space, index, theta, neutral_value)
         peak = scan(scans[index], portion(progress, done, len(indices)))

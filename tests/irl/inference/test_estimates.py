@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import optimize, special
 
+from forage_envs.errors import InputError
 from irl.inference.estimation import MANY_WEIGHTS
 from irl.inference.evaluation import ChoiceEvaluation, Evaluation
 from tests.irl.inference.known import (
@@ -146,6 +147,11 @@ def test_a_poisson_rate_whose_bound_is_impossible(events, exposure):
     assert result.status == ["estimated"] and result.converged
     expected = [solve_shortfall(objective, rate, outside) for outside in (1e-12, 100 * rate)]
     assert interval(result) == pytest.approx(expected, rel=2e-3)
+
+
+def test_a_start_that_rules_out_the_data_is_refused():
+    with pytest.raises(InputError, match="-inf at the starting values"):
+        fit(poisson(3, 1), POSITIVE._replace(start=0))
 
 
 @pytest.mark.parametrize("exposure", [0.01, 4, 1e6])
