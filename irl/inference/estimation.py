@@ -68,7 +68,7 @@ def estimate(
         The estimates, with a status for each parameter and a confidence set for each profiled one.
 
     Raises:
-        InputError: If the log-likelihood is not finite at `space.start`.
+        InputError: If the data are impossible at `space.start`.
 
     Example:
         The mean of 25 observations that average 3, each with a variance of 1:

@@ -13,11 +13,12 @@ from typing_extensions import override
 from forage_envs.layout import Array
 
 IMPOSSIBLE = -1e300  # a log-probability in place of −∞, so that a count of 0 times it is 0
+_LEAST_POSSIBLE = IMPOSSIBLE / 10  # arithmetic may have moved an impossible value a little
 
 
 def is_possible(log_p: Array) -> Array:
-    """Tell real log-probabilities from `IMPOSSIBLE`, even after arithmetic has moved it a little."""
-    return log_p > IMPOSSIBLE / 10
+    """Tell real log-probabilities from `IMPOSSIBLE`."""
+    return log_p > _LEAST_POSSIBLE
 
 
 class Evaluation:
@@ -38,6 +39,11 @@ class Evaluation:
         self.gradient = gradient
         self.information = information
         self._design = information if design is None else design
+
+    @property
+    def allows_data(self) -> bool:
+        """Whether the data are possible here. If they are not, the derivatives mean nothing."""
+        return self.value > _LEAST_POSSIBLE
 
     def design(self) -> Array:
         """Give the design matrix D."""

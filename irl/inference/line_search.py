@@ -68,7 +68,7 @@ class Line:
         level = self._origin.evaluation.value
         for _ in range(_MOST_BACKTRACKS):
             trial = self._visit(length)
-            if correction is not None and -math.inf < trial.evaluation.value < level - _NOISE:
+            if correction is not None and trial.evaluation.value < level - _NOISE and trial.evaluation.allows_data:
                 trial = correction(trial, _CORRECTION_TOLERANCE * self._slope * length)
             if trial.evaluation.value > level - allowed_loss:
                 return self._extend(trial, tolerance) if length == 1 else Move(trial, extended=False)

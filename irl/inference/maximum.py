@@ -61,8 +61,8 @@ def maximise(
     neutral_theta = space.clip(space.start)
     start = Trial(neutral_theta, objective(neutral_theta))
     neutral_value = start.evaluation.value
-    if not math.isfinite(neutral_value):
-        raise InputError(f"The log-likelihood is {neutral_value} at the starting values. Start where it is finite.")
+    if not start.evaluation.allows_data:
+        raise InputError("The data are impossible at the starting values. Start where their probability is above 0.")
     known_flat = np.zeros(len(space.free), bool)
     searched = space
     if np.count_nonzero(space.free & ~space.scanned) > MANY_WEIGHTS:

@@ -92,7 +92,7 @@ class Profile:
         """Climb from a guess, and keep the result in place of any earlier point at x."""
         space = self.space_at(x)
         start = self._start(space, x, guess)
-        if math.isfinite(start.evaluation.value):
+        if start.evaluation.allows_data:
             optimum = ascend(self._objective, space, start, self.budget, tolerance=tolerance, rival=rival)
             point = self._describe(space, x, optimum)
         else:

@@ -117,10 +117,8 @@ def test_a_difference_between_collinear_weights_could_be_anything():
 
 @pytest.mark.parametrize("first", [0, 1])
 def test_the_interval_takes_in_zero_whenever_the_test_does_not_reject_it(first):
-    # A second, narrow peak at equal values, which the local search of the two apart never meets.
-    def apart(theta):
-        return quadratic([3, 1], 100 * np.eye(2))(theta)
-
+    # The tied fit stands for a second peak, at equal values, that the search of the two apart never meets.
+    apart = quadratic([3, 1], 100 * np.eye(2))
     space = space_of(WEIGHT, WEIGHT)
     result = contrast(
         apart, space, peaked((7, -1, 0.1)), space_of(WEIGHT), first=first, second=1 - first, clusters=None

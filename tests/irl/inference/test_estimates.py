@@ -23,7 +23,6 @@ from tests.irl.inference.known import (
     fit,
     interval,
     logistic,
-    peaked,
     poisson,
     quadratic,
     simulated_regression,
@@ -32,7 +31,7 @@ from tests.irl.inference.known import (
 
 
 @pytest.mark.parametrize("parameter", [PROPORTION, SCANNED])
-@pytest.mark.parametrize(("successes", "trials"), [(7, 20), (1, 12), (11, 12), (970, 1000)])
+@pytest.mark.parametrize(("successes", "trials"), [(7, 20), (1, 12), (11, 12), (970, 1000), (9999, 10_000)])
 def test_a_binomial_proportion(parameter, successes, trials):
     objective = binomial(successes, trials)
     share = successes / trials
@@ -150,7 +149,7 @@ def test_a_poisson_rate_whose_bound_is_impossible(events, exposure):
 
 
 def test_a_start_that_rules_out_the_data_is_refused():
-    with pytest.raises(InputError, match="-inf at the starting values"):
+    with pytest.raises(InputError, match="impossible at the starting values"):
         fit(poisson(3, 1), POSITIVE._replace(start=0))
 
 
@@ -179,6 +178,11 @@ def test_a_fixed_parameter_is_conditioned_on_even_outside_its_bounds():
     assert result.status == ["estimated", "fixed"]
     assert interval(result) == pytest.approx((-1.5 - Z / 2, -1.5 + Z / 2), abs=1e-3)
     assert not result.curves
+
+
+def test_a_fixed_parameter_is_not_moved_to_a_bound_that_fits_as_well():
+    result = fit(logistic(np.eye(2), [7, 10], 10), POSITIVE, Parameter(25, 0, 30, free=False))
+    assert result.theta == pytest.approx([math.log(7 / 3), 25], abs=1e-4)
 
 
 def test_with_nothing_free_the_likelihood_is_only_evaluated():
@@ -262,10 +266,10 @@ def test_a_ridge_leaves_a_scanned_parameter_at_its_unpenalised_maximum():
     assert result.theta == pytest.approx([2 * 3 / (3 + 1), 0.4], abs=1e-4)
 
 
-@pytest.mark.parametrize("profiled", [[], [0]])
+@pytest.mark.parametrize("profiled", [[], [0, 1]])
 def test_progress_only_rises(profiled):
     reports = []
-    fit(peaked((0.3, 0, 0.05)), SCANNED, profiled=profiled, progress=reports.append)
+    fit(quadratic([0.3, 1], 400 * np.eye(2)), SCANNED, WEIGHT, profiled=profiled, progress=reports.append)
     assert reports == sorted(reports)
     assert reports[0] == 0
     assert reports[-1] == 1 if profiled else 0.5 < reports[-1] < 1

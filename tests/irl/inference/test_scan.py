@@ -120,6 +120,34 @@ def test_a_weights_interval_spans_both_peaks_of_the_scanned_parameter():
     assert interval(fit(objective, SCANNED, WEIGHT), 1) == pytest.approx((2.9 - reach, 2.9 + reach), abs=2e-3)
 
 
+def test_a_weights_interval_takes_in_an_excursion_that_is_barely_inside_the_set():
+    def bump(x):
+        return 5 * math.exp(-(((x - 0.7) / 0.02) ** 2) / 2)
+
+    objective = with_weight(peaked((0.5, 0, 0.125)), bump, lambda x: -bump(x) * (x - 0.7) / 0.02**2)
+    reach = math.sqrt(2 * (CUTOFF - (0.2 / 0.125) ** 2 / 2) / 100)
+    assert interval(fit(objective, SCANNED, WEIGHT), 1)[1] == pytest.approx(5 + reach, abs=2e-3)
+
+
+@pytest.mark.parametrize(("bound", "outwards", "beside"), [(0, -1, 0.0001), (1, 1, 0.99995)])
+@pytest.mark.parametrize(
+    ("error", "rising", "bound_wins"), [(1e-3, True, True), (0.1, True, False), (1e-3, False, False)]
+)
+def test_a_tie_goes_to_a_bound_if_the_profile_is_still_rising_there(bound, outwards, beside, error, rising, bound_wins):
+    def objective(theta):
+        (x,) = theta
+        value = 0.5 * outwards * x + (error if x == beside else 0)
+        slope = -0.5 * outwards if x == bound and not rising else 0.5 * outwards
+        return Evaluation(value, np.array([slope]), np.eye(1))
+
+    result = fit(objective, SCANNED._replace(start=beside), profiled=[])
+    assert result.theta == (bound if bound_wins else beside)
+
+
+def test_a_tie_does_not_go_to_a_distant_bound():
+    assert fit(peaked((0.3, 0, 0.03), (1.03, 0.499, 0.03)), SCANNED).theta == pytest.approx([0.3], abs=1e-5)
+
+
 @pytest.mark.parametrize(("ripple", "n_peaks"), [(0.01, 1), (0.05, 5)])
 def test_ripples_count_as_peaks_only_if_they_stand_clear(ripple, n_peaks):
     def objective(theta):
@@ -204,6 +232,18 @@ def test_a_weight_that_follows_a_line_or_a_power_is_predicted_without_a_climb(pa
     for x in (0.9, 0.01):
         assert profile.at(x).theta == pytest.approx([x, path(x)])
     assert objective.calls == 3
+
+
+@pytest.mark.parametrize(("guess", "optimum"), [(9.0, 0.0), (-8.1, -8.0)])
+def test_a_poor_guess_gives_way_to_neutral_weights_only_if_they_do_better(guess, optimum):
+    in_weight = peaked((0, 0, 1), (9, -20, 1), (-8, 1, 1))
+
+    def objective(theta):
+        part = in_weight(theta[1:])
+        return Evaluation(part.value - 10 * theta[0], np.append(-10, part.gradient), np.eye(2))
+
+    profile = Profile(objective, space_of(WEIGHT, WEIGHT), 0, np.array([1, guess]), neutral_value=0)
+    assert profile.first.theta == pytest.approx([1, optimum], abs=1e-3)
 
 
 def test_expected_precision_allows_for_the_other_parameters():

@@ -81,9 +81,9 @@ def test_a_separated_weight_with_a_bound_ends_on_it(sign, bound):
 @pytest.mark.parametrize("sign", [-1, 1])
 @pytest.mark.parametrize(("bound", "status"), [(1e9, "not_identified"), (math.inf, "unbounded")])
 def test_a_separated_weight_is_unbounded_only_if_its_range_is(sign, bound, status):
-    result = fit(logistic([[sign]], [10], 10), Parameter(0, *sorted([-sign, sign * bound])))
+    result = fit(logistic([[sign * 100]], [10], 10), Parameter(0, *sorted([-sign, sign * bound])))
     assert result.status == [status]
-    assert interval(result)[::sign] == pytest.approx((sign * LEAST_LOG_ODDS, sign * bound), abs=2e-3)
+    assert interval(result)[::sign] == pytest.approx((sign * LEAST_LOG_ODDS / 100, sign * bound), abs=2e-5)
 
 
 def test_one_failure_in_a_million_is_enough_for_an_estimate():
@@ -115,7 +115,9 @@ def test_a_likelihood_that_ignores_its_parameters_identifies_none():
     assert result.pieces == {0: [EVERYTHING], 1: [(0, math.inf)], 2: [(0, 1)]}
 
 
-@pytest.mark.parametrize(("successes", "status"), [(3, "at_bound"), (5, "not_identified"), (7, "not_identified")])
+@pytest.mark.parametrize(
+    ("successes", "status"), [(3, "at_bound"), (5 - 1e-9, "not_identified"), (7, "not_identified")]
+)
 def test_bounds_identify_collinear_weights_only_if_the_data_press_on_them(successes, status):
     at_zero = POSITIVE._replace(start=0)
     assert fit(logistic([[1, 1]], [successes], 10), at_zero, at_zero, profiled=[]).status == [status] * 2
@@ -125,6 +127,21 @@ def test_a_scanned_parameter_that_a_weight_mimics_is_not_identified():
     result = fit(logistic([[1, 1]], [70], 100), WEIGHT, SCANNED._replace(start=0))
     assert result.status == ["not_identified"] * 2
     assert result.pieces == {0: [EVERYTHING], 1: [(0, 1)]}
+
+
+def test_a_bound_that_wins_only_by_rounding_does_not_identify_the_weight_that_mimics_it():
+    def objective(theta):
+        flat = quadratic([1, 0], np.ones((2, 2)))(theta)
+        return Evaluation(flat.value - 1e-5 * theta[1], flat.gradient, flat.information)
+
+    result = fit(objective, WEIGHT, SCANNED, profiled=[])
+    assert result.theta[1] == 0
+    assert result.status == ["not_identified"] * 2
+
+
+def test_a_weight_keeps_its_estimate_beside_a_scanned_parameter_that_has_none():
+    result = fit(quadratic([2, 0.5], [[100, 1], [1, 1]]), WEIGHT, SCANNED)
+    assert result.status == ["estimated", "not_identified"]
 
 
 def test_a_weight_that_acts_through_a_product_is_estimated_while_the_other_factor_is():
@@ -185,7 +202,7 @@ def test_a_scan_that_exhausts_its_budget_claims_nothing(monkeypatch):
     assert result.pieces == {0: [EVERYTHING], 2: [(0, 1)]}
 
 
-@pytest.mark.parametrize(("trouble", "converged"), [(0.9, True), (0.4, False)])
+@pytest.mark.parametrize(("trouble", "converged"), [(0.9, True), (0.5, False)])
 def test_a_failed_climb_in_a_scan_matters_only_near_the_maximum(trouble, converged):
     def objective(theta):
         true = quadratic([0, 0.3], np.diag([1, 400]))(theta)
