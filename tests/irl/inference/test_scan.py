@@ -78,6 +78,15 @@ def test_a_higher_peak_is_found_in_what_looks_like_a_valley():
     assert result.theta == pytest.approx([0.452], abs=1e-3)
 
 
+def test_a_higher_peak_is_found_in_a_shallow_valley():
+    def objective(theta):
+        offset = theta - 0.45
+        bump = 3 * np.exp(-((offset / 0.005) ** 2) / 2)
+        return Evaluation((6 * offset**2 + bump).item(), 12 * offset - bump * offset / 0.005**2, np.eye(1))
+
+    assert fit(objective, SCANNED).theta == pytest.approx([0.45], abs=1e-5)
+
+
 def test_a_higher_peak_is_found_between_grid_points_that_are_far_below_the_best():
     result = fit(peaked((0.2, 0, 0.02), (0.75, 0.5, 0.01)), SCANNED)
     assert result.theta == pytest.approx([0.75], abs=1e-5)
