@@ -253,9 +253,3 @@ def values_of(role: str | None, values: Mapping[str, _Value], names: Iterable[st
         elif name in values:
             own[name] = values[name]
     return own
-
-
-def own_values(values: Mapping[str, float], role: str) -> dict[str, float]:
-    """One role's values from names such as `dominant.food`. A name without a role applies to both."""
-    shared = {name: value for name, value in values.items() if name.partition(".")[0] not in ROLES}
-    return shared | {name.partition(".")[2]: value for name, value in values.items() if name.startswith(f"{role}.")}

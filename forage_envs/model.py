@@ -299,10 +299,11 @@ class World(NamedTuple):
     role: str | None = None
 
 
-def require_model(given: object) -> None:
-    """Refuse anything but a `TabularModel`."""
+def require_model(given: object) -> TabularModel:
+    """Refuse anything but a `TabularModel`, and give it back as one."""
     if not isinstance(given, TabularModel):
         raise InputError(f"Give a TabularModel, such as env.unwrapped.model, not a {type(given).__name__}.")
+    return given
 
 
 def _make_read_only(table: FeatureTable | None) -> None:

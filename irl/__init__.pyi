@@ -13,7 +13,7 @@ from .data.sheets.arrays import read_array as read_array
 from .data.sheets.contests import read_ethograms as read_ethograms
 from .data.sheets.decisions import read_decisions as read_decisions
 from .data.trajectories import Trajectories as Trajectories
-from .data.trials import InputError as InputError
+from .errors import InputError as InputError
 from .fitting.fit import fit as fit
 from .fitting.fit import fit_joint as fit_joint
 from .fitting.scoring import differentiate as differentiate

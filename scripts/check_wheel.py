@@ -1,5 +1,8 @@
-"""Installs a built wheel, and then the committed checkout by its git URL, each into a clean environment outside
-the checkout and without extras. Each must run the demo with its report, and make every environment."""
+"""Installs a built wheel, and then the committed checkout by its git URL.
+
+Each goes into a clean environment outside the checkout, without extras, and must run the demo with its report and make
+every environment.
+"""
 
 import subprocess
 import sys

@@ -30,10 +30,8 @@ def is_ours(value):
 
 def public_objects():
     for module in (irl, forage_envs, published, plots, competition_v0):
-        exported = dir(irl) if module is irl else getattr(module, "__all__", dir(module))
-        for name in exported:
-            if not name.startswith("_") and is_ours(value := getattr(module, name)):
-                yield value
+        exported = dir(irl) if module is irl else module.__all__
+        yield from filter(is_ours, (getattr(module, name) for name in exported))
     for world in WORLDS.values():
         yield world.build
 

@@ -9,7 +9,7 @@ from typing_extensions import override
 
 from forage_envs.errors import listed
 from forage_envs.layout import Array
-from forage_envs.model import TabularModel
+from forage_envs.model import TabularModel, require_model
 from irl.agents.fits import caveats, is_plain, learnable_values
 from irl.agents.regret import regret
 from irl.agents.resemblance import Demonstrations, Resemblance, resemblance
@@ -17,7 +17,6 @@ from irl.agents.training import Learner, agent_policy, train
 from irl.data.trajectories import Trajectories
 from irl.display import Display, Result, number
 from irl.models.planner.planner import Planner
-from irl.models.planner.tables import as_table
 from irl.parameters.values import Params
 from irl.progress import Progress
 from irl.results.fit import Fit
@@ -186,7 +185,7 @@ def check(
     Returns:
         The verdict, with the regrets and the trained agent.
     """
-    task = as_table(model)
+    task = require_model(model)
     parameters = Planner().parameters(task)
     values = learnable_values(parameters, params)
     true_values = None if truth is None else learnable_values(parameters, truth)

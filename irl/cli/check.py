@@ -81,7 +81,7 @@ def _named_task(env: str | None, model: Path | None) -> TabularModel | None:
 
 def _check_on(task: Task, fit: "irl.Fit", training: Training, title_suffix: str) -> Checks:
     """Check each animal of a task against any trials that the fit holds on it, and then two animals together."""
-    from irl.models.planner.tables import as_table
+    from forage_envs.model import require_model
 
     def titled(result: "Check") -> "Check":
         return replace(result, title=result.title + title_suffix)
@@ -90,4 +90,4 @@ def _check_on(task: Task, fit: "irl.Fit", training: Training, title_suffix: str)
         if isinstance(task, TabularGame):
             together = irl.check_game(task, fit, progress=progress, **training)
             return [*map(titled, together.checks.values()), together]
-        return [titled(irl.check(as_table(task), fit, progress=progress, **training))]
+        return [titled(irl.check(require_model(task), fit, progress=progress, **training))]

@@ -85,11 +85,11 @@ class Play(Trials):
 
     @override
     def by_mover(self, task: Task) -> Sequence[Trials]:
-        return [self.view(as_game(task), role) for role in ROLES]
+        return [self.view(require_game(task), role) for role in ROLES]
 
     @override
     def check(self, task: Task) -> None:
-        game = as_game(task)
+        game = require_game(task)
         for role, actions in zip(ROLES, self.action.T, strict=True):
             if actions.max(initial=0) >= game.n_actions:
                 raise InputError(f"The {role} has action {actions.max()}; the game has {game.n_actions} actions.")
@@ -104,7 +104,7 @@ class Play(Trials):
         )
 
 
-def as_game(task: Task) -> TabularGame:
+def require_game(task: Task) -> TabularGame:
     """Refuse a task that is not a game of two animals."""
     if not isinstance(task, TabularGame):
         raise InputError(f"Two animals need a TabularGame, as from competition_game, not a {type(task).__name__}.")

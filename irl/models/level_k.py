@@ -14,7 +14,7 @@ from forage_envs.game import TabularGame
 from forage_envs.layout import Array
 from forage_envs.task import Task
 from forage_envs.worlds.competitors import level0
-from irl.data.play import as_game
+from irl.data.play import require_game
 from irl.models.best_response import Responder
 from irl.models.logits import LogitFunction, Logits, Situations
 from irl.models.model import Model, Variant
@@ -67,12 +67,12 @@ class LevelK(Model):
 
     @override
     def parameters(self, task: Task) -> Sequence[Parameter]:
-        game = as_game(task)
+        game = require_game(task)
         return [parameter for role in game.roles for parameter in self.settings.parameters(game.feature_names, role)]
 
     @override
     def logits(self, task: Task, situations: Situations) -> LogitFunction:
-        return _LevelLogits(as_game(task), self.settings, situations)
+        return _LevelLogits(require_game(task), self.settings, situations)
 
     @override
     def variants(self) -> Sequence[Self]:

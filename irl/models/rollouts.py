@@ -16,10 +16,10 @@ from forage_envs.layout import Array
 from forage_envs.model import TabularModel, require_model
 from forage_envs.sampling import Sampler
 from forage_envs.task import Task
-from irl.data.play import Play, as_game
+from irl.data.play import Play, require_game
 from irl.data.trajectories import Trajectories
 from irl.data.trials import UNKNOWN, Trials
-from irl.models.planner.tables import action_tables
+from irl.models.tables import action_tables
 from irl.planning import evaluation
 
 Seed = int | Sequence[int] | np.random.SeedSequence | np.random.Generator | None
@@ -124,7 +124,7 @@ def joint_policy(policies: Sequence[Array]) -> Array:
 def to_joint(task: Task, trials: Trials) -> Trajectories:
     """Turn trials of the task into that agent's trials."""
     if isinstance(trials, Play):
-        return trials.as_joint(as_game(task))
+        return trials.as_joint(require_game(task))
     assert isinstance(trials, Trajectories)
     return trials
 

@@ -10,8 +10,8 @@ from forage_envs.model import TabularModel
 from irl.data.dataset import Dataset
 from irl.data.trials import Trials
 from irl.models.planner.planner import Planner
-from irl.models.planner.tables import action_tables
 from irl.models.planner.trajectory import without_unexpected_outcomes
+from irl.models.tables import action_tables
 from irl.planning import evaluation, soft
 from irl.planning.workspace import Workspace
 

@@ -5,11 +5,10 @@ from numpy.typing import ArrayLike
 from forage_envs.errors import require_choice, require_count
 from forage_envs.game import TabularGame
 from forage_envs.layout import Array
-from forage_envs.model import TabularModel
-from irl.data.play import Play, as_game
+from forage_envs.model import TabularModel, require_model
+from irl.data.play import Play, require_game
 from irl.data.trajectories import Trajectories
 from irl.models.planner.planner import Planner
-from irl.models.planner.tables import as_table
 from irl.models.rollouts import Seed, joint_policy, rollout
 from irl.models.settings import Levels
 from irl.parameters.values import Params
@@ -45,7 +44,7 @@ def policy(
         >>> policy(task, {"sweet": 1, "discount": 0.5}, optimal=True)
         array([[0., 1.]])
     """
-    task = as_table(model)
+    task = require_model(model)
     if optimal:
         likelihood = "causal"
     chosen = model_for(task, params, likelihood=likelihood, horizon=horizon, discounting=discounting)
@@ -104,7 +103,7 @@ def level_policy(
     Returns:
         (S, A) action probabilities.
     """
-    require_choice("role", role, as_game(game).roles)
+    require_choice("role", role, require_game(game).roles)
     chosen = model_for(game, params, discounting=discounting)
     if level is not None or chosen.settings.levels is None:
         require_count("level", level, least=0)
@@ -138,6 +137,6 @@ def simulate_play(
     Returns:
         The trials, with their final states.
     """
-    chosen = model_for(as_game(game), params, discounting=discounting, levels=levels)
+    chosen = model_for(require_game(game), params, discounting=discounting, levels=levels)
     both = joint_policy(chosen.policies(game, params))
     return Play.from_joint(game, rollout(game.joint, both, n, seed=seed, max_steps=max_steps))

@@ -5,10 +5,10 @@ from numpy.typing import ArrayLike
 
 from forage_envs.errors import InputError, require_count
 from forage_envs.layout import Array
-from forage_envs.model import TabularModel
+from forage_envs.model import TabularModel, require_model
 from irl.models.planner.agent import Agent
-from irl.models.planner.tables import action_tables, as_table
 from irl.models.rollouts import checked_policy
+from irl.models.tables import action_tables
 from irl.parameters.values import Params
 from irl.planning import evaluation
 from irl.results.fit import model_for
@@ -30,7 +30,7 @@ def evaluate(model: TabularModel, params: Params, policy: ArrayLike, *, horizon:
     """
     if not 0 <= params.get("discount", -1) <= 1:
         raise InputError("params needs a discount in [0, 1].")
-    settings = model_for(as_table(model), params).settings.updated(likelihood="causal", horizon=horizon)
+    settings = model_for(require_model(model), params).settings.updated(likelihood="causal", horizon=horizon)
     if settings.discounting not in _CONSISTENT_SHAPES:
         raise InputError(
             f"A {settings.discounting} agent has no one value for a policy. Pass dict(fit) for γᵗ weights."
@@ -55,7 +55,7 @@ def occupancy(model: TabularModel, policy: ArrayLike, *, discount: float = 1.0, 
     """
     if not 0 <= discount <= 1:
         raise InputError(f"discount must be in [0, 1]; got {discount:g}.")
-    probabilities = _action_major(as_table(model), policy, horizon)
+    probabilities = _action_major(require_model(model), policy, horizon)
     dynamics = action_tables(model).dynamics
     if probabilities.ndim == 2:
         return evaluation.stationary_visits(dynamics, probabilities, model.initial, discount).T

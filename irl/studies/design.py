@@ -27,9 +27,9 @@ from irl.inference.dependence import INDEPENDENT_CUTOFF
 from irl.inference.precision import expected_precision
 from irl.models.likelihood import Likelihood
 from irl.models.model import Model
-from irl.models.planner.tables import action_tables
 from irl.models.rollouts import from_joint, joint_model, joint_policy
 from irl.models.settings import Levels
+from irl.models.tables import action_tables
 from irl.parameters.parameter import HIGHEST_DISCOUNT, Discount, Parameter
 from irl.parameters.values import Params, as_vector
 from irl.planning.evaluation import visits_by_step

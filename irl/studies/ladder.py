@@ -12,7 +12,7 @@ from forage_envs.game import ROLES, other_role
 from forage_envs.layout import Array
 from forage_envs.worlds.competitors import level0
 from irl.data.dataset import Dataset
-from irl.data.play import Play, as_game
+from irl.data.play import Play, require_game
 from irl.display import Display, Result, counted, titled
 from irl.fitting.arguments import Subject, model_and_data
 from irl.fitting.estimation import FitOptions, fit_model, spanning
@@ -195,7 +195,7 @@ class _Climber:
     """Fits rungs to one split of the trials."""
 
     def __init__(self, data: Dataset, planner: Model, seed: Seed, fixed: Params | None, intervals: bool) -> None:
-        self.games = [as_game(task) for task in data.tasks]
+        self.games = [require_game(task) for task in data.tasks]
         self._plays = [trials for _, trials in data]
         for game, play in data:
             play.check(game)

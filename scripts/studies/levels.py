@@ -6,12 +6,16 @@ import numpy as np
 
 import irl
 from forage_envs import competition_game
-from forage_envs.game import ROLES, own_values
+from forage_envs.game import ROLES, values_of
 from irl.studies.parallel import run_all
 from scripts.benchmark.problems import RIVALS
 from scripts.figures import markdown, publish
 
-TRUTH = {f"{role}.{name}": value for role in ROLES for name, value in own_values(RIVALS, role).items()}
+TRUTH = {
+    f"{role}.{name}": value
+    for role in ROLES
+    for name, value in values_of(role, RIVALS, ["food", "distance", "discount"]).items()
+}
 
 
 def replicate(levels, n, seed):

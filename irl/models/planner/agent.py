@@ -9,8 +9,8 @@ from forage_envs.model import TabularModel
 from irl.models.logits import Logits, Situations
 from irl.models.planner.equations import CausalEquation, Cells, PlannerEquation, TrajectoryEquation
 from irl.models.planner.outcomes import outcomes_of
-from irl.models.planner.tables import action_tables
 from irl.models.settings import Settings
+from irl.models.tables import action_tables
 from irl.planning.bellman import Solver, WarmStart
 from irl.planning.workspace import Workspace
 

@@ -9,8 +9,8 @@ from typing_extensions import override
 from forage_envs.layout import Array
 from irl.models.discounting import Factor, Shape
 from irl.models.logits import Logits
-from irl.models.planner.tables import Tables
 from irl.models.settings import Settings
+from irl.models.tables import Tables
 from irl.planning import soft
 
 

@@ -15,7 +15,7 @@ from forage_envs.transitions import row_of_entries
 from irl.data.trials import UNKNOWN, Trials
 from irl.inference.evaluation import IMPOSSIBLE
 from irl.models.logits import Logits
-from irl.models.planner.tables import Tables
+from irl.models.tables import Tables
 
 
 class Outcomes(NamedTuple):

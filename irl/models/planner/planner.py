@@ -9,6 +9,7 @@ from typing_extensions import override
 
 from forage_envs.errors import InputError
 from forage_envs.layout import Array
+from forage_envs.model import require_model
 from forage_envs.task import Task
 from irl.data.dataset import Dataset
 from irl.data.decisions import Decisions
@@ -18,7 +19,6 @@ from irl.models.model import Model
 from irl.models.planner.adjoint import Adjoint
 from irl.models.planner.agent import Agent, OptionLogits
 from irl.models.planner.outcomes import merge_outcomes
-from irl.models.planner.tables import as_table
 from irl.models.planner.trajectory import outcome_term, without_unexpected_outcomes
 from irl.models.settings import Settings
 from irl.models.term import Gradient, Term
@@ -74,11 +74,11 @@ class Planner(Model):
 
     @override
     def parameters(self, task: Task) -> Sequence[Parameter]:
-        return self.settings.parameters(as_table(task).feature_names)
+        return self.settings.parameters(require_model(task).feature_names)
 
     @override
     def logits(self, task: Task, situations: Situations) -> LogitFunction:
-        agent = Agent(as_table(task), self.settings)
+        agent = Agent(require_model(task), self.settings)
         option_logits = OptionLogits(agent, situations)
         if agent.width == 1:
             return option_logits
@@ -94,7 +94,7 @@ class Planner(Model):
 
     @override
     def term(self, decisions: Decisions) -> Term:
-        task = as_table(decisions.task)
+        task = require_model(decisions.task)
         if self.settings.scores_outcomes:
             agent = Agent(task, self.settings)
             if agent.width > 1:  # otherwise each action has one outcome, and scoring the action scores both
@@ -103,7 +103,7 @@ class Planner(Model):
 
     @override
     def gradient(self, term: Term) -> Gradient:
-        agent = Agent(as_table(term.decisions.task), self.settings)
+        agent = Agent(require_model(term.decisions.task), self.settings)
         lacks_outcomes = agent.width > 1 and (term.decisions.trials.next_state == UNKNOWN).any()
         if self.horizon is None or self.discounting != "exponential" or lacks_outcomes:
             return term.forward_gradient
@@ -111,7 +111,7 @@ class Planner(Model):
 
     @override
     def policy(self, task: Task, params: Params, mover: int = 0) -> Array:
-        return Agent(as_table(task), self.settings).policy(as_vector(self.parameters(task), params))
+        return Agent(require_model(task), self.settings).policy(as_vector(self.parameters(task), params))
 
     def optimal_policy(self, task: Task, params: Params) -> Array:
         """Tabulate the choices of the same planner without noise, under the causal equation.
@@ -123,5 +123,5 @@ class Planner(Model):
         Returns:
             (S, A) probabilities, or (T, S, A) with a horizon. Tied actions share theirs evenly.
         """
-        agent = Agent(as_table(task), self.settings.updated(likelihood="causal"), noise_free=True)
+        agent = Agent(require_model(task), self.settings.updated(likelihood="causal"), noise_free=True)
         return agent.policy(as_vector(self.parameters(task), params))

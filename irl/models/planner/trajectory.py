@@ -6,7 +6,7 @@ import numpy as np
 
 from forage_envs.errors import InputError
 from forage_envs.layout import Array
-from forage_envs.model import TabularModel
+from forage_envs.model import TabularModel, require_model
 from irl.data.dataset import Dataset
 from irl.data.decisions import Decisions
 from irl.data.trials import UNKNOWN
@@ -14,7 +14,6 @@ from irl.display import counted
 from irl.models.logits import Logits
 from irl.models.planner.agent import Agent, OptionLogits
 from irl.models.planner.outcomes import has_unexpected_outcome, merge_outcomes, options_taken
-from irl.models.planner.tables import as_table
 from irl.models.term import SituationKeys, Tally, Term
 from irl.planning.workspace import Workspace
 
@@ -55,7 +54,7 @@ def without_unexpected_outcomes(data: Dataset) -> Dataset:
     flags = []
     for task, trials in data:
         trials.check(task)
-        flags.append(has_unexpected_outcome(as_table(task), trials))
+        flags.append(has_unexpected_outcome(require_model(task), trials))
     is_unexpected = np.concatenate(flags)
     if not is_unexpected.any():
         return data

@@ -6,10 +6,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from scipy import sparse
 
-from forage_envs.errors import InputError
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel
-from forage_envs.task import Task
 from irl.planning.dynamics import Dynamics
 
 
@@ -27,10 +25,10 @@ class Tables:
     def __init__(self, task: TabularModel, prior: Array) -> None:
         self.dynamics = Dynamics(task.transitions, task.terminal)
         action_major_rows = np.arange(prior.size).reshape(prior.shape).T.ravel()
-        if not isinstance(task.features, np.ndarray):
-            self.features = task.features[action_major_rows].T.tocsr()
-        else:
+        if isinstance(task.features, np.ndarray):
             self.features = task.features.T.take(action_major_rows, axis=1)
+        else:
+            self.features = task.features[action_major_rows].T.tocsr()
         self.base_reward = task.base_reward.T.copy()
         self.prior = prior.T.copy()
         self.has_prior = bool(prior.any())
@@ -64,10 +62,3 @@ def action_tables(task: TabularModel) -> Tables:
     if task not in _TABLES:
         _TABLES[task] = Tables(task, prior=np.where(task.action_mask, 0, -np.inf))
     return _TABLES[task]
-
-
-def as_table(task: Task) -> TabularModel:
-    """Refuse a task that is not one animal's full table."""
-    if not isinstance(task, TabularModel):
-        raise InputError(f"Give a TabularModel, such as env.unwrapped.model, not a {type(task).__name__}.")
-    return task
