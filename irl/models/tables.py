@@ -22,6 +22,8 @@ class Tables:
         durations: (A, S) the time that each option takes, if the task says.
     """
 
+    features: Array | sparse.csr_array
+
     def __init__(self, task: TabularModel, prior: Array) -> None:
         self.dynamics = Dynamics(task.transitions, task.terminal)
         action_major_rows = np.arange(prior.size).reshape(prior.shape).T.ravel()
@@ -42,10 +44,10 @@ class Tables:
 
     def mean_features(self, policy: Array) -> Array:
         """Give each state's features averaged over an (A, S) policy, as (K, S)."""
-        if sparse.issparse(self.features):
-            weighted = self.features.multiply(policy.ravel())
-            return np.asarray((weighted @ self.sum_over_actions).toarray())
-        return np.asarray(np.einsum("kas,as->ks", self.features.reshape(-1, *policy.shape), policy))
+        if isinstance(self.features, np.ndarray):
+            return np.asarray(np.einsum("kas,as->ks", self.features.reshape(-1, *policy.shape), policy))
+        weighted = self.features.multiply(policy.ravel())
+        return np.asarray((weighted @ self.sum_over_actions).toarray())
 
     @cached_property
     def sum_over_actions(self) -> sparse.csr_array:
