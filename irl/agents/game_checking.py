@@ -19,7 +19,8 @@ from irl.models.level_k import LevelK
 from irl.models.settings import Levels
 from irl.parameters.values import Params
 from irl.progress import Progress, no_progress, portion
-from irl.results.fit import Fit, model_for, of_role
+from irl.results.fit import Fit
+from irl.results.model_choice import model_for
 from irl.simulation.behaviour import LONGEST_GAME, level_policy
 
 _EPISODES = 300  # of the two agents together; both are deterministic, so these only sample the starts
@@ -163,8 +164,8 @@ def _demonstrations(
 def _role_caveats(params: Params, role: str, role_values: Params, result: Check) -> list[str]:
     if not isinstance(params, Fit):
         return []
-    share = replace(of_role(params, role), model=params.model)
-    return caveats(share, role_values, has_demonstrations=result.resemblance is not None)
+    own = {row.parameter.name: row for row in params.parameters.values() if row.parameter.owner in (role, None)}
+    return caveats(replace(params, parameters=own), role_values, has_demonstrations=result.resemblance is not None)
 
 
 def _play_together(

@@ -11,7 +11,7 @@ from forage_envs.errors import InputError, listed
 from forage_envs.layout import Array
 from forage_envs.task import Task
 from forage_envs.worlds.foraging_states import foraging_layout
-from irl.data.origin import Origin, Pair
+from irl.data.origin import OTHER_GROUP, Origin, Pair
 from irl.data.trials import Index, Trials, all_individuals
 from irl.display import counted
 
@@ -215,6 +215,7 @@ class Dataset:
         Returns:
             The flagged trials.
         """
+        kept = np.asarray(kept, dtype=bool)
         origin = None if self.origin is None else self.origin.subset(kept, reason)
         return replace(self[kept], origin=origin)
 
@@ -268,9 +269,11 @@ class Dataset:
         import pandas as pd
 
         codes, names = pd.factorize(labels)
+        if (codes < 0).any():
+            raise InputError(f"Trial {codes.argmin()} has no label, so it has no group.")
         groups = {}
         for code, name in enumerate(map(str, names)):
-            groups[name] = replace(self.subset(codes == code, "in another group"), group=name)
+            groups[name] = replace(self.subset(codes == code, OTHER_GROUP), group=name)
         return {name: groups[name] for name in sorted(groups, key=str.casefold)}
 
 

@@ -11,6 +11,8 @@ from irl.data.trials import Trials
 if TYPE_CHECKING:
     import pandas as pd
 
+OTHER_GROUP = "in another group"  # what one group's ledger says of the other groups' rows
+
 
 class Pair(NamedTuple):
     """A task, and the trials that were run on it."""

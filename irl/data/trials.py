@@ -118,15 +118,6 @@ class Trials(ABC):
         """
         return self.from_decisions(self.state, self.action, self.next_state, self.lengths, self.starts, individuals)
 
-    def without_outcomes(self) -> Self:
-        """Forget what followed each step.
-
-        Returns:
-            The same choices, with every next state unknown.
-        """
-        unknown = np.full(self.n_decisions, UNKNOWN)
-        return self.from_decisions(self.state, self.action, unknown, self.lengths, self.starts, self.individuals)
-
     def only(self, steps: Array) -> Self:
         """Keep some of the steps.
 

@@ -25,6 +25,14 @@ def as_dataset(given: object) -> Dataset:
     return Dataset(list(given))
 
 
+def games_and_play(games: Task | Sequence[Task] | Data, play: Observations) -> Dataset:
+    """Sort out the first two arguments of a function that has its own model of two animals."""
+    model, data = model_and_data(games, play)
+    if model is not None:
+        raise InputError(f"This takes a game and its play. To fit {type(model).__name__}, use irl.fit(model, data).")
+    return data
+
+
 def model_and_data(subject: Subject, observations: Observations) -> tuple[Model | None, Dataset]:
     """Sort out the first two arguments of `fit` and its like. The model is None where the usual one is meant."""
     if isinstance(subject, Model):

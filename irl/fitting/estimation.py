@@ -1,19 +1,19 @@
 """From a model and a dataset to a fit. This is written once, for every model."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
-from forage_envs.errors import InputError, listed
+from forage_envs.errors import InputError
 from irl.data.dataset import Dataset
 from irl.inference.dependence import INDEPENDENT_CUTOFF
 from irl.inference.estimation import MANY_WEIGHTS, Estimation, estimate
 from irl.models.model import Model, Variant
 from irl.parameters.parameter import Parameter
-from irl.parameters.values import Params, fixed_values, list_keys
+from irl.parameters.values import Params, fixed_values, named
 from irl.progress import Progress, no_progress, portion
 from irl.results.fit import Fit
 from irl.results.summary import Estimate
@@ -36,18 +36,20 @@ class FitOptions:
             raise InputError(f"ridge must be 0 or more, not {self.ridge!r}.")
         if isinstance(self.intervals, np.bool_):
             object.__setattr__(self, "intervals", bool(self.intervals))
+        if not isinstance(self.intervals, bool | Iterable):
+            raise InputError(f"intervals must be True, False or a list of parameters, not {self.intervals!r}.")
 
 
-def spanning(model: Model, longest_trial: int) -> Model:
+def with_default_horizon(model: Model, longest_trial: int) -> Model:
     """Give a model whose horizon follows from the data that horizon."""
-    settings = model.settings.spanning(longest_trial)
+    settings = model.settings.with_default_horizon(longest_trial)
     return model if settings is model.settings else model.with_settings(settings)
 
 
 def fit_model(model: Model, data: Dataset, options: FitOptions, progress: Progress = no_progress) -> Fit:
     """Fit the likeliest of a model's variants."""
     data.require_decisions()
-    model = spanning(model, data.longest)
+    model = with_default_horizon(model, data.longest)
     data = model.usable(data)
     variants = model.variants()
     if len(variants) == 1:
@@ -56,7 +58,7 @@ def fit_model(model: Model, data: Dataset, options: FitOptions, progress: Progre
     else:
         ranked = _rank_variants(variants, data, options, progress)
         n_plausible = _count_plausible(ranked, options)
-        best = _span_variants(ranked, n_plausible, data, options)
+        best = _unite_intervals(ranked, n_plausible, data, options)
     outcomes = [Variant(fit.model, fit.log_likelihood) for fit in ranked]
     notes = (*data.notes, *model.describe_variants(outcomes, n_plausible))
     source = {} if data.origin is None else data.origin.record()
@@ -109,17 +111,8 @@ def _to_profile(
         if n_weights <= MANY_WEIGHTS:
             return list(free)
         intervals = []
-    asked = {intervals} if isinstance(intervals, str) else set(intervals)
-    unknown = asked - {name for parameter in parameters for name in (parameter.key, parameter.name)}
-    if unknown:
-        raise InputError(
-            f"No interval can be given for {listed(sorted(unknown))}. The parameters are {list_keys(parameters)}."
-        )
-    return [
-        index
-        for index, parameter in free.items()
-        if parameter.searched_globally or parameter.key in asked or parameter.name in asked
-    ]
+    asked = set(named(parameters, [intervals] if isinstance(intervals, str) else intervals))
+    return [index for index, parameter in free.items() if parameter.searched_globally or parameter in asked]
 
 
 def _row(result: Estimation, index: int, parameter: Parameter, options: FitOptions) -> Estimate:
@@ -154,7 +147,7 @@ def _count_plausible(ranked: Sequence[Fit], options: FitOptions) -> int:
     return max(1, sum(fit.log_likelihood > least for fit in ranked))
 
 
-def _span_variants(ranked: Sequence[Fit], n_plausible: int, data: Dataset, options: FitOptions) -> Fit:
+def _unite_intervals(ranked: Sequence[Fit], n_plausible: int, data: Dataset, options: FitOptions) -> Fit:
     """Give the likeliest variant's fit, with intervals that hold those of every plausible one."""
     plausible = list(ranked[:n_plausible])
     if options.intervals is not False:

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 
+from forage_envs.task import Task
 from irl.data.play import Play
-from irl.fitting.arguments import Observations, Subject, model_and_data
+from irl.fitting.arguments import Data, Observations, Subject, games_and_play, model_and_data
 from irl.fitting.estimation import FitOptions, fit_model
 from irl.models.level_k import LevelK
 from irl.models.settings import Levels
 from irl.parameters.values import Params
 from irl.progress import Progress, no_progress
-from irl.results.fit import Fit, model_for
+from irl.results.fit import Fit
+from irl.results.model_choice import model_for
 
 
 def fit(
@@ -70,7 +72,7 @@ def fit(
 
 
 def fit_joint(
-    game: Subject,
+    game: Task | Data,
     play: Play | None = None,
     *,
     levels: Levels | None = None,
@@ -95,6 +97,5 @@ def fit_joint(
     Returns:
         A fit with parameters such as `dominant.food`, and with the chosen pair as `levels`.
     """
-    _, dataset = model_and_data(game, play)
     model = LevelK(levels=levels, depth=depth, discounting=discounting)
-    return fit(model, dataset, fixed=fixed, intervals=intervals, progress=progress)
+    return fit(model, games_and_play(game, play), fixed=fixed, intervals=intervals, progress=progress)

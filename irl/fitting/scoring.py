@@ -11,12 +11,14 @@ from forage_envs.layout import Array
 from irl.data.dataset import Dataset
 from irl.data.decisions import Decisions
 from irl.fitting.arguments import Observations, Subject, model_and_data
-from irl.fitting.estimation import spanning
+from irl.fitting.estimation import with_default_horizon
 from irl.models.model import Model
 from irl.models.settings import Levels
 from irl.parameters.values import Params, as_vector
 from irl.planning.workspace import Workspace
-from irl.results.fit import Fit, model_for
+from irl.results.fit import Fit
+from irl.results.model_choice import model_for
+from irl.results.saving import name_of
 
 
 def log_likelihood(
@@ -61,7 +63,7 @@ def log_likelihood(
         discounting=discounting,
         levels=levels,
     )
-    bound = spanning(chosen, dataset.longest).bind(dataset)
+    bound = with_default_horizon(chosen, dataset.longest).bind(dataset)
     theta = as_vector(bound.parameters, params)
     totals = [term.scores(theta[own]).sum() for term, own in zip(bound.terms, bound.positions, strict=True)]
     return float(sum(totals))
@@ -79,10 +81,8 @@ class ValueAndGradient:
 
     def __call__(self, params: Params) -> tuple[float, dict[str, float]]:
         """Give the log-likelihood at `params`, and its derivative in each of them."""
-        if isinstance(params, Fit) and params.settings != self._model.settings:
-            raise InputError(
-                f"This fit has {params.settings}. Give those to differentiate, or pass dict(fit) to set them aside."
-            )
+        if isinstance(params, Fit):
+            self._require_same_model(params)
         parameters = self._likelihood.parameters
         theta = as_vector(parameters, params)
         workspace = self._borrow_workspace()
@@ -94,6 +94,13 @@ class ValueAndGradient:
             gradient[own] += slopes
         self._idle.append(workspace)
         return total, {parameter.key: slope for parameter, slope in zip(parameters, gradient.tolist(), strict=True)}
+
+    def _require_same_model(self, fit: Fit) -> None:
+        remedy = "to differentiate, or pass dict(fit) to set"
+        if name_of(fit.model) != name_of(self._model):
+            raise InputError(f"This fit's model is the {name_of(fit.model)}. Give it {remedy} it aside.")
+        if fit.settings != self._model.settings:
+            raise InputError(f"This fit has {fit.settings}. Give those {remedy} them aside.")
 
     def _borrow_workspace(self) -> Workspace:
         try:
@@ -142,7 +149,7 @@ def differentiate(
         discounting=discounting,
         levels=levels,
     )
-    return ValueAndGradient(spanning(chosen, dataset.longest), dataset)
+    return ValueAndGradient(with_default_horizon(chosen, dataset.longest), dataset)
 
 
 def trial_scores(fit: Fit, data: Dataset) -> Array:

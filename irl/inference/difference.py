@@ -77,7 +77,7 @@ def contrast(
         # The tied search is global, so it may find 0 in a piece of the set that the walks did not reach.
         low = min(low, 0.0)
         high = max(high, 0.0)
-    is_undetermined = any(maximum.verdict.status[index] in UNDETERMINED for index in (first, second))
+    is_undetermined = any(maximum.identification.status[index] in UNDETERMINED for index in (first, second))
     return Contrast(
         estimate=None if is_undetermined else float(maximum.theta[first] - maximum.theta[second]),
         low=low,

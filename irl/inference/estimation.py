@@ -1,4 +1,4 @@
-"""Estimates, statuses and confidence sets for any objective: the way into this package."""
+"""FittedValues, statuses and confidence sets for any objective: the way into this package."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -89,7 +89,7 @@ def estimate(
     budget = Budget()
     maximum = maximise(objective, space, budget, ridge=ridge, progress=lambda part: progress(search_share * part))
 
-    status = list(maximum.verdict.status)
+    status = list(maximum.identification.status)
     sets: dict[int, ConfidenceSet] = {}
     for done, index in enumerate(order, start=1):
         sets[index] = confidence_set(objective, space, maximum, index, clusters)

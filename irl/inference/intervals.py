@@ -64,7 +64,7 @@ def confidence_set(
         maximum.scans[index].budget = Budget()  # this is a new search, from the points of the last
         result = allowing_for(clusters, objective, maximum, partial(_scanned_pieces, maximum, index), bounds)
         return result._replace(pieces=[(0.0 if low <= ALMOST_ZERO else low, high) for low, high in result.pieces])
-    if maximum.verdict.flat[index]:
+    if maximum.identification.flat[index]:
         return ConfidenceSet([bounds])
     return allowing_for(clusters, objective, maximum, _WeightInterval(objective, space, maximum, index).pieces, bounds)
 
@@ -112,7 +112,7 @@ def _scanned_pieces(maximum: Maximum, index: int, threshold: Threshold) -> list[
     """Extend each run of a scan's points that is inside the set to the crossings on either side of it."""
     profile = maximum.scans[index]
     # A level profile may end in cliffs, which are costly to approach.
-    precision = _CLIFF_PRECISION if maximum.verdict.status[index] == "not_identified" else 0.0
+    precision = _CLIFF_PRECISION if maximum.identification.status[index] == "not_identified" else 0.0
     points = list(profile.points)  # a copy, since each crossing adds to the profile
     pieces = []
     for is_inside, run in groupby(range(len(points)), key=lambda place: threshold.margin(points[place].value) >= 0):
@@ -153,13 +153,13 @@ class _WeightInterval:
     def _unit(self) -> float:
         design = self._maximum.evaluation.design()[self._index, self._index]
         unit = 1 / math.sqrt(design) if design > 0 else 1.0
-        if self._maximum.verdict.status[self._index] == "at_bound":
+        if self._maximum.identification.status[self._index] == "at_bound":
             # A probability's design is huge on its bound, and strides that short would seem to have levelled off.
             return max(unit, 1.0)
         return unit
 
     def _end(self, side: int, threshold: Threshold) -> Point | None:
-        is_unbounded = self._maximum.verdict.status[self._index] == "unbounded"
+        is_unbounded = self._maximum.identification.status[self._index] == "unbounded"
         if is_unbounded and side * self._maximum.theta[self._index] > 0:
             return None
         end = outermost_end(self._quantity, self._maximum, side, threshold)

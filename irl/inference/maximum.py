@@ -20,7 +20,7 @@ from irl.inference.profile import Profile
 from irl.inference.ridge import Ridge
 from irl.inference.scan import scan
 from irl.inference.space import Space
-from irl.inference.status import Verdict, judge, nothing_identified
+from irl.inference.status import Identification, judge, nothing_identified
 from irl.progress import Progress, no_progress, portion
 
 MANY_WEIGHTS = 20  # above this, a profile costs enough that none is taken without need
@@ -39,7 +39,7 @@ class Maximum:
         theta: The estimates.
         evaluation: The objective there.
         converged: Whether every climb that bears on the estimates converged.
-        verdict: The status of each parameter.
+        identification: The status of each parameter.
         neutral_value: The log-likelihood at the neutral start.
         scans: The profile of each parameter that was scanned. Later searches add points to these.
         gave_up: Whether a scan exhausted its budget, in which case nothing is known.
@@ -48,7 +48,7 @@ class Maximum:
     theta: Array
     evaluation: Evaluation
     converged: bool
-    verdict: Verdict
+    identification: Identification
     neutral_value: float
     scans: dict[int, Profile] = field(default_factory=dict)
     gave_up: bool = False
@@ -88,8 +88,8 @@ def maximise(
     if any(profile.budget.exhausted for profile in scans.values()):
         return Maximum(theta, evaluation, False, nothing_identified(space), neutral_value, scans, gave_up=True)
     converged = optimum.converged and all(_is_reliable(profile, evaluation.value) for profile in scans.values())
-    verdict = judge(space, Trial(theta, evaluation), scans, known_flat)
-    return Maximum(theta, evaluation, converged, verdict, neutral_value, scans)
+    identification = judge(space, Trial(theta, evaluation), scans, known_flat)
+    return Maximum(theta, evaluation, converged, identification, neutral_value, scans)
 
 
 def _fit_weights_roughly(objective: Objective, space: Space, start: Trial, budget: Budget, ridge: float) -> Optimum:

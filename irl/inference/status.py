@@ -28,19 +28,19 @@ _BESIDE_BOUND = 0.01  # points of a scan this near its bound may tie with it, ho
 _PRESSING_GAIN = 1e-6  # from crossing a bound; far more than a converged climb leaves to a weight that is indifferent
 
 
-class Verdict(NamedTuple):
+class Identification(NamedTuple):
     """Each parameter's status, and which parameters can be traded against others at no cost."""
 
     status: list[Status]
     flat: Array
 
 
-def nothing_identified(space: Space) -> Verdict:
+def nothing_identified(space: Space) -> Identification:
     """Give the verdict that no free parameter has an estimate."""
-    return Verdict(["not_identified" if free else "fixed" for free in space.free], space.free)
+    return Identification(["not_identified" if free else "fixed" for free in space.free], space.free)
 
 
-def judge(space: Space, maximum: Trial, scans: Mapping[int, Profile], known_flat: Array) -> Verdict:
+def judge(space: Space, maximum: Trial, scans: Mapping[int, Profile], known_flat: Array) -> Identification:
     """Judge the parameters at the maximum, given the profiles that were scanned and those already known to be flat."""
     if known_flat[space.free].all():
         return nothing_identified(space)
@@ -64,7 +64,7 @@ def judge(space: Space, maximum: Trial, scans: Mapping[int, Profile], known_flat
         _status(space, index, theta[index], unidentified[index], saturated[index], at_bound[index])
         for index in range(len(theta))
     ]
-    return Verdict(status, flat)
+    return Identification(status, flat)
 
 
 def _status(space: Space, index: int, value: float, unidentified: bool, saturated: bool, at_bound: bool) -> Status:

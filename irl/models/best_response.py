@@ -27,7 +27,7 @@ class Responder:
             raise InputError("Discounting by elapsed time needs durations: give the game a speed and a handling time.")
         self.shape = shape
         n_weights = len(game.feature_names)
-        n_own = n_weights + 1 + len(shape.further_parameters)
+        n_own = n_weights + shape.n_parameters
         self.weights = slice(mover * n_own, mover * n_own + n_weights)
         self.shape_values = slice(self.weights.stop, (mover + 1) * n_own)
 

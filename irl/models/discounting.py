@@ -35,6 +35,11 @@ class Shape(NamedTuple):
     is_steady: bool = True
     needs_durations: bool = False
 
+    @property
+    def n_parameters(self) -> int:
+        """The number of its parameters, the discount included."""
+        return 1 + len(self.further_parameters)
+
 
 def _exponential(parameters: Array, k: int, durations: Array | None) -> Factor:
     """Weigh rewards by 1, γ, γ², …."""

@@ -1,8 +1,7 @@
 """Two animals that reason about each other (Zheng 2023, chapter 5)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Self
 
@@ -49,11 +48,16 @@ class LevelK(Model):
     levels: Levels | None = None
     depth: int = 2
     discounting: str = "exponential"
+    _settings: Settings = field(init=False, repr=False)
 
-    @cached_property
+    def __post_init__(self) -> None:
+        require_count("depth", self.depth)
+        object.__setattr__(self, "_settings", Settings().updated(discounting=self.discounting, levels=self.levels))
+
+    @property
     @override
     def settings(self) -> Settings:
-        return Settings().updated(discounting=self.discounting, levels=self.levels)
+        return self._settings
 
     @override
     def with_settings(self, settings: Settings) -> Self:
@@ -76,7 +80,6 @@ class LevelK(Model):
 
     @override
     def variants(self) -> Sequence[Self]:
-        require_count("depth", self.depth)
         if self.settings.levels is not None:
             for level in self.settings.levels:
                 require_count("A level", level)  # at level 0 an animal has no parameters to fit

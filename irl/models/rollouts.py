@@ -1,7 +1,4 @@
-"""Simulating trials from tables of action probabilities.
-
-Several animals are simulated as one agent whose action is all of their moves.
-"""
+"""Simulating trials from tables of action probabilities."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -11,14 +8,13 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from forage_envs.errors import InputError, as_numbers, require_count
-from forage_envs.game import TabularGame
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel, require_model
 from forage_envs.sampling import Sampler
 from forage_envs.task import Task
-from irl.data.play import Play, require_game
 from irl.data.trajectories import Trajectories
 from irl.data.trials import UNKNOWN, Trials
+from irl.models.joint import from_joint, joint_model, joint_policy
 from irl.models.tables import action_tables
 from irl.planning import evaluation
 
@@ -102,36 +98,6 @@ def play_out(
     """Simulate trials in which each animal of a task follows its own policy."""
     trials = rollout(joint_model(task), joint_policy(policies), n, seed=seed, max_steps=max_steps, starts=starts)
     return from_joint(task, trials)
-
-
-def joint_model(task: Task) -> TabularModel:
-    """Give the task as that of one agent, who makes every animal's move."""
-    if isinstance(task, TabularGame):
-        return task.joint
-    if isinstance(task, TabularModel):
-        return task
-    raise InputError(f"Give a TabularModel, such as env.unwrapped.model, or a TabularGame; got {task!r}.")
-
-
-def joint_policy(policies: Sequence[Array]) -> Array:
-    """Give that agent's policy, when the animals choose independently."""
-    joint = policies[0]
-    for policy in policies[1:]:
-        joint = (joint[..., :, None] * policy[..., None, :]).reshape(*policy.shape[:-1], -1)
-    return joint
-
-
-def to_joint(task: Task, trials: Trials) -> Trajectories:
-    """Turn trials of the task into that agent's trials."""
-    if isinstance(trials, Play):
-        return trials.as_joint(require_game(task))
-    assert isinstance(trials, Trajectories)
-    return trials
-
-
-def from_joint(task: Task, trials: Trajectories) -> Trials:
-    """Turn that agent's trials into trials of the task."""
-    return Play.from_joint(task, trials) if isinstance(task, TabularGame) else trials
 
 
 def checked_policy(model: TabularModel, policy: ArrayLike) -> Array:

@@ -82,7 +82,7 @@ class Settings:
             levels=self.levels if levels is None else as_levels(levels),
         )
 
-    def spanning(self, longest_trial: int) -> Self:
+    def with_default_horizon(self, longest_trial: int) -> Self:
         """Give the trajectory likelihood its default horizon, which is the longest trial."""
         if self.scores_outcomes and self.horizon is None:
             return replace(self, horizon=max(longest_trial, 1))

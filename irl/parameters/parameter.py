@@ -24,7 +24,7 @@ class Parameter:
         name: What it is called, such as "food".
         lower: Its least value.
         upper: Its greatest value.
-        owner: The animal that it belongs to, where a model has several.
+        owner: The animal that it belongs to, where a model has several; in a comparison, its group too.
         searched_globally: Whether to scan its whole range, because the likelihood may have several peaks along it.
             It must then be a share: from 0 to at most 1. Other parameters are climbed from their `start`.
 
@@ -56,7 +56,10 @@ class Parameter:
 
     @property
     def link(self) -> Link:
-        """The scale on which it has no bounds: "identity" if it has none, "log" if one and "logit" if two."""
+        """The scale on which it has no bounds: "identity" if it has none, "log" if one and "logit" if two.
+
+        It sets the `start`. The search itself works on the parameter's own scale, within its bounds.
+        """
         if math.isfinite(self.lower) and math.isfinite(self.upper):
             return "logit"
         if math.isfinite(self.lower) or math.isfinite(self.upper):
@@ -105,9 +108,9 @@ class Discount(Parameter):
     """How far ahead an animal looks. A verdict tests it against 0, and a study is planned round it."""
 
     name: str = "discount"
-    lower: float = 0.0
-    upper: float = 1.0
-    searched_globally: bool = True
+    lower: float = field(default=0.0, init=False)
+    upper: float = field(default=1.0, init=False)
+    searched_globally: bool = field(default=True, init=False)
     may_be_one: bool = field(default=False, compare=False)  # true where only finitely many rewards are summed
 
     @property

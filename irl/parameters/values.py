@@ -4,8 +4,7 @@ A parameter takes the value under its key, such as `dominant.food`. Failing that
 name, so `food` serves every animal that has no value of its own.
 """
 
-from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -17,22 +16,8 @@ from irl.parameters.parameter import PRESENT_BIAS, Parameter
 Params = Mapping[str, float]
 
 
-class Estimates(Shown, Mapping[str, float]):
+class FittedValues(Shown, Mapping[str, float]):
     """A result that stands wherever `params` or `weights` do. It may hold more values than one task needs."""
-
-    @property
-    @abstractmethod
-    def estimates(self) -> dict[str, float]:
-        """Each parameter's value, by key."""
-
-    def __getitem__(self, key: str) -> float:
-        return self.estimates[key]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.estimates)
-
-    def __len__(self) -> int:
-        return len(self.estimates)
 
 
 def as_vector(parameters: Sequence[Parameter], params: Params) -> Array:
@@ -43,7 +28,7 @@ def as_vector(parameters: Sequence[Parameter], params: Params) -> Array:
     if None in values:
         missing = [parameter for parameter, value in zip(parameters, values, strict=True) if value is None]
         raise InputError(f"No value was given for {list_keys(missing)}. The parameters are {list_keys(parameters)}.")
-    if not isinstance(params, Estimates):
+    if not isinstance(params, FittedValues):
         require_known(parameters, params)
     return np.array(values)
 

@@ -106,7 +106,10 @@ class Solver:
         return _soft_stationary(equation, warm_start, with_slopes)
 
     def backup(self, equation: Equation, k: int, later: Array, *, time: int | None = None) -> soft.Backup:
-        """Back up the values `later` through the decision k moves from now, with the reward of `time` if given."""
+        """Back up the values `later` through the decision k moves from now.
+
+        An equation whose rewards change over a trial counts k from its start. `time` then picks the reward.
+        """
         backup = optimal.backup if self.noise_free else soft.backup
         reward = equation.reward(k if time is None else time)
         return backup(equation.dynamics, reward, equation.discount(k), later)

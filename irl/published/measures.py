@@ -13,7 +13,7 @@ from irl.planning.workspace import Workspace
 from irl.published.fits import as_causal, exponential_planner, planner_of, require_papers_planner
 from irl.published.gradients import Objective
 from irl.published.search import HIGHEST_DISCOUNT, LOWEST_DISCOUNT
-from irl.results.fit import model_for
+from irl.results.model_choice import model_for
 from irl.simulation.behaviour import policy
 from irl.simulation.exact import evaluate
 

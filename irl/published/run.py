@@ -1,22 +1,22 @@
 """The result of one of the papers' searches."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from typing_extensions import override
 
 from forage_envs.layout import Array
 from irl.display import Display, number
-from irl.parameters.values import Estimates
+from irl.parameters.values import FittedValues
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Run(Estimates):
+class Run(FittedValues):
     """What a published search returned. It maps each parameter to its value, so it stands wherever `params` does.
 
     Attributes:
         method: The name of the search.
-        result: Each parameter's value at the iterate that the search returns.
+        estimates: Each parameter's value at the iterate that the search returns.
         log_likelihood: The trajectory log-likelihood there, as a mean over trials.
         converged: Whether the gradient that the search follows is negligible there, or only presses the discount
             against a bound. Otherwise the values are where it stopped, and not estimates.
@@ -25,16 +25,20 @@ class Run(Estimates):
     """
 
     method: str
-    result: dict[str, float]
+    estimates: dict[str, float]
     log_likelihood: float
     converged: bool
     trace: dict[str, Array]
     notes: Sequence[str] = ()
 
-    @property
-    @override
-    def estimates(self) -> dict[str, float]:
-        return self.result
+    def __getitem__(self, key: str) -> float:
+        return self.estimates[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.estimates)
+
+    def __len__(self) -> int:
+        return len(self.estimates)
 
     @override
     def display(self) -> Display:

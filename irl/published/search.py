@@ -67,7 +67,7 @@ class Search:
         trace = dict(zip(names, np.transpose(self._path), strict=True))
         return Run(
             method=method,
-            result=dict(zip(names, theta.tolist(), strict=True)),
+            estimates=dict(zip(names, theta.tolist(), strict=True)),
             log_likelihood=float(log_likelihoods[iteration]),
             converged=self._is_stationary(theta),
             trace=trace | {"log_likelihood": log_likelihoods},

@@ -1,26 +1,23 @@
 """The result of a fit."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Self
 
 from typing_extensions import override
 
 from forage_envs.errors import InputError
 from forage_envs.files import PathLike
-from forage_envs.task import Task
 from irl.data.dataset import Dataset
 from irl.display import Display
-from irl.models.level_k import LevelK
 from irl.models.model import Model
-from irl.models.planner.planner import Planner
-from irl.models.settings import Levels
-from irl.parameters.values import Estimates, Params
+from irl.parameters.values import FittedValues
 from irl.results import saving, verdict
 from irl.results.summary import Summary
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Fit(Summary, Estimates):
+class Fit(Summary, FittedValues):
     """A model with its fitted values, their statuses and their 95% intervals. Print it for the verdict.
 
     It maps each parameter's key to its working value, so it stands wherever `params` or `weights` do, and brings its
@@ -89,39 +86,14 @@ class Fit(Summary, Estimates):
         summary = load(path, group, model)
         return cls(**vars(summary))
 
+    def __getitem__(self, key: str) -> float:
+        return self.parameters[key].value
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.parameters)
+
+    def __len__(self) -> int:
+        return len(self.parameters)
+
     def __deepcopy__(self, memo: object) -> Self:
         return self  # Gymnasium copies its keyword arguments, and the data can be large
-
-
-def model_for(
-    task: Task | None,
-    params: Params | None = None,
-    model: Model | None = None,
-    *,
-    likelihood: str | None = None,
-    horizon: int | None = None,
-    discounting: str | None = None,
-    levels: Levels | None = None,
-) -> Model:
-    """Choose the model of a call: the one given, the one that a fit brings, or the usual one for the task.
-
-    Any settings that are given override its own.
-    """
-    is_game = task is not None and bool(task.roles)
-    if model is None and isinstance(params, Fit):
-        model = params.model
-        if is_game and isinstance(model, Planner):  # one animal's values may serve for both
-            model = LevelK(discounting=model.discounting)
-    if model is None:
-        model = LevelK() if is_game else Planner()
-    if not isinstance(model, Model):
-        raise InputError(f"model must be an irl.Model, such as irl.Planner(); got {model!r}.")
-    settings = model.settings.updated(likelihood=likelihood, horizon=horizon, discounting=discounting, levels=levels)
-    return model if settings == model.settings else model.with_settings(settings)
-
-
-def of_role(fit: Fit, role: str) -> Fit:
-    """Give one animal's share of a joint fit, as the fit of a lone planner, for that role's view of the game."""
-    own = [row for row in fit.parameters.values() if row.parameter.owner in (role, None)]
-    parameters = {row.parameter.name: replace(row, parameter=replace(row.parameter, owner=None)) for row in own}
-    return replace(fit, model=Planner(discounting=fit.settings.discounting), parameters=parameters, data=None)

@@ -11,6 +11,7 @@ from irl.inference.curve import ProfileCurve
 from irl.models.level_k import LevelK
 from irl.models.model import Model
 from irl.models.planner.planner import Planner
+from irl.models.wrapper import Wrapper
 from irl.parameters.parameter import Discount
 from irl.results import verdict
 from irl.results.missing_model import MissingModel
@@ -60,6 +61,8 @@ def name_of(model: Model) -> str:
     """Give the name under which a model is saved. No class can have the name of a built-in one by chance."""
     if isinstance(model, MissingModel):
         return model.name
+    if isinstance(model, Wrapper):
+        return f"class {type(model).__name__} round the {name_of(model.base)}"
     return BUILT_IN_MODELS.get(type(model), f"class {type(model).__name__}")
 
 

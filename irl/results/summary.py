@@ -1,11 +1,11 @@
 """What a fit found, as plain data: the part of it that is put into words, and saved."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from irl.display import number
 from irl.inference.curve import ProfileCurve
-from irl.inference.estimation import Status
+from irl.inference.status import UNDETERMINED, Status
 from irl.models.model import Model
 from irl.models.settings import Settings
 from irl.parameters.parameter import Discount, Parameter
@@ -36,7 +36,7 @@ class Estimate:
     @property
     def is_determined(self) -> bool:
         """Whether the value may be shown as an estimate."""
-        return self.status not in ("unbounded", "not_identified")
+        return self.status not in UNDETERMINED
 
     @property
     def is_free(self) -> bool:
@@ -61,7 +61,7 @@ class Summary:
     """A fit without its data. `Fit` explains the attributes."""
 
     model: Model
-    parameters: dict[str, Estimate]
+    parameters: Mapping[str, Estimate]
     log_likelihood: float
     converged: bool
     n_trials: int
@@ -72,7 +72,7 @@ class Summary:
     group: str | None = None
     source: dict[str, object] = field(default_factory=dict)
 
-    @cached_property
+    @property
     def estimates(self) -> dict[str, float]:
         """Each parameter's working value."""
         return {key: row.value for key, row in self.parameters.items()}

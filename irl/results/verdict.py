@@ -28,7 +28,7 @@ def sentences(fit: Summary) -> Iterator[str]:
         yield "The search did not converge, so none of these numbers can be trusted."
     for row in fit.parameters.values():
         if row.parameter.searched_globally:
-            yield " ".join(_about_share(row))
+            yield " ".join(_about_scanned(row))
     yield from _about_weights(list(fit.parameters.values()))
     if fit.ridge:
         yield f"A ridge penalty of {fit.ridge:g} shrinks the weights; statuses and intervals are computed without it."
@@ -73,7 +73,7 @@ def _about_independence(n_individuals: int | None) -> str:
     return f"The intervals allow for differences between the {n_individuals:,} individuals. {pooled}"
 
 
-def _about_share(row: Estimate) -> Iterator[str]:
+def _about_scanned(row: Estimate) -> Iterator[str]:
     """Describe a parameter that is searched globally, such as the discount."""
     yield _headline(row)
     for low, high in row.gaps:
@@ -142,7 +142,7 @@ def _about_weights(rows: list[Estimate]) -> Iterator[str]:
 
 
 def _is_vanishing(row: Estimate) -> bool:
-    """Say whether a share tends to 0 without reaching it, as when a weight acts only through their product."""
+    """Say whether a discount tends to 0 without reaching it, as when a weight acts only through their product."""
     ended_at_lower_bound = row.status == "at_bound" and _is_near_lower_bound(row)
     return row.parameter.searched_globally and ended_at_lower_bound and row.value > 0
 

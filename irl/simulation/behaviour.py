@@ -8,11 +8,12 @@ from forage_envs.layout import Array
 from forage_envs.model import TabularModel, require_model
 from irl.data.play import Play, require_game
 from irl.data.trajectories import Trajectories
+from irl.models.joint import joint_policy
 from irl.models.planner.planner import Planner
-from irl.models.rollouts import Seed, joint_policy, rollout
+from irl.models.rollouts import Seed, rollout
 from irl.models.settings import Levels
 from irl.parameters.values import Params
-from irl.results.fit import model_for
+from irl.results.model_choice import model_for
 
 LONGEST_GAME = 100  # steps; staying is free in competition, so two animals may never finish
 

@@ -70,6 +70,8 @@ def collect(
         Trajectories(2 trials, 6 decisions)
     """
     require_count("n", n)
+    if max_steps is not None:
+        require_count("max_steps", max_steps)
     state_of = state_of or _state_reader(env)
     actor = _actor(env, policy, seed)
     limit = min(max_steps or _LONGEST_EPISODE, actor.most_steps)

@@ -6,12 +6,12 @@ from numpy.typing import ArrayLike
 from forage_envs.errors import InputError, require_count
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel, require_model
-from irl.models.planner.agent import Agent
+from irl.models.planner.task_planner import TaskPlanner
 from irl.models.rollouts import checked_policy
 from irl.models.tables import action_tables
 from irl.parameters.values import Params
 from irl.planning import evaluation
-from irl.results.fit import model_for
+from irl.results.model_choice import model_for
 
 _CONSISTENT_SHAPES = ("exponential", "elapsed")  # whose agents weigh a reward alike from every step before it
 
@@ -33,10 +33,10 @@ def evaluate(model: TabularModel, params: Params, policy: ArrayLike, *, horizon:
     settings = model_for(require_model(model), params).settings.updated(likelihood="causal", horizon=horizon)
     if settings.discounting not in _CONSISTENT_SHAPES:
         raise InputError(
-            f"A {settings.discounting} agent has no one value for a policy. Pass dict(fit) for γᵗ weights."
+            f"A {settings.discounting} planner has no one value for a policy. Pass dict(fit) for γᵗ weights."
         )
     probabilities = _action_major(model, policy, settings.horizon)
-    equation = Agent(model, settings).equation(np.append(model.weight_vector(params), params["discount"]))
+    equation = TaskPlanner(model, settings).equation(np.append(model.weight_vector(params), params["discount"]))
     solver = evaluation.stationary_value if probabilities.ndim == 2 else evaluation.finite_value
     return solver(equation.dynamics, probabilities, equation.plain_reward, equation.discount(0))
 

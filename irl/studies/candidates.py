@@ -12,7 +12,8 @@ from irl.fitting.arguments import as_dataset
 from irl.fitting.fit import fit
 from irl.models.discounting import SHAPES
 from irl.models.model import Model
-from irl.results.fit import Fit, model_for
+from irl.results.fit import Fit
+from irl.results.model_choice import model_for
 
 # Keyword arguments for `irl.fit` and for the world, which check their own.
 Options = Mapping[str, Any]
@@ -50,8 +51,8 @@ def named_options(candidates: Sequence[str] | Mapping[str, Options | Model]) -> 
 
 def fit_candidate(name: str, data: Dataset, common: Options, own: Options) -> Fit:
     """Fit one candidate to all the trials. Its own options override the common ones, and add to their fixed values."""
-    options = {**common, **own}
-    options["fixed"] = {**(common.get("fixed") or {}), **own.get("fixed", {})}
+    options = {**common, **_settings_of(own.get("model")), **own}
+    options["fixed"] = {**(common.get("fixed") or {}), **(own.get("fixed") or {})}
     fit_options = {key: options.pop(key) for key in _OPTIONS_OF_THE_FIT if key in options}
     model = options.pop("model", None)
     try:
@@ -61,6 +62,16 @@ def fit_candidate(name: str, data: Dataset, common: Options, own: Options) -> Fi
     except InputError as error:
         raise InputError(f"Model {name!r}: {error}") from None
     return replace(result, group=titled(result.group, name))
+
+
+def _settings_of(model: object) -> Options:
+    """Give the settings that a candidate's own model was made with, which the common ones must not override."""
+    if not isinstance(model, Model):
+        return {}
+    settings = model.settings.unusual()
+    if model.settings.levels is not None:
+        settings["levels"] = model.settings.levels
+    return settings
 
 
 def _in_world(data: Dataset, options: Options) -> Dataset:

@@ -13,7 +13,7 @@ from forage_envs.errors import InputError, listed
 from forage_envs.game import qualified
 from irl.data.dataset import Dataset
 from irl.fitting.arguments import Data, as_dataset
-from irl.fitting.estimation import FitOptions, fit_model, spanning
+from irl.fitting.estimation import FitOptions, fit_model, with_default_horizon
 from irl.inference.dependence import FEWEST_CLUSTERS
 from irl.inference.difference import Contrast, contrast
 from irl.models.likelihood import Likelihood
@@ -21,7 +21,8 @@ from irl.models.model import Model, parameters_on
 from irl.models.settings import Levels
 from irl.parameters.parameter import Parameter
 from irl.parameters.values import Params, fixed_values, named
-from irl.results.fit import Fit, model_for
+from irl.results.fit import Fit
+from irl.results.model_choice import model_for
 from irl.results.verdict import INDEPENDENT_TRIALS
 from irl.studies.differences import Comparison, Difference, holm
 from irl.studies.parallel import run_all
@@ -79,7 +80,7 @@ def compare(
     model = model_for(
         first_task, model=model, likelihood=likelihood, horizon=horizon, discounting=discounting, levels=levels
     )
-    model = spanning(model, max(data.longest for data in datasets.values()))
+    model = with_default_horizon(model, max(data.longest for data in datasets.values()))
     prepared = [_prepare(name, model, data, fixed) for name, data in datasets.items()]
     tasks = [task for data in datasets.values() for task in data.tasks]
     compared = named(parameters_on(model, tasks), [parameter])
@@ -92,7 +93,7 @@ def compare(
         owner = question.parameter.owner if len(compared) > 1 else None
         differences.append(Difference(question.first.name, question.second.name, *result, p_adjusted, owner))
     notes = [_about_sharing(shared), _about_individuals(datasets), *_about_groups(prepared, datasets, model)]
-    return Comparison(parameter, differences, notes, is_share=compared[0].searched_globally)
+    return Comparison(parameter, differences, notes, is_proportion=compared[0].searched_globally)
 
 
 def compare_roles(fit: Fit, parameter: str = "discount") -> Comparison:
@@ -114,7 +115,7 @@ def compare_roles(fit: Fit, parameter: str = "discount") -> Comparison:
     result = _contrast(likelihood, first, second, fixed_values(likelihood.parameters, fit.fixed))
     notes = ["This assumes the likeliest pair of levels.", _about_individuals({"the sample": data})]
     difference = Difference(roles[0], roles[1], *result, p_adjusted=result.p_value)
-    return Comparison(parameter, [difference], notes, is_share=first.searched_globally)
+    return Comparison(parameter, [difference], notes, is_proportion=first.searched_globally)
 
 
 def _datasets(groups: Dataset | Mapping[str, Data]) -> dict[str, Dataset]:

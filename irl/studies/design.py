@@ -25,16 +25,16 @@ from irl.display import Display, Result, counted
 from irl.fitting.estimation import FitOptions, fit_model
 from irl.inference.dependence import INDEPENDENT_CUTOFF
 from irl.inference.precision import expected_precision
+from irl.models.joint import from_joint, joint_model, joint_policy
 from irl.models.likelihood import Likelihood
 from irl.models.model import Model
-from irl.models.rollouts import from_joint, joint_model, joint_policy
 from irl.models.settings import Levels
 from irl.models.tables import action_tables
 from irl.parameters.parameter import HIGHEST_DISCOUNT, Discount, Parameter
 from irl.parameters.values import Params, as_vector
 from irl.planning.evaluation import visits_by_step
 from irl.planning.workspace import Workspace
-from irl.results.fit import model_for
+from irl.results.model_choice import model_for
 from irl.studies.parallel import run_all
 
 _Z = math.sqrt(2 * INDEPENDENT_CUTOFF)  # standard errors in half of a 95% interval

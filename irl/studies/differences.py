@@ -47,13 +47,13 @@ class Comparison(Result):
         parameter: What was compared.
         differences: One for each pair of groups; with two animals, one for each animal too.
         notes: What the comparison assumed.
-        is_share: Whether the parameter lies between 0 and 1, as the discount does.
+        is_proportion: Whether the parameter lies between 0 and 1, as the discount does.
     """
 
     parameter: str
     differences: list[Difference]
     notes: list[str]
-    is_share: bool
+    is_proportion: bool
     json_key: ClassVar[str] = "comparisons"
 
     @override
@@ -96,8 +96,8 @@ class Comparison(Result):
         groups = f"{difference.first} − {difference.second}"
         return [
             f"{groups} ({difference.owner})" if difference.owner else groups,
-            "—" if difference.estimate is None else number(difference.estimate, self.is_share),
-            f"{number(difference.low, self.is_share)} to {number(difference.high, self.is_share)}",
+            "—" if difference.estimate is None else number(difference.estimate, self.is_proportion),
+            f"{number(difference.low, self.is_proportion)} to {number(difference.high, self.is_proportion)}",
             chance(difference.p_value),
             chance(difference.p_adjusted),
         ]

@@ -10,12 +10,13 @@ from typing_extensions import override
 from forage_envs.errors import require_count
 from forage_envs.game import ROLES, other_role
 from forage_envs.layout import Array
+from forage_envs.task import Task
 from forage_envs.worlds.competitors import level0
 from irl.data.dataset import Dataset
 from irl.data.play import Play, require_game
 from irl.display import Display, Result, counted, titled
-from irl.fitting.arguments import Subject, model_and_data
-from irl.fitting.estimation import FitOptions, fit_model, spanning
+from irl.fitting.arguments import Data, games_and_play
+from irl.fitting.estimation import FitOptions, fit_model, with_default_horizon
 from irl.fitting.scoring import trial_scores
 from irl.models.model import Model
 from irl.models.planner.planner import Planner
@@ -136,7 +137,7 @@ class Ladder(Result):
 
 
 def fit_ladder(
-    game: Subject,
+    game: Task | Data,
     play: Play | None = None,
     *,
     depth: int = 2,
@@ -168,9 +169,11 @@ def fit_ladder(
         The rungs, with their held-out scores. Print it for the verdict.
     """
     require_count("depth", depth)
-    _, data = model_and_data(game, play)
+    data = games_and_play(game, play)
     data.require_decisions()
-    planner = spanning(Planner(likelihood=likelihood, horizon=horizon, discounting=discounting), data.longest)
+    planner = with_default_horizon(
+        Planner(likelihood=likelihood, horizon=horizon, discounting=discounting), data.longest
+    )
     climber = _Climber(data, planner, seed, fixed, intervals)
     report = progress or no_progress
     n_rungs = len(ROLES) * (depth + 1)

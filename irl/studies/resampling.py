@@ -104,7 +104,7 @@ def _units(data: Dataset, over: str | None) -> Units:
     if over == "trials":
         return Units.trials(data)
     units = Units.of(data, fewest_individuals=2)
-    if units.noun != "individual":
+    if not units.are_individuals:
         raise InputError("Resampling individuals needs trials that name two or more of them.")
     return units
 
@@ -119,5 +119,5 @@ def _sampled_value(fit: Fit, key: str) -> float:
     if row is None or not fit.converged or row.status == "not_identified":
         return math.nan
     if row.status == "unbounded":
-        return row.value * math.inf
+        return math.copysign(math.inf, row.value)
     return row.value

@@ -11,7 +11,8 @@ from forage_envs.task import Task
 from forage_envs.worlds.foraging_states import ForagingLayout
 from irl.data.trajectories import Trajectories
 from irl.inference.dependence import LEVEL
-from irl.models.rollouts import joint_model, joint_policy, rollouts_like, to_joint
+from irl.models.joint import joint_model, joint_policy, to_joint
+from irl.models.rollouts import rollouts_like
 from irl.results.fit import Fit
 
 _MOST_TRIALS = 3000  # each is simulated again in every replicate, so a larger study is sampled down to about this

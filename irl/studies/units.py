@@ -18,12 +18,12 @@ class Units:
     """Individuals or trials.
 
     Attributes:
-        noun: "individual" or "trial".
+        are_individuals: Whether they are individuals, and not trials.
         of_trial: The unit of each trial.
         count: The number of units.
     """
 
-    noun: str
+    are_individuals: bool
     of_trial: Array
     count: int
 
@@ -32,12 +32,17 @@ class Units:
         """Take the individuals where enough are named, and otherwise the trials."""
         if data.individuals is None or len(data.individuals.names) < fewest_individuals:
             return cls.trials(data)
-        return cls("individual", data.individuals.of_trial, len(data.individuals.names))
+        return cls(are_individuals=True, of_trial=data.individuals.of_trial, count=len(data.individuals.names))
 
     @classmethod
     def trials(cls, data: Dataset) -> Self:
         """Take the trials, whoever ran them."""
-        return cls("trial", np.arange(len(data)), len(data))
+        return cls(are_individuals=False, of_trial=np.arange(len(data)), count=len(data))
+
+    @property
+    def noun(self) -> str:
+        """What one unit is called."""
+        return "individual" if self.are_individuals else "trial"
 
     @property
     def sizes(self) -> Array:

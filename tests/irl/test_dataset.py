@@ -36,6 +36,9 @@ def test_groups_come_from_any_column_or_from_the_individuals():
     assert {part.group: len(part) for part in DATA.by_individual().values()} == {"a": 2, "b": 3, "c": 2}
     with pytest.raises(irl.InputError, match="no column 'age'"):
         DATA.groups("age")
+    with pytest.raises(irl.InputError, match="Trial 6 has no label"):
+        irl.Dataset(PAIRS, labels=[*"aaabbb", None]).groups()
+    assert DATA.subset([0, 0, 1, 0, 0, 1, 0], "not wanted").table["number"].tolist() == [2, 5]
 
 
 def test_the_log_likelihood_of_a_dataset_is_the_sum_over_its_tasks():

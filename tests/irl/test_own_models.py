@@ -143,10 +143,31 @@ def test_a_saved_fit_needs_its_own_model_to_predict(biased_fit, tmp_path):
     assert str(without_model) == str(biased_fit)
     with pytest.raises(irl.InputError, match=r"your own class FirstAction.*model="):
         irl.policy(PENTAGON, without_model)
-    with pytest.raises(irl.InputError, match="not the class Lapse"):
-        irl.Fit.load(path, model=Lapse())
+    for other in (Lapse(), FirstAction(Lapse()), irl.Planner()):
+        with pytest.raises(irl.InputError, match="is the class FirstAction round the planner, and not the"):
+            irl.Fit.load(path, model=other)
     restored = irl.Fit.load(path, model=FirstAction())
     assert np.array_equal(irl.policy(PENTAGON, restored), irl.policy(PENTAGON, biased_fit))
+
+
+def test_a_model_is_never_set_aside_in_silence(biased_fit):
+    with pytest.raises(irl.InputError, match="model is the class FirstAction"):
+        irl.differentiate(biased_fit.data)(biased_fit)
+    for fit_two_animals in (irl.fit_joint, irl.fit_ladder):
+        with pytest.raises(irl.InputError, match=r"use irl\.fit\(model, data\)"):
+            fit_two_animals(FirstAction(irl.LevelK()), biased_fit.data)
+
+
+def test_a_models_own_settings_come_before_a_fits_and_before_common_ones(biased_fit):
+    data, shaped = biased_fit.data[:30], irl.Planner(discounting="hyperbolic")
+    fit = irl.fit(shaped, data, fixed=TRUTH)
+    assert irl.log_likelihood(irl.Planner(), data, fit) == pytest.approx(fit.log_likelihood)
+    assert irl.fit(FirstAction(), data, fixed=fit).model == FirstAction(shaped)
+    assert irl.fit(irl.Planner(horizon=50), data, fixed=fit).model == irl.Planner(horizon=50)
+    candidates = {"own": shaped, "common": {"fixed": None}}
+    ranking = irl.compare_models(data, candidates, fixed=TRUTH, discounting="present_biased", folds=2)
+    shapes = {candidate.name: candidate.fit.settings.discounting for candidate in ranking.candidates}
+    assert shapes == {"own": "hyperbolic", "common": "present_biased"}
 
 
 def test_a_share_is_searched_globally_and_is_no_discount():
@@ -196,5 +217,7 @@ def test_mistakes_in_a_model_are_named():
         irl.fit(Odds(), TOSSES, horizon=3)
     with pytest.raises(irl.InputError, match=r"Odds\(\), and not the class"):
         irl.fit(Odds, TOSSES)
+    with pytest.raises(irl.InputError, match="discounting must be one of"):
+        irl.Planner(discounting="typo")
     with pytest.raises(TypeError, match="Wrapper"):
         type("Mine", (irl.Planner,), {})

@@ -58,7 +58,7 @@ def test_five_individuals_are_enough_to_be_the_units(names, noun, count):
 
 @given(st.integers(2, 9), st.integers(0, 99))
 def test_folds_hold_each_unit_out_whole_and_once(n_folds, seed):
-    units = Units("individual", np.arange(20) % 6, 6)
+    units = Units(True, np.arange(20) % 6, 6)
     folds = units.folds(n_folds, seed)
     held = [set(units.of_trial[fold]) for fold in folds]
     assert len(folds) == min(n_folds, 6) and np.sum(folds, axis=0).tolist() == [1] * 20
@@ -67,7 +67,7 @@ def test_folds_hold_each_unit_out_whole_and_once(n_folds, seed):
 
 @given(st.integers(0, 99))
 def test_a_resample_draws_whole_units(seed):
-    units = Units("individual", np.array([0, 1, 1, 2, 2, 2]), 3)
+    units = Units(True, np.array([0, 1, 1, 2, 2, 2]), 3)
     copies = np.bincount(units.resample(seed), minlength=6)
     assert copies[1] == copies[2] and copies[3] == copies[4] == copies[5] and copies[[0, 1, 3]].sum() == 3
 
@@ -126,7 +126,7 @@ def test_a_contender_trails_by_no_more_than_its_margin_or_by_two():
 def test_only_a_converged_and_adjusted_difference_is_called_clear():
     def verdict(**changes):
         difference = Difference("a", "b", -0.2, -0.3, -0.1, p_value=0.01, converged=True, p_adjusted=0.04)
-        return str(Comparison("discount", [difference._replace(**changes)], [], is_share=True))
+        return str(Comparison("discount", [difference._replace(**changes)], [], is_proportion=True))
 
     assert "is lower for a than for b (p = 0.040)" in verdict() and "clear" not in verdict()
     assert "is higher" in verdict(low=0.1, high=0.3) and "is different" in verdict(high=0.1)

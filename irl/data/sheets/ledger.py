@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from forage_envs.errors import InputError
 from forage_envs.layout import Array
+from irl.data.origin import OTHER_GROUP
 from irl.display import counted
 
 USED = "used"
@@ -17,7 +18,7 @@ NO_CHOICE = "incomplete, with no choice to use"
 HEADER = "title or header"
 BLANK = "blank"
 FILTERED = "filtered out"
-_ROUTINE = (USED, FILTERED, BLANK, "in another group")  # a verdict counts these rows, and does not list them
+_ROUTINE = (USED, FILTERED, BLANK, OTHER_GROUP)  # a verdict counts these rows, and does not list them
 
 # These keep a message short enough to read.
 _MOST_PROBLEMS = 25  # spelt out; the rows of the rest are only listed

@@ -14,8 +14,8 @@ import numpy as np
 from scipy import sparse
 
 from forage_envs.layout import Array
-from irl.models.planner.agent import Agent
 from irl.models.planner.equations import PlannerEquation
+from irl.models.planner.task_planner import TaskPlanner
 from irl.models.term import Term
 from irl.planning import soft
 from irl.planning.workspace import Workspace
@@ -31,30 +31,30 @@ class _Scratch(NamedTuple):
 class Adjoint:
     """The gradient of a term with exponential discounting and a horizon, where every scored outcome was recorded."""
 
-    def __init__(self, agent: Agent, term: Term) -> None:
-        self._agent = agent
-        tables = agent.tables
+    def __init__(self, planner: TaskPlanner, term: Term) -> None:
+        self._planner = planner
+        tables = planner.tables
         n_options, n_states = tables.prior.shape
         option, situation = np.indices(term.allowed.shape).reshape(2, -1)
         places = term.situations.step[situation], option * n_states + term.situations.state[situation]
-        self._counts = sparse.csr_array((term.tally.counts, places), (agent.n_steps, n_options * n_states))
+        self._counts = sparse.csr_array((term.tally.counts, places), (planner.n_steps, n_options * n_states))
         self._counts.eliminate_zeros()
 
-        self._arrivals = np.zeros((agent.n_steps, n_states))
+        self._arrivals = np.zeros((planner.n_steps, n_states))
         self._arrivals[1:] = (self._counts @ tables.dynamics.by_action).toarray()[:-1]
         self._departures = (self._counts @ tables.sum_over_actions).toarray()
         self._prior_total = float(self._counts.data @ tables.prior.take(self._counts.indices))
 
     def __call__(self, theta: Array, workspace: Workspace) -> tuple[float, Array]:
         """Give the log-likelihood and its gradient."""
-        equation = self._agent.equation(theta)
+        equation = self._planner.equation(theta)
         scratch = workspace.slot(self, self._new_scratch)
         discount = equation.discount(1)
-        for step in reversed(range(self._agent.n_steps)):
+        for step in reversed(range(self._planner.n_steps)):
             later, policy = scratch.values[step + 1], scratch.policies[step]
             scratch.values[step] = soft.backup(equation.dynamics, equation.reward(step), discount, later, policy).value
 
-        scales = np.ones(self._agent.n_steps) if equation.scales is None else equation.scales[0]
+        scales = np.ones(self._planner.n_steps) if equation.scales is None else equation.scales[0]
         reward_by_step = self._counts @ equation.plain_reward.ravel()
         values = scratch.values[:-1]
         through_values = discount * np.vdot(self._arrivals, values) - np.vdot(self._departures, values)
@@ -83,6 +83,6 @@ class Adjoint:
         return np.append(equation.tables.features @ reward_slopes.ravel(), discount_slope)
 
     def _new_scratch(self) -> _Scratch:
-        n_steps = self._agent.n_steps
-        n_options, n_states = self._agent.tables.prior.shape
+        n_steps = self._planner.n_steps
+        n_options, n_states = self._planner.tables.prior.shape
         return _Scratch(np.empty((n_steps, n_options, n_states)), np.zeros((n_steps + 1, n_states)))

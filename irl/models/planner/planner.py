@@ -1,8 +1,7 @@
 """The base model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import final
 
 from typing_extensions import override
@@ -17,8 +16,8 @@ from irl.data.trials import UNKNOWN
 from irl.models.logits import LogitFunction, Logits, Situations
 from irl.models.model import Model
 from irl.models.planner.adjoint import Adjoint
-from irl.models.planner.agent import Agent, OptionLogits
 from irl.models.planner.outcomes import merge_outcomes
+from irl.models.planner.task_planner import OptionLogits, TaskPlanner
 from irl.models.planner.trajectory import outcome_term, without_unexpected_outcomes
 from irl.models.settings import Settings
 from irl.models.term import Gradient, Term
@@ -52,15 +51,19 @@ class Planner(Model):
     likelihood: str = "causal"
     horizon: int | None = None
     discounting: str = "exponential"
+    _settings: Settings = field(init=False, repr=False)
 
     def __init_subclass__(cls) -> None:
         # Its policy and gradient take short cuts past `logits`, so they would ignore what a subclass changed.
         raise TypeError("To build on Planner, subclass irl.Wrapper, which wraps one.")
 
-    @cached_property
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "_settings", Settings(self.likelihood, self.horizon, self.discounting))
+
+    @property
     @override
     def settings(self) -> Settings:
-        return Settings(self.likelihood, self.horizon, self.discounting)
+        return self._settings
 
     @override
     def with_settings(self, settings: Settings) -> "Planner":
@@ -78,13 +81,13 @@ class Planner(Model):
 
     @override
     def logits(self, task: Task, situations: Situations) -> LogitFunction:
-        agent = Agent(require_model(task), self.settings)
-        option_logits = OptionLogits(agent, situations)
-        if agent.width == 1:
+        planner = TaskPlanner(require_model(task), self.settings)
+        option_logits = OptionLogits(planner, situations)
+        if planner.outcomes_per_action == 1:
             return option_logits
 
         def action_logits(theta: Array, workspace: Workspace, *, with_slopes: bool) -> Logits:
-            return merge_outcomes(option_logits(theta, workspace, with_slopes=with_slopes), agent.width)
+            return merge_outcomes(option_logits(theta, workspace, with_slopes=with_slopes), planner.outcomes_per_action)
 
         return action_logits
 
@@ -96,22 +99,23 @@ class Planner(Model):
     def term(self, decisions: Decisions) -> Term:
         task = require_model(decisions.task)
         if self.settings.scores_outcomes:
-            agent = Agent(task, self.settings)
-            if agent.width > 1:  # otherwise each action has one outcome, and scoring the action scores both
-                return outcome_term(agent, task, decisions)
+            planner = TaskPlanner(task, self.settings)
+            # Where each action has one outcome, scoring the action scores both.
+            if planner.outcomes_per_action > 1:
+                return outcome_term(planner, task, decisions)
         return self.choice_term(decisions)
 
     @override
     def gradient(self, term: Term) -> Gradient:
-        agent = Agent(require_model(term.decisions.task), self.settings)
-        lacks_outcomes = agent.width > 1 and (term.decisions.trials.next_state == UNKNOWN).any()
+        planner = TaskPlanner(require_model(term.decisions.task), self.settings)
+        lacks_outcomes = planner.outcomes_per_action > 1 and (term.decisions.trials.next_state == UNKNOWN).any()
         if self.horizon is None or self.discounting != "exponential" or lacks_outcomes:
             return term.forward_gradient
-        return Adjoint(agent, term)
+        return Adjoint(planner, term)
 
     @override
     def policy(self, task: Task, params: Params, mover: int = 0) -> Array:
-        return Agent(require_model(task), self.settings).policy(as_vector(self.parameters(task), params))
+        return TaskPlanner(require_model(task), self.settings).policy(as_vector(self.parameters(task), params))
 
     def optimal_policy(self, task: Task, params: Params) -> Array:
         """Tabulate the choices of the same planner without noise, under the causal equation.
@@ -123,5 +127,5 @@ class Planner(Model):
         Returns:
             (S, A) probabilities, or (T, S, A) with a horizon. Tied actions share theirs evenly.
         """
-        agent = Agent(require_model(task), self.settings.updated(likelihood="causal"), noise_free=True)
-        return agent.policy(as_vector(self.parameters(task), params))
+        planner = TaskPlanner(require_model(task), self.settings.updated(likelihood="causal"), noise_free=True)
+        return planner.policy(as_vector(self.parameters(task), params))

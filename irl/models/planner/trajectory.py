@@ -12,41 +12,43 @@ from irl.data.decisions import Decisions
 from irl.data.trials import UNKNOWN
 from irl.display import counted
 from irl.models.logits import Logits
-from irl.models.planner.agent import Agent, OptionLogits
 from irl.models.planner.outcomes import has_unexpected_outcome, merge_outcomes, options_taken
+from irl.models.planner.task_planner import OptionLogits, TaskPlanner
 from irl.models.term import SituationKeys, Tally, Term
 from irl.planning.workspace import Workspace
 
 
-def outcome_term(agent: Agent, task: TabularModel, decisions: Decisions) -> Term:
+def outcome_term(planner: TaskPlanner, task: TabularModel, decisions: Decisions) -> Term:
     """Count decisions by action and outcome.
 
     A decision whose outcome went unrecorded is counted in a situation of its own, where each action's first option
     stands for all of its outcomes.
     """
-    keys = SituationKeys(task.n_states, agent.settings.horizon)
-    is_open = decisions.trials.next_state == UNKNOWN
-    situation_keys = keys.encode(decisions) + np.where(is_open, keys.for_each_mover, 0)
-    options = options_taken(task, decisions.trials, agent.width)
-    tally = Tally.of(situation_keys, options, agent.options.n_actions)
-    situations = keys.decode(tally.keys % keys.for_each_mover)
-    open_situations = np.flatnonzero(tally.keys >= keys.for_each_mover)
+    keys = SituationKeys(task.n_states, planner.settings.horizon)
+    is_unrecorded = decisions.trials.next_state == UNKNOWN
+    n_keys = keys.for_each_mover  # situations with an unrecorded outcome are numbered after all of these
+    situation_keys = keys.encode(decisions) + np.where(is_unrecorded, n_keys, 0)
+    options = options_taken(task, decisions.trials, planner.outcomes_per_action)
+    tally = Tally.of(situation_keys, options, planner.option_task.n_actions)
+    situations = keys.decode(tally.keys % n_keys)
+    unrecorded = np.flatnonzero(tally.keys >= n_keys)
 
-    option_logits = OptionLogits(agent, situations)
-    first_options = slice(None, None, agent.width)
+    option_logits = OptionLogits(planner, situations)
+    first_options = slice(None, None, planner.outcomes_per_action)
     allowed = np.isfinite(option_logits.cells.prior).reshape(option_logits.shape)
-    allowed[:, open_situations] = False
-    allowed[first_options, open_situations] = task.allowed(situations.state[open_situations]).T
+    allowed[:, unrecorded] = False
+    allowed[first_options, unrecorded] = task.allowed(situations.state[unrecorded]).T
 
     def logits(theta: Array, workspace: Workspace, *, with_slopes: bool) -> Logits:
         values, slopes = option_logits(theta, workspace, with_slopes=with_slopes)
-        if len(open_situations):
-            merged = merge_outcomes(Logits(values[:, open_situations], slopes[:, :, open_situations]), agent.width)
-            values[first_options, open_situations] = merged.values
-            slopes[:, first_options, open_situations] = merged.slopes
+        if len(unrecorded):
+            by_outcome = Logits(values[:, unrecorded], slopes[:, :, unrecorded])
+            merged = merge_outcomes(by_outcome, planner.outcomes_per_action)
+            values[first_options, unrecorded] = merged.values
+            slopes[:, first_options, unrecorded] = merged.slopes
         return Logits(values, slopes)
 
-    return Term(agent.settings.parameters(task.feature_names), decisions, situations, tally, allowed, logits)
+    return Term(planner.settings.parameters(task.feature_names), decisions, situations, tally, allowed, logits)
 
 
 def without_unexpected_outcomes(data: Dataset) -> Dataset:

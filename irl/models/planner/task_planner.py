@@ -18,12 +18,12 @@ _MOST_ENTRIES = 200_000_000  # in any one array of values or slopes; docs/limits
 _BYTES_AN_ENTRY = 40  # a fit holds about five such arrays of doubles at once
 
 
-class Agent:
+class TaskPlanner:
     """A planner's tables, equation and solver for one task.
 
     Attributes:
-        options: The task whose actions the equation chooses between. For the trajectory likelihood these are outcomes.
-        width: The number of options that each real action has.
+        option_task: The task whose actions the equation chooses between: outcomes, for the trajectory likelihood.
+        outcomes_per_action: The number of options that each real action has.
     """
 
     def __init__(self, task: TabularModel, settings: Settings, *, noise_free: bool = False) -> None:
@@ -34,10 +34,10 @@ class Agent:
         self.settings = settings
         self._equation: type[PlannerEquation]
         if settings.scores_outcomes:
-            self.options, self.tables, self.width = outcomes_of(task)
+            self.option_task, self.tables, self.outcomes_per_action = outcomes_of(task)
             self._equation = TrajectoryEquation
         else:
-            self.options, self.tables, self.width = task, action_tables(task), 1
+            self.option_task, self.tables, self.outcomes_per_action = task, action_tables(task), 1
             self._equation = CausalEquation
         replans = not settings.shape.is_steady and not settings.scores_outcomes
         self.solver = Solver(settings.horizon, replans=replans, noise_free=noise_free)
@@ -52,44 +52,47 @@ class Agent:
         """Give the (S, A) action probabilities, or (T, S, A) with a horizon."""
         equation = self.equation(theta)
         values = self.solver.solve(equation, WarmStart(), with_slopes=False).value
+        # Each choice is made now (k = 0), but the trajectory equation scales its reward by the step of the trial.
         by_option = [self.solver.backup(equation, 0, later, time=step).policy for step, later in enumerate(values)]
-        by_action = np.reshape(by_option, (self.n_steps, -1, self.width, self.options.n_states)).sum(axis=2)
+        by_action = np.reshape(by_option, (self.n_steps, -1, self.outcomes_per_action, self.option_task.n_states)).sum(
+            axis=2
+        )
         policy = np.ascontiguousarray(by_action.swapaxes(1, 2))
         return policy if self.settings.horizon else policy.squeeze(axis=0)
 
 
 class OptionLogits:
-    """An agent's Q for each option in some situations: one step from there, and then the solver's values."""
+    """A planner's Q for each option in some situations: one step from there, and then the solver's values."""
 
-    def __init__(self, agent: Agent, situations: Situations) -> None:
-        task = agent.options
-        self._agent = agent
+    def __init__(self, planner: TaskPlanner, situations: Situations) -> None:
+        task = planner.option_task
+        self._planner = planner
         self.shape = task.n_actions, len(situations.state)
         option, situation = np.indices(self.shape).reshape(2, -1)
         state = situations.state[situation]
         step = situations.step[situation]
 
-        n_values = agent.n_steps * task.n_states
-        n_parameters = len(task.feature_names) + 1 + len(agent.settings.shape.further_parameters)
+        n_values = planner.n_steps * task.n_states
+        n_parameters = len(task.feature_names) + planner.settings.shape.n_parameters
         # The slopes of the values, those of the cells, and the information matrix with its factors.
         _require_room(n_parameters * max(n_values, len(state), 2 * n_parameters))
 
         moves = task.moves(state, option)
         self._successors = moves.successors
-        if agent.settings.horizon is not None:
+        if planner.settings.horizon is not None:
             self._successors = _into_own_step(moves.successors, step, n_values)
         self.cells = Cells(
             features=np.ascontiguousarray(moves.features.T),
             base_reward=moves.base_reward,
-            prior=agent.tables.prior[option, state],
+            prior=planner.tables.prior[option, state],
             durations=moves.durations,
             step=step,
         )
 
     def __call__(self, theta: Array, workspace: Workspace, *, with_slopes: bool) -> Logits:
         """Give the logits at `theta`, as (options, N)."""
-        equation = self._agent.equation(theta)
-        later = self._agent.solver.solve(equation, workspace.slot(self, WarmStart), with_slopes=with_slopes)
+        equation = self._planner.equation(theta)
+        later = self._planner.solver.solve(equation, workspace.slot(self, WarmStart), with_slopes=with_slopes)
         next_value = self._successors @ later.value.ravel()
         next_slopes = np.empty((0, len(next_value)))
         if with_slopes:
