@@ -1,6 +1,6 @@
 """Trials on any number of tasks, with what is known about each trial."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Self
@@ -67,6 +67,8 @@ class Dataset:
         remarks: Sequence[str] = (),
         origin: Origin | None = None,
     ) -> None:
+        if isinstance(columns, Mapping):
+            raise InputError("columns must be a DataFrame, such as pd.DataFrame(columns).")
         checked_pairs = [_as_pair(pair) for pair in pairs]
         # The class is frozen, so its fields cannot be assigned one by one.
         vars(self).update(
@@ -119,7 +121,7 @@ class Dataset:
         table = pd.DataFrame({"task": np.repeat(np.arange(len(self.pairs)), self._sizes)})
         if self.individuals is not None:
             table["individual"] = self.individuals.names[self.individuals.of_trial]
-        table["steps"] = np.concatenate([trials.lengths for _, trials in self])
+        table["steps"] = np.concatenate([np.zeros(0, int), *(trials.lengths for _, trials in self)])
         if self.columns is None:
             return table
         columns = self.columns.reset_index(drop=True)
@@ -215,13 +217,21 @@ class Dataset:
         Returns:
             The flagged trials.
         """
-        kept = np.asarray(kept, dtype=bool)
-        origin = None if self.origin is None else self.origin.subset(kept, reason)
-        return replace(self[kept], origin=origin)
+        flags = np.asarray(self._in_trial_order(kept), dtype=bool)
+        chosen = self.take(flags)
+        return chosen if self.origin is None else replace(chosen, origin=self.origin.subset(flags, reason))
 
-    def __getitem__(self, chosen: Index) -> Self:
-        """Take trials, which may repeat. They no longer stand for the rows of a sheet, so they have no ledger."""
-        numbers = np.atleast_1d(np.arange(len(self))[chosen])
+    def take(self, chosen: Index) -> Self:
+        """Take trials in any order, and any number of times.
+
+        Args:
+            chosen: A slice, a flag for each trial, or trial numbers.
+
+        Returns:
+            Those trials with their columns, task after task. They no longer stand for a sheet's rows, so they have no
+            ledger.
+        """
+        numbers = self._numbers(chosen)
         ends = np.cumsum(self._sizes)
         task_numbers = np.searchsorted(ends, numbers, side="right")
         pairs = []
@@ -237,6 +247,13 @@ class Dataset:
             origin=None,
         )
 
+    def __getitem__(self, chosen: Index) -> Self:
+        numbers = self._numbers(chosen)
+        are_distinct_and_in_order = (np.diff(numbers) > 0).all()
+        if not are_distinct_and_in_order:
+            return self.take(numbers)
+        return self.subset(np.isin(np.arange(len(self)), numbers), "not selected")
+
     def __iter__(self) -> Iterator[Pair]:
         return iter(self.pairs)
 
@@ -251,18 +268,39 @@ class Dataset:
     def _sizes(self) -> list[int]:
         return [len(trials) for _, trials in self]
 
+    def _numbers(self, chosen: Index) -> Array:
+        try:
+            return np.atleast_1d(np.arange(len(self))[self._in_trial_order(chosen)])
+        except IndexError as error:
+            raise InputError(f"Choose among the {len(self)} trials by number, or with a flag each: {error}") from None
+
+    def _in_trial_order(self, chosen: Index) -> Index:
+        """Line flags from `table` up by their index, since the table may have been sorted."""
+        if isinstance(chosen, int | slice | list | np.ndarray):
+            return chosen
+        import pandas as pd
+
+        if not isinstance(chosen, pd.Series) or not pd.api.types.is_bool_dtype(chosen):
+            return chosen
+        flags = chosen.sort_index()
+        if not flags.index.equals(pd.RangeIndex(len(self))):
+            raise InputError("These flags are not indexed as the trials' table is. For their order, use .to_numpy().")
+        return np.asarray(flags, dtype=bool)
+
     def _sheet(self, ability: str) -> Origin:
         if self.origin is None:
-            raise InputError(f"Only trials that were read from a sheet {ability}.")
+            raise InputError(f"Only trials from a sheet, neither repeated nor reordered, {ability}.")
         return self.origin
 
     def _filled_column(self, name: str) -> Array:
         table = self.table
-        if name not in table:
+        if not isinstance(name, str) or name not in table:
             raise InputError(f"The trials have no column {name!r}. Their columns are {listed(table.columns)}.")
         is_missing = table[name].isna().to_numpy()
         if is_missing.any():
-            raise InputError(f"Column {name!r} is empty for trial {is_missing.argmax()}, so it has no group.")
+            first = int(is_missing.argmax())
+            place = f"trial {first}" if self.origin is None else f"the trial in row {table['row'][first]}"
+            raise InputError(f"Column {name!r} is empty for {place}. Fill it in, or leave such trials out.")
         return np.asarray(table[name].astype(str), dtype=object)
 
     def _grouped(self, labels: Array) -> dict[str, Self]:

@@ -73,6 +73,7 @@ def refit(fit: Fit, data: Dataset, intervals: bool | Sequence[str] = False) -> F
 
 def _fit_variant(model: Model, data: Dataset, options: FitOptions, progress: Progress = no_progress) -> Fit:
     likelihood = model.bind(data)
+    model.check(likelihood)
     parameters = likelihood.parameters
     fixed = fixed_values(parameters, options.fixed)
     clusters = likelihood.clusters()

@@ -4,6 +4,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from forage_envs.errors import InputError
 from forage_envs.layout import Array
 from irl.inference.evaluation import IMPOSSIBLE
 from irl.planning.workspace import Workspace
@@ -64,3 +65,19 @@ class LogitFunction(Protocol):
 
     def __call__(self, theta: Array, workspace: Workspace, *, with_slopes: bool) -> Logits:
         """Give the logits at `theta`, changing nothing but the workspace."""
+
+
+def checked_logits(given: object, n_parameters: int, shape: tuple[int, ...], *, with_slopes: bool) -> Logits:
+    """Catch a mistake in a user's model, which broadcasting could hide. Slopes that were not asked for are dropped."""
+    if not isinstance(given, Logits):
+        raise InputError(f"A model must give irl.Logits(values, slopes), not a {type(given).__name__}.")
+    if given.values.shape != shape:
+        raise InputError(f"The model gave logits of shape {given.values.shape}; (actions, situations) is {shape}.")
+    if not with_slopes:
+        return Logits(given.values, np.empty((0, *shape)))
+    expected = n_parameters, *shape
+    if given.slopes.shape != expected:
+        raise InputError(
+            f"The model gave slopes of shape {given.slopes.shape}; (parameters, actions, situations) is {expected}."
+        )
+    return given

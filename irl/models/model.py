@@ -14,9 +14,10 @@ from irl.data.dataset import Dataset
 from irl.data.decisions import Decisions
 from irl.data.trials import Trials
 from irl.models.likelihood import Likelihood
-from irl.models.logits import LogitFunction, Logits, Situations
+from irl.models.logits import LogitFunction, Logits, Situations, checked_logits
 from irl.models.rollouts import Seed, play_out
 from irl.models.settings import Settings
+from irl.models.slope_check import check_slopes
 from irl.models.term import Gradient, SituationKeys, Tally, Term
 from irl.parameters.parameter import Parameter
 from irl.parameters.values import Params, as_vector
@@ -131,6 +132,14 @@ class Model(ABC):
         data.require_decisions()
         return Likelihood([self.term(Decisions(task, trials)) for task, trials in data if trials.n_decisions])
 
+    def check(self, likelihood: Likelihood) -> None:
+        """Refuse to be fitted if the slopes are not the derivatives of the logits.
+
+        Args:
+            likelihood: One that this model made.
+        """
+        check_slopes(likelihood.terms[0], type(self).__name__)
+
     def term(self, decisions: Decisions) -> Term:
         """Give one task's share of the likelihood.
 
@@ -200,9 +209,10 @@ class Model(ABC):
         theta = as_vector(self.parameters(task), params)
         keys = SituationKeys(task.n_states, self.settings.horizon)
         everywhere = keys.decode(mover * keys.for_each_mover + np.arange(keys.for_each_mover))
-        values, _ = self.logits(task, everywhere)(theta, Workspace(), with_slopes=False)
-        values = np.where(task.allowed(everywhere.state).T, values, -np.inf)
-        log_p, _ = Logits(values, slopes=np.empty((0, *values.shape))).normalised()
+        allowed = task.allowed(everywhere.state).T
+        given = self.logits(task, everywhere)(theta, Workspace(), with_slopes=False)
+        values, no_slopes = checked_logits(given, len(theta), allowed.shape, with_slopes=False)
+        log_p, _ = Logits(np.where(allowed, values, -np.inf), no_slopes).normalised()
         by_step: Array = np.exp(log_p.T).reshape(-1, task.n_states, task.n_actions)
         return by_step if self.settings.horizon else by_step.squeeze(axis=0)
 

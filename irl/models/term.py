@@ -13,7 +13,7 @@ from forage_envs.errors import InputError
 from forage_envs.layout import Array
 from irl.data.decisions import Decisions
 from irl.inference.evaluation import IMPOSSIBLE, is_possible
-from irl.models.logits import LogitFunction, Logits, Situations
+from irl.models.logits import LogitFunction, Logits, Situations, checked_logits
 from irl.parameters.parameter import Parameter
 from irl.planning.workspace import Workspace
 
@@ -93,10 +93,8 @@ class Term:
 
     def log_probabilities(self, theta: Array, workspace: Workspace, *, with_slopes: bool = True) -> tuple[Array, Array]:
         """Give the log-probability of each of the C cells, and their (P, C) slopes."""
-        values, slopes = self.logits(theta, workspace, with_slopes=with_slopes)
-        self._require_shapes(values, slopes if with_slopes else None)
-        if not with_slopes:
-            slopes = np.empty((0, *values.shape))
+        given = self.logits(theta, workspace, with_slopes=with_slopes)
+        values, slopes = checked_logits(given, len(theta), self.allowed.shape, with_slopes=with_slopes)
         log_p, slopes = Logits(np.where(self.allowed, values, IMPOSSIBLE), slopes).normalised()
         return log_p.ravel(), slopes.reshape(len(slopes), log_p.size)
 
@@ -109,16 +107,6 @@ class Term:
         """Give the log-likelihood, and its gradient from the slopes of every cell."""
         log_p, slopes = self.log_probabilities(theta, workspace)
         return float(self.tally.counts @ log_p), slopes @ self.tally.counts
-
-    def _require_shapes(self, values: Array, slopes: Array | None) -> None:
-        """Catch a mistake in a user's model, which broadcasting could hide."""
-        shape = len(self.parameters), *self.allowed.shape
-        if values.shape != shape[1:]:
-            raise InputError(f"The model gave logits of shape {values.shape}; (actions, situations) is {shape[1:]}.")
-        if slopes is not None and slopes.shape != shape:
-            raise InputError(
-                f"The model gave slopes of shape {slopes.shape}; (parameters, actions, situations) is {shape}."
-            )
 
 
 def _require_within(horizon: int, decisions: Decisions) -> None:

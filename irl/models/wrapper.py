@@ -2,7 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from copy import copy
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from forage_envs.errors import InputError, listed
 from forage_envs.layout import Array
 from forage_envs.task import Task
 from irl.data.dataset import Dataset
-from irl.models.logits import LogitFunction, Logits, Situations
+from irl.models.logits import LogitFunction, Logits, Situations, checked_logits
 from irl.models.model import Model, Variant
 from irl.models.planner.planner import Planner
 from irl.models.settings import Settings
@@ -20,7 +21,7 @@ from irl.parameters.parameter import Parameter
 from irl.planning.workspace import Workspace
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Wrapper(Model):
     """A model that changes another's choices at the moment of choosing. The animal does not plan for the change.
 
@@ -32,6 +33,10 @@ class Wrapper(Model):
     """
 
     base: Model = field(default_factory=Planner)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.base, Model):
+            raise InputError(f"{type(self).__name__} wraps a model, such as irl.Planner(); got {self.base!r}.")
 
     @abstractmethod
     def own_parameters(self, task: Task) -> Sequence[Parameter]:
@@ -49,19 +54,23 @@ class Wrapper(Model):
         """Change the base model's choices.
 
         Args:
-            logits: The base model's. `logits.normalised()` gives log-probabilities.
+            logits: The base model's, which are −∞ for an action that is not allowed. `logits.normalised()` gives
+                log-probabilities.
             values: The value of each of `own_parameters`.
             task: The task.
             situations: Where, when and by whom the choices are made.
 
         Returns:
             New logits. Their slopes have the base model's rows, and then one for each of `own_parameters`.
+            Whatever they hold for an action that is not allowed is ignored.
         """
 
     @override
     def parameters(self, task: Task) -> Sequence[Parameter]:
         inherited = self.base.parameters(task)
         own = self.own_parameters(task)
+        if not isinstance(own, Sequence) or not all(isinstance(parameter, Parameter) for parameter in own):
+            raise InputError(f"{type(self).__name__}.own_parameters must return a list of irl.Parameter; got {own!r}.")
         keys = {parameter.key for parameter in inherited}
         for parameter in own:
             if parameter.key in keys:
@@ -73,13 +82,16 @@ class Wrapper(Model):
     def logits(self, task: Task, situations: Situations) -> LogitFunction:
         base_logits = self.base.logits(task, situations)
         n_inherited = len(self.base.parameters(task))
+        allowed = task.allowed(situations.state).T
 
         def adjusted_logits(theta: Array, workspace: Workspace, *, with_slopes: bool) -> Logits:
             logits = base_logits(theta[:n_inherited], workspace, with_slopes=with_slopes)
             adjusted = self.adjust(logits, theta[n_inherited:], task, situations)
-            if np.isnan(adjusted.values).any() and not np.isnan(logits.values).any():
+            values, slopes = checked_logits(adjusted, len(theta), allowed.shape, with_slopes=with_slopes)
+            values = np.where(allowed, values, -np.inf)
+            if np.isnan(values).any() and not np.isnan(logits.values).any():
                 raise self._not_a_number(task, theta)
-            return adjusted
+            return Logits(values, np.where(allowed, slopes, 0.0))
 
         return adjusted_logits
 
@@ -90,9 +102,7 @@ class Wrapper(Model):
 
     @override
     def with_settings(self, settings: Settings) -> Self:
-        if settings == self.settings:
-            return self
-        return replace(self, base=self.base.with_settings(settings))
+        return self._round(self.base.with_settings(settings))
 
     @override
     def describe(self) -> str:
@@ -100,7 +110,7 @@ class Wrapper(Model):
 
     @override
     def variants(self) -> Sequence[Self]:
-        return [self if variant is self.base else replace(self, base=variant) for variant in self.base.variants()]
+        return [self._round(variant) for variant in self.base.variants()]
 
     @override
     def describe_variants(self, ranked: Sequence[Variant], n_plausible: int) -> list[str]:
@@ -109,6 +119,12 @@ class Wrapper(Model):
     @override
     def usable(self, data: Dataset) -> Dataset:
         return self.base.usable(data)
+
+    def _round(self, base: Model) -> Self:
+        """Wrap another model. Copying keeps whatever a subclass holds, however its constructor takes that."""
+        wrapper = copy(self)
+        object.__setattr__(wrapper, "base", base)
+        return wrapper
 
     def _not_a_number(self, task: Task, theta: Array) -> InputError:
         values = (f"{parameter.key}={value:g}" for parameter, value in zip(self.parameters(task), theta, strict=True))

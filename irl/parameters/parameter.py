@@ -31,9 +31,9 @@ class Parameter:
     Example:
         >>> Parameter("food", owner="dominant").key
         'dominant.food'
-        >>> lapse = Parameter("lapse", lower=0, upper=1, searched_globally=True)
+        >>> lapse = Parameter("lapse", lower=0, upper=0.5, searched_globally=True)
         >>> lapse.link, lapse.start
-        ('logit', 0.5)
+        ('logit', 0.25)
     """
 
     name: str

@@ -140,6 +140,7 @@ def _prepare(name: str, model: Model, data: Dataset, fixed: Params | None) -> _G
 
 def _between_groups(shared: Shared, fixed: Params | None, question: _Question) -> Contrast:
     first, second = (group.model.bind(group.data) for group in (question.first, question.second))
+    question.first.model.check(first)
     everything = list(dict.fromkeys(first.parameters + second.parameters))
     held = fixed_values(everything, fixed)
     common = set(_common(everything, shared)) - {question.parameter}

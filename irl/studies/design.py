@@ -192,6 +192,7 @@ def _guess(model: Model, task: Task, params: Params, max_steps: int) -> _Guess:
 
 def _predict(name: str, guess: _Guess, precision: float) -> Design:
     expected = _expected_likelihood(guess)
+    guess.model.check(expected)
     theta = as_vector(expected.parameters, guess.params)
     results = [
         expected_precision(

@@ -35,6 +35,6 @@ def _fit_one(fit: Fit, name: str) -> Fit:
     data = fit.require_data()
     assert data.individuals is not None
     is_named = data.individuals.names == name
-    own_trials = data[is_named[data.individuals.of_trial]]
+    own_trials = data.take(is_named[data.individuals.of_trial])
     discounts = [row.parameter.key for row in fit.discounts]
     return replace(refit(fit, own_trials, intervals=discounts), group=name)

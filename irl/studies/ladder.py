@@ -227,9 +227,9 @@ class _Climber:
             ]
         )
         fixed = {parameter.name: value for parameter, value in self._fixed.items() if parameter.owner == role}
-        fit = fit_model(self._planner, views[~self.is_held_out], FitOptions(fixed, self._intervals))
+        fit = fit_model(self._planner, views.take(~self.is_held_out), FitOptions(fixed, self._intervals))
         scores = np.zeros(len(views))
-        scores[self.is_held_out] = trial_scores(fit, views[self.is_held_out])
+        scores[self.is_held_out] = trial_scores(fit, views.take(self.is_held_out))
         return Rung(role, name, fit, self.units.totals(scores)[self.is_tested]), _stationary_policies(fit, views)
 
 

@@ -110,7 +110,7 @@ def _units(data: Dataset, over: str | None) -> Units:
 
 
 def _resample(fit: Fit, units: Units, keys: list[str], seed: np.random.SeedSequence) -> list[float]:
-    refitted = refit(fit, fit.require_data()[units.resample(seed)])
+    refitted = refit(fit, fit.require_data().take(units.resample(seed)))
     return [_sampled_value(refitted, key) for key in keys]
 
 

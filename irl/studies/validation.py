@@ -120,11 +120,11 @@ def cross_validate(fit: Fit, splits: Sequence[Array], score: Scorer, workers: in
 
 def _hold_out(fit: Fit, score: Scorer, is_held_out: Array) -> HeldOut:
     data = fit.require_data()
-    trained = refit(fit, data[~is_held_out])
+    trained = refit(fit, data.take(~is_held_out))
     unseen = sorted(set(fit) - set(trained))
     if unseen:
         raise InputError(f"Only held-out trials bear on {unseen[0]}, so they cannot be predicted.")
-    return HeldOut(score(trained, data[is_held_out]), trained.converged)
+    return HeldOut(score(trained, data.take(is_held_out)), trained.converged)
 
 
 def _in_words(fit_lead: Lead) -> str:

@@ -61,3 +61,14 @@ def test_trials_that_do_not_suit_their_task_are_refused():
             irl.fit(*arguments)
     with pytest.raises(irl.InputError, match="7 trials, but columns has 1 rows"):
         irl.Dataset(PAIRS, columns=pd.DataFrame({"sex": ["f"]}))
+
+
+def test_flags_from_a_sorted_table_pick_their_own_trials_and_the_ledger_holds_the_rest():
+    frame = pd.DataFrame({"route": ["123", "21", "345"], "bait": ["5", "1", "3"], "sex": ["f", "m", "m"]})
+    trials = irl.read_trials(frame, array="pentagon", route="route", bait="bait")
+    females = trials[trials.table.sort_values("row")["sex"] == "f"]
+    assert females.table["route"].tolist() == ["123"] and females.ledger["not selected"].tolist() == [3, 4]
+    assert females.under(leave=True).n_decisions == 3 and len(trials[[]].table) == 0
+    for wrong in ("sex", [9], [True], trials.table["sex"][1:] == "f"):
+        with pytest.raises(irl.InputError, match=r"3 trials|not indexed as"):
+            trials[wrong]

@@ -162,7 +162,7 @@ def test_a_models_own_settings_come_before_a_fits_and_before_common_ones(biased_
     data, shaped = biased_fit.data[:30], irl.Planner(discounting="hyperbolic")
     fit = irl.fit(shaped, data, fixed=TRUTH)
     assert irl.log_likelihood(irl.Planner(), data, fit) == pytest.approx(fit.log_likelihood)
-    assert irl.fit(FirstAction(), data, fixed=fit).model == FirstAction(shaped)
+    assert irl.fit(FirstAction(), data, fixed=fit).model.base == shaped
     assert irl.fit(irl.Planner(horizon=50), data, fixed=fit).model == irl.Planner(horizon=50)
     candidates = {"own": shaped, "common": {"fixed": None}}
     ranking = irl.compare_models(data, candidates, fixed=TRUTH, discounting="present_biased", folds=2)
@@ -198,6 +198,53 @@ def test_a_parameter_stops_at_its_bound():
     assert fit["odds"] == fit.intervals["odds"][0] == 0.5 and fit.status["odds"] == "at_bound"
 
 
+def test_a_wrapper_keeps_its_own_setting_when_its_planner_changes():
+    class Towards(FirstAction):
+        def __init__(self, action):
+            super().__init__()
+            self.action = action
+
+        def adjust(self, logits, values, task, situations):
+            favoured = np.zeros(logits.values.shape)
+            favoured[self.action] = 1
+            return irl.Logits(logits.values + values[0] * favoured, np.concatenate([logits.slopes, [favoured]]))
+
+    fit = irl.fit(Towards(1), TOSSES, fixed={"unused": 0, "discount": 0}, horizon=3)
+    assert fit["bias"] == pytest.approx(np.log(15 / 35), abs=1e-4) and fit.settings.horizon == 3
+
+
+def test_what_a_wrapper_makes_of_a_masked_action_is_ignored():
+    class Sharper(irl.Wrapper):
+        def own_parameters(self, task):
+            return [irl.Parameter("sharpness", lower=0.01)]
+
+        def adjust(self, logits, values, task, situations):
+            return irl.Logits(values[0] * logits.values, np.concatenate([values[0] * logits.slopes, [logits.values]]))
+
+    problem = random_problem(0, masked=True)
+    trials = Sharper().simulate(problem.model, problem.params | {"sharpness": 2}, 300, seed=0, max_steps=10)
+    low, high = irl.fit(Sharper(), (problem.model, trials), fixed=problem.params).intervals["sharpness"]
+    assert 1.4 < low < 2 < high < 2.6
+
+
+@pytest.mark.parametrize(("row", "factor", "name"), [(-1, 0, "bias"), (-1, -1, "bias"), (0, 1.1, "food")])
+def test_a_wrong_slope_is_named_before_the_fit(row, factor, name, biased_fit):
+    class Slip(FirstAction):
+        def adjust(self, *arguments):
+            logits = super().adjust(*arguments)
+            logits.slopes[row] *= factor
+            return logits
+
+    data = biased_fit.data
+    for study in (
+        lambda: irl.fit(Slip(), data),
+        lambda: irl.compare({"a": data, "b": data}, model=Slip()),
+        lambda: irl.plan(PENTAGON, dict(biased_fit), model=Slip()),
+    ):
+        with pytest.raises(irl.InputError, match=f"slopes that Slip gives for {name} are not"):
+            study()
+
+
 def test_mistakes_in_a_model_are_named():
     class NoSlope(FirstAction):
         def adjust(self, logits, values, task, situations):
@@ -209,10 +256,14 @@ def test_mistakes_in_a_model_are_named():
 
     with pytest.raises(irl.InputError, match=r"slopes of shape \(2, 2, 1\)"):
         irl.fit(NoSlope(), TOSSES)
-    with pytest.raises(irl.InputError, match=r"not a number at .*bias=0"):
+    with pytest.raises(irl.InputError, match=r"not a number at .*bias="):
         irl.fit(NotANumber(), TOSSES)
     with pytest.raises(irl.InputError, match="adds bias, but that name is taken"):
         irl.fit(FirstAction(FirstAction()), TOSSES)
+    with pytest.raises(irl.InputError, match="wraps a model"):
+        FirstAction(irl.Planner)
+    with pytest.raises(irl.InputError, match=r"use irl\.LevelK\(\), or wrap that"):
+        FirstAction().simulate(competition_game(), TRUTH, 1)
     with pytest.raises(irl.InputError, match="Odds has no likelihood, horizon"):
         irl.fit(Odds(), TOSSES, horizon=3)
     with pytest.raises(irl.InputError, match=r"Odds\(\), and not the class"):

@@ -142,12 +142,8 @@ def test_wrapped_competitors_are_reported(tmp_path):
     play = irl.simulate_play(game, TRUTH, 20, levels=(1, 1), seed=0)
     fit = irl.fit(Biased(irl.LevelK(levels=(1, 1))), [(game, play)], fixed=TRUTH)
     page = reported(fit, tmp_path)
-    for phrase in (
-        "Subordinate, predicted",
-        "dominant and subordinate, step by step",
-        "It predicts unseen",
-        "say little",
-    ):
+    assert "dominant and subordinate, step by step" not in page
+    for phrase in ("Subordinate, predicted", "It predicts unseen"):
         assert phrase in page
 
 

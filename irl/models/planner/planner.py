@@ -13,6 +13,7 @@ from forage_envs.task import Task
 from irl.data.dataset import Dataset
 from irl.data.decisions import Decisions
 from irl.data.trials import UNKNOWN
+from irl.models.likelihood import Likelihood
 from irl.models.logits import LogitFunction, Logits, Situations
 from irl.models.model import Model
 from irl.models.planner.adjoint import Adjoint
@@ -76,7 +77,13 @@ class Planner(Model):
         return self.settings.describe()
 
     @override
+    def check(self, likelihood: Likelihood) -> None:
+        pass  # the tests check the slopes of a built-in model
+
+    @override
     def parameters(self, task: Task) -> Sequence[Parameter]:
+        if task.roles:
+            raise InputError("irl.Planner is for one animal. For a game, use irl.LevelK(), or wrap that.")
         return self.settings.parameters(require_model(task).feature_names)
 
     @override
