@@ -13,6 +13,8 @@ class ProfileCurve:
         cutoff: The shortfall at the ends of the 95% interval.
         peaks: The values at which the profile has a local maximum, highest peak first.
         p_zero: The p-value of the one-sided test against 0, or None if no interval was asked for.
+        p_below_zero: If the peak is at 0, the p-value of the test that the likelihood would go on rising below it.
+        close_peaks: Those of the lower peaks that trail the highest by less than the noise between trials.
     """
 
     x: list[float]
@@ -20,3 +22,5 @@ class ProfileCurve:
     cutoff: float
     peaks: list[float]
     p_zero: float | None = None
+    p_below_zero: float | None = None
+    close_peaks: tuple[float, ...] = ()

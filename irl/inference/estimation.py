@@ -1,4 +1,4 @@
-"""FittedValues, statuses and confidence sets for any objective: the way into this package."""
+"""Estimates, statuses and confidence sets for any objective: the way into this package."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from forage_envs.layout import Array
 from irl.inference.ascent import Budget, ascend
 from irl.inference.curve import ProfileCurve
-from irl.inference.dependence import INDEPENDENT_CUTOFF, Clusters
-from irl.inference.evaluation import Objective
+from irl.inference.dependence import INDEPENDENT_CUTOFF, Clusters, Dependence
+from irl.inference.evaluation import Evaluation, Objective
 from irl.inference.intervals import ConfidenceSet, confidence_set
 from irl.inference.line_search import Trial
 from irl.inference.maximum import MANY_WEIGHTS, Maximum, maximise
+from irl.inference.profile import Point
 from irl.inference.ridge import Ridge
 from irl.inference.scan import peaks
 from irl.inference.space import Space
@@ -34,6 +35,8 @@ class Estimation:
         status: How far each estimate can be taken at face value.
         pieces: The 95% confidence set of each profiled parameter, as (low, high) intervals in increasing order.
         curves: The profile of each parameter that was scanned.
+        lower_peaks: For each of those, θ at every peak of its profile but the highest.
+        evaluation: The unpenalised objective at `theta`.
     """
 
     theta: Array
@@ -42,6 +45,8 @@ class Estimation:
     status: list[Status]
     pieces: dict[int, list[tuple[float, float]]]
     curves: dict[int, ProfileCurve]
+    lower_peaks: dict[int, list[Array]]
+    evaluation: Evaluation
 
 
 def estimate(
@@ -98,21 +103,23 @@ def estimate(
         progress(search_share + (1 - search_share) * done / len(order))
 
     theta = maximum.theta
-    log_likelihood = maximum.evaluation.value
+    evaluation = maximum.evaluation
     converged = maximum.converged and all(result.converged for result in sets.values())
     if ridge:
         penalised = Ridge(objective, space, ridge)
         shrunk = ascend(penalised, space.holding(space.scanned), Trial(theta, penalised(theta)), budget)
         theta = shrunk.theta
-        log_likelihood = shrunk.evaluation.value + penalised.penalty(theta)
+        evaluation = objective(theta)
         converged = converged and shrunk.converged
     return Estimation(
         theta=theta,
-        log_likelihood=float(log_likelihood),
+        log_likelihood=float(evaluation.value),
         converged=bool(converged),
         status=status,
         pieces={index: result.pieces for index, result in sets.items()},
         curves={index: _curve(maximum, index, sets.get(index)) for index in maximum.scans},
+        lower_peaks={index: [peak.theta for peak in peaks(scan)[1:]] for index, scan in maximum.scans.items()},
+        evaluation=evaluation,
     )
 
 
@@ -128,4 +135,12 @@ def _curve(maximum: Maximum, index: int, interval: ConfidenceSet | None) -> Prof
     shortfall_at_zero = min(shortfall[:2])  # at 0 itself, or in the limit towards it
     # If the truth is on the bound, half of all estimates are 0 exactly, so the usual tail probability is halved.
     p_zero = dependence.p_value(shortfall_at_zero) / 2 if shortfall_at_zero > _NO_SHORTFALL else 1.0
-    return ProfileCurve(x, shortfall, dependence.cutoff, peak_positions, p_zero)
+    p_below_zero = _test_below_zero(profile.points[0], dependence) if maximum.theta[index] == 0 else None
+    return ProfileCurve(x, shortfall, dependence.cutoff, peak_positions, p_zero, p_below_zero)
+
+
+def _test_below_zero(at_zero: Point, dependence: Dependence) -> float:
+    """Give the one-sided score test, from what a parabola would gain if it could cross the bound."""
+    if not (at_zero.slope < 0 and at_zero.curvature > 0):
+        return 1.0
+    return dependence.p_value(at_zero.slope**2 / (2 * at_zero.curvature)) / 2

@@ -18,6 +18,7 @@ from irl.display import Display, Result, counted, titled
 from irl.fitting.arguments import Data, games_and_play
 from irl.fitting.estimation import FitOptions, fit_model, with_default_horizon
 from irl.fitting.scoring import trial_scores
+from irl.fitting.units import Lead, Units, lead
 from irl.models.model import Model
 from irl.models.planner.planner import Planner
 from irl.models.rollouts import Seed
@@ -26,7 +27,6 @@ from irl.progress import Progress, no_progress
 from irl.results import saving
 from irl.results.fit import Fit
 from irl.studies.competitors import empirical_competitors
-from irl.studies.units import Lead, Units, lead
 
 _FOLDS = 5  # of which one is held out, as the thesis holds out a fifth
 _HIGHEST_COMPETITOR_DISCOUNT = 0.9999  # a fit with a horizon may have 1, which a stationary policy cannot

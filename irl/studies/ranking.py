@@ -10,11 +10,11 @@ from forage_envs.errors import InputError, listed, require_count
 from forage_envs.layout import Array
 from irl.display import Display, Result, counted, titled
 from irl.fitting.arguments import Data, as_dataset
+from irl.fitting.units import Lead, Units, lead
 from irl.models.model import Model
 from irl.results.fit import Fit
 from irl.studies.candidates import Options, fit_candidate, named_options
 from irl.studies.shared_decisions import SharedDecisions
-from irl.studies.units import Lead, Units, lead
 from irl.studies.validation import cross_validate
 
 # Nearly identical models have a tiny margin, so a lead in log-likelihood up to this is never called clear.

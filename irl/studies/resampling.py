@@ -13,12 +13,12 @@ from forage_envs.layout import Array
 from irl.data.dataset import Dataset
 from irl.display import Display, Result, counted, titled
 from irl.fitting.estimation import refit
+from irl.fitting.units import Units
 from irl.inference.dependence import LEVEL
 from irl.parameters.parameter import Parameter
 from irl.results.fit import Fit
 from irl.results.summary import Span, format_span
 from irl.studies.parallel import run_all
-from irl.studies.units import Units
 
 
 @dataclass(frozen=True, repr=False)

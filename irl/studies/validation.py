@@ -14,10 +14,10 @@ from irl.data.dataset import Dataset
 from irl.display import Display, Result, counted, titled
 from irl.fitting.estimation import refit
 from irl.fitting.scoring import trial_scores
+from irl.fitting.units import Lead, Units, lead
 from irl.results.fit import Fit
 from irl.studies.baselines import baseline_scores
 from irl.studies.parallel import run_all
-from irl.studies.units import Lead, Units, lead
 
 Scorer = Callable[[Fit, Dataset], Array]  # gives each trial's log-likelihood
 

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 import irl
+from irl.fitting.units import Units, lead
 from irl.studies import parallel
 from irl.studies.differences import Comparison, Difference, holm
 from irl.studies.ranking import Candidate, Ranking
 from irl.studies.resampling import percentile_interval
-from irl.studies.units import Units, lead
 from irl.studies.validation import Validation
 from tests.oracles import model_of
 
