@@ -12,7 +12,8 @@ from pettingzoo.utils import parallel_to_aec
 from forage_envs.envs.parallel import TabularParallelEnv
 from forage_envs.envs.types import Setting
 from forage_envs.errors import require_settings
-from forage_envs.worlds.competition import DEFAULT_STAY_COST, competition_game
+from forage_envs.worlds.competition import competition_game
+from forage_envs.worlds.foraging_states import foraging_layout
 from forage_envs.worlds.moves import DEFAULT_FEATURES, default_weights
 from forage_envs.worlds.platforms import ArraySpec, as_array
 
@@ -77,7 +78,7 @@ def parallel_env(
         platforms,
         game.feature_names,
         features=settings.get("features", DEFAULT_FEATURES),
-        stay_cost=settings.get("stay_cost", DEFAULT_STAY_COST),
+        stay_cost=foraging_layout(game).assumptions.stay_cost,
     )
     return TabularParallelEnv(
         game, weights or {}, defaults=defaults, observation=observation, max_cycles=max_cycles, render_mode=render_mode

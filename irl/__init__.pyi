@@ -21,6 +21,7 @@ from .fitting.scoring import log_likelihood as log_likelihood
 from .models.level_k import LevelK as LevelK
 from .models.logits import Logits as Logits
 from .models.logits import Situations as Situations
+from .models.mixtures import Lapse as Lapse
 from .models.model import Model as Model
 from .models.planner.planner import Planner as Planner
 from .models.rollouts import rollout as rollout

@@ -11,7 +11,15 @@ from forage_envs.game import ROLES, Side, TabularGame, other_role
 from forage_envs.layout import Array
 from forage_envs.model import World
 from forage_envs.worlds import competitors
-from forage_envs.worlds.foraging_states import NO_FOOD, ForagingLayout, count_food_sets, food_bits, require_room
+from forage_envs.worlds.foraging_states import (
+    NO_FOOD,
+    Assumptions,
+    ForagingLayout,
+    count_food_sets,
+    food_bits,
+    foraging_layout,
+    require_room,
+)
 from forage_envs.worlds.moves import (
     DEFAULT_FEATURES,
     GONE,
@@ -34,7 +42,7 @@ _NAMED_COMPETITORS = {"empirical": competitors.empirical, "level0": competitors.
 def competition_game(
     array: ArraySpec = "pentagon",
     *,
-    stay_cost: float = DEFAULT_STAY_COST,
+    stay_cost: float | None = None,
     features: Sequence[str | Feature] = DEFAULT_FEATURES,
     leave: bool = False,
     speed: float | None = None,
@@ -63,7 +71,8 @@ def competition_game(
     Args:
         array: "pentagon", "z", a polygon's number of platforms, `{name: (x, y, food)}` or a `PlatformArray`. Up to 11
             platforms may be baited.
-        stay_cost: The known cost of staying. It is dropped if "stay" is a feature.
+        stay_cost: The known cost of staying. It is dropped if "stay" is a feature. By default it is 0, which a fit
+            may overrule.
         features: What the reward depends on. "food" is the amount taken, and "kinds" gives a feature `food_<kind>`
             for each kind. "distance" in metres and "stay" are costs. "separation" is the distance between the animals
             after the move. A function of a `Move` is a feature of your own.
@@ -82,12 +91,14 @@ def competition_game(
     """
     platforms = as_array(array)
     layout = _layout(platforms, leave)
+    known_stay_cost = DEFAULT_STAY_COST if stay_cost is None else stay_cost
+    layout.assumptions = Assumptions(known_stay_cost, stay_cost_is_default=stay_cost is None)
     labels = action_labels(platforms, leave)
 
     sides = {}
     for animal, role in enumerate(ROLES):
         move = _every_move(layout, animal, len(labels))
-        rewards = tabulate(move, features, stay_cost)
+        rewards = tabulate(move, features, known_stay_cost)
         times = durations(move, speed, handling)
         sides[role] = Side(
             features=rewards.features,
@@ -110,7 +121,7 @@ def foraging_competition(
     *,
     role: str = "dominant",
     competitor: str | ArrayLike | None = None,
-    stay_cost: float = DEFAULT_STAY_COST,
+    stay_cost: float | None = None,
     features: Sequence[str | Feature] = DEFAULT_FEATURES,
     leave: bool = False,
     speed: float | None = None,
@@ -144,6 +155,7 @@ def foraging_competition(
             pentagon's default. "level0" mostly stays or goes to food, and is the default elsewhere. An (S, A) policy,
             such as `irl.policy` gives for the other role, is followed as it stands.
         stay_cost: The known cost of staying. With the feature "stay", it is that feature's default weight instead.
+            By default it is 0, which a fit may overrule.
         features: What the reward depends on, as in `competition_game`.
         leave: Whether an animal may end its trial while food remains. This adds the feature `leave`.
         speed: Metres travelled in a unit of time, for discounting by elapsed time. It needs `handling`.
@@ -166,7 +178,8 @@ def foraging_competition(
     if isinstance(competitor, str):
         require_choice("competitor", competitor, _NAMED_COMPETITORS)
         competitor = _NAMED_COMPETITORS[competitor](game, other_role(role))
-    weights = default_weights(platforms, game.feature_names, features=features, stay_cost=stay_cost)
+    known_stay_cost = foraging_layout(game).assumptions.stay_cost
+    weights = default_weights(platforms, game.feature_names, features=features, stay_cost=known_stay_cost)
     return World(game.model(role, competitor), weights, role)
 
 

@@ -8,7 +8,14 @@ from forage_envs.errors import InputError, require_choice
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel, World
 from forage_envs.transitions import from_successors
-from forage_envs.worlds.foraging_states import NO_FOOD, ForagingLayout, count_food_sets, food_bits, require_room
+from forage_envs.worlds.foraging_states import (
+    NO_FOOD,
+    Assumptions,
+    ForagingLayout,
+    count_food_sets,
+    food_bits,
+    require_room,
+)
 from forage_envs.worlds.moves import (
     DEFAULT_FEATURES,
     GONE,
@@ -24,6 +31,8 @@ from forage_envs.worlds.platforms import ArraySpec, PlatformArray, as_array
 Positions = Mapping[str, Sequence[float]]
 Approach = str | Positions | None
 
+DEFAULT_STAY_COST = 10.0  # the thesis's values are reproduced with this, under which staying is all but ruled out
+
 _Pose = tuple[int, int]  # the place before, and the place; they are equal where no direction is remembered
 _HAS_LEFT = (GONE, GONE)
 
@@ -31,9 +40,9 @@ _HAS_LEFT = (GONE, GONE)
 def foraging_alone(
     array: ArraySpec = "pentagon",
     *,
-    stay_cost: float = 10.0,
+    stay_cost: float | None = None,
     features: Sequence[str | Feature] = DEFAULT_FEATURES,
-    leave: bool = False,
+    leave: bool | None = None,
     approach: Approach = None,
     speed: float | None = None,
     handling: float | None = None,
@@ -64,10 +73,12 @@ def foraging_alone(
         array: "pentagon", "z", a polygon's number of platforms, `{name: (x, y, food)}` or a `PlatformArray`. Up to 17
             platforms may be baited, or 14 with "turn".
         stay_cost: The known cost of staying. With the feature "stay", it is that feature's default weight instead.
+            By default it is 10, which a fit may overrule.
         features: What the reward depends on. "food" is the amount taken, and "kinds" gives a feature `food_<kind>`
             for each kind. "distance" in metres, "stay" and "turn" in radians are costs. A function of a `Move` is a
             feature of your own.
-        leave: Whether the animal may end the trial while food remains. This adds the feature `leave`.
+        leave: Whether the animal may end the trial while food remains. This adds the feature `leave`. By default it
+            may not, which a fit may overrule.
         approach: Starts trials off the platforms, so that the first visit is a choice. "equidistant" is one start,
             "outside", equally far from them all. "nearest" is a start called "near X" beside each platform X.
             `{name: (x, y)}` gives your own.
@@ -86,13 +97,19 @@ def foraging_alone(
     """
     platforms = as_array(array)
     approaches = _approach_positions(platforms, approach)
-    labels = action_labels(platforms, leave)
+    assumptions = Assumptions(
+        stay_cost=DEFAULT_STAY_COST if stay_cost is None else stay_cost,
+        stay_cost_is_default=stay_cost is None,
+        not_leaving_is_default=leave is None,
+    )
+    labels = action_labels(platforms, bool(leave))
     remembers = "turn" in features
-    poses = _poses(platforms, len(approaches), remembers=remembers, leave=leave)
+    poses = _poses(platforms, len(approaches), remembers=remembers, leave=bool(leave))
     layout = _layout(platforms, approaches, poses, remembers=remembers)
+    layout.assumptions = assumptions
 
     move = _every_move(layout, len(labels))
-    rewards = tabulate(move, features, stay_cost)
+    rewards = tabulate(move, features, assumptions.stay_cost)
     terminal = layout.remaining == NO_FOOD
     next_poses = _next_poses(poses, len(platforms), len(labels), remembers=remembers)
     successors = _successors(layout, next_poses, move.leaving)
@@ -112,7 +129,8 @@ def foraging_alone(
         state_labels=layout,
         action_labels=labels,
     )
-    return World(model, default_weights(platforms, model.feature_names, features=features, stay_cost=stay_cost))
+    weights = default_weights(platforms, model.feature_names, features=features, stay_cost=assumptions.stay_cost)
+    return World(model, weights)
 
 
 def _approach_positions(array: PlatformArray, approach: Approach) -> Positions:

@@ -7,6 +7,7 @@ set while its food is there. A state is a pose with a food set.
 
 from collections.abc import Sequence
 from copy import copy
+from typing import NamedTuple
 
 import numpy as np
 from typing_extensions import override
@@ -42,6 +43,14 @@ def food_bits(array: PlatformArray, n_places: int) -> Array:
     return bits
 
 
+class Assumptions(NamedTuple):
+    """What a world takes as known. A fit may question whatever was left to a default, and nothing that a user chose."""
+
+    stay_cost: float = 0.0
+    stay_cost_is_default: bool = False
+    not_leaving_is_default: bool = False
+
+
 class ForagingLayout(Layout):
     """Numbers the states of a foraging world. Food sets come in rising order, so no move leads to a later set.
 
@@ -63,7 +72,10 @@ class ForagingLayout(Layout):
         number: (food sets, poses) state numbers, with −1 for a pair that is not a state.
         own_first: The animals in the order in which a start names them and an observation shows them.
         starts: The first state of a trial, by the tuple of places on which it starts.
+        assumptions: What the world's builder took as known.
     """
+
+    assumptions = Assumptions()
 
     def __init__(
         self,

@@ -10,7 +10,7 @@ from typing_extensions import override
 from forage_envs.errors import listed
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel, require_model
-from irl.agents.fits import caveats, is_plain, learnable_values
+from irl.agents.fits import caveats, is_plain, learnable_values, true_values_on
 from irl.agents.regret import regret
 from irl.agents.resemblance import Demonstrations, Resemblance, resemblance
 from irl.agents.training import Learner, agent_policy, train
@@ -20,6 +20,7 @@ from irl.models.planner.planner import Planner
 from irl.parameters.values import Params
 from irl.progress import Progress
 from irl.results.fit import Fit
+from irl.results.model_choice import reward_alone
 from irl.simulation.behaviour import policy
 
 TOLERANCE = 0.05  # the most regret that passes; in docs/agents.md no trained agent has above 0.01
@@ -186,17 +187,18 @@ def check(
         The verdict, with the regrets and the trained agent.
     """
     task = require_model(model)
-    parameters = Planner().parameters(task)
-    values = learnable_values(parameters, params)
-    true_values = None if truth is None else learnable_values(parameters, truth)
+    rewarded_task, reward = reward_alone(task, params)
+    values = learnable_values(Planner().parameters(rewarded_task), reward)
+    true_values = None if truth is None else true_values_on(rewarded_task, task, Planner(), truth)
 
     trials = _fitted_trials(task, params) if data is None else data
     demonstrations = None
     if trials is not None and trials.n_decisions:
-        noisy_policy = policy(task, values if is_plain(params) else params)
+        noisy_policy = policy(rewarded_task, values) if is_plain(params) else policy(task, params)
         demonstrations = Demonstrations(arena or task, trials, noisy_policy)
 
-    result = train_and_judge(task, values, true_values, demonstrations, Training(algorithm, steps, seed, progress))
+    training = Training(algorithm, steps, seed, progress)
+    result = train_and_judge(rewarded_task, values, true_values, demonstrations, training)
     if not isinstance(params, Fit):
         return result
     return replace(result, notes=caveats(params, values, has_demonstrations=demonstrations is not None))

@@ -3,7 +3,12 @@
 from collections.abc import Iterable, Sequence
 
 from forage_envs.errors import InputError, listed
+from forage_envs.task import Task
+from forage_envs.worlds.foraging_states import foraging_layout
+from irl.models.extensions import core_and_extensions
 from irl.models.level_k import LevelK
+from irl.models.model import Model
+from irl.models.planner.optimal_planner import OptimalPlanner
 from irl.models.planner.planner import Planner
 from irl.parameters.parameter import Parameter
 from irl.parameters.values import Params, as_vector, list_keys
@@ -25,6 +30,13 @@ def learnable_values(parameters: Sequence[Parameter], params: Params) -> dict[st
     return {parameter.key: value for parameter, value in zip(parameters, values, strict=True)}
 
 
+def true_values_on(rewarded_task: Task, given_task: Task, planner: Model, truth: Params) -> dict[str, float]:
+    """Give the true values on a task where a fit may have made staying a feature. Its true cost is the known one."""
+    if rewarded_task is not given_task:
+        truth = {"stay": foraging_layout(given_task).assumptions.stay_cost, **truth}
+    return learnable_values(planner.parameters(rewarded_task), truth)
+
+
 def caveats(fit: Fit, learnt_names: Iterable[str], *, has_demonstrations: bool) -> list[str]:
     """Say where the agent's task departs from one animal's fit."""
     notes = []
@@ -34,12 +46,20 @@ def caveats(fit: Fit, learnt_names: Iterable[str], *, has_demonstrations: bool) 
         notes.append(f"The fit does not determine {listed(guessed, _MOST_NAMES)}, so a working value was used.")
     if fit.settings.horizon:
         notes.append("The fit has a horizon, but the agent and its yardsticks plan without one.")
-    if not is_plain(fit):
-        note = f"The agent learns the weights and the discount, but not what the model {type(fit.model).__name__} adds."
+    if unlearnt := _unlearnt(fit.model):
+        note = f"The agent learns the weights and the discount, but not {unlearnt}."
         if has_demonstrations:
             note += " The fitted noisy policy is that model's own."
         notes.append(note)
     return notes
+
+
+def _unlearnt(model: Model) -> str:
+    """Name what a model has besides a reward and a discount, if anything."""
+    core, extensions = core_and_extensions(model)
+    if not isinstance(core, Planner | OptimalPlanner | LevelK):
+        return f"what the model {type(core).__name__} adds"
+    return listed(name for name in extensions if name != "stay")
 
 
 def _require_learnable(parameters: Sequence[Parameter], fit: Fit) -> None:

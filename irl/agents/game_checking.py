@@ -11,7 +11,7 @@ from forage_envs.envs.parallel import AGENTS, TabularParallelEnv
 from forage_envs.game import ROLES, TabularGame, other_role, qualified
 from forage_envs.layout import Array
 from irl.agents.checking import Check, Training, train_and_judge
-from irl.agents.fits import caveats, learnable_values
+from irl.agents.fits import caveats, learnable_values, true_values_on
 from irl.agents.resemblance import Demonstrations
 from irl.data.play import Play
 from irl.display import Display, Result, number
@@ -20,7 +20,7 @@ from irl.models.settings import Levels
 from irl.parameters.values import Params
 from irl.progress import Progress, no_progress, portion
 from irl.results.fit import Fit
-from irl.results.model_choice import model_for
+from irl.results.model_choice import model_for, reward_alone
 from irl.simulation.behaviour import LONGEST_GAME, level_policy
 
 _EPISODES = 300  # of the two agents together; both are deterministic, so these only sample the starts
@@ -108,11 +108,12 @@ def check_game(
         Each role's check, and the trials of the two agents together.
     """
     model = model_for(game, params, levels=levels).variants()[0]
-    parameters = LevelK().parameters(game)
-    values = learnable_values(parameters, params)
-    true_values = None if truth is None else learnable_values(parameters, truth)
     fitted_policies = dict(zip(ROLES, model.policies(game, params), strict=True))
     play = play or _fitted_play(game, params)
+    given_game = game
+    game, reward = reward_alone(given_game, params)
+    values = learnable_values(LevelK().parameters(game), reward)
+    true_values = None if truth is None else true_values_on(game, given_game, LevelK(), truth)
 
     checks = {}
     for index, role in enumerate(ROLES):

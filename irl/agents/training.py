@@ -19,6 +19,7 @@ from irl.agents.vec_env import Step, TabularVecEnv
 from irl.models.planner.planner import Planner
 from irl.parameters.values import Params
 from irl.progress import Progress
+from irl.results.model_choice import reward_alone
 
 Learner = PPO | MaskablePPO | DQN
 
@@ -66,6 +67,7 @@ def train(
         The trained agent. `irl.agent_policy` turns it into a table.
     """
     require_choice("algorithm", algorithm, ("ppo", "dqn"))
+    model, params = reward_alone(model, params)
     values = learnable_values(Planner().parameters(model), params)
     discount = values["discount"]
     sees_coordinates = model.n_states > _MOST_ONE_HOT and model.layout.coordinates() is not None

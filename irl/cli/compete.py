@@ -72,10 +72,26 @@ def fit_contests(
     for group in groups_of(trials):
         if len(group) > 1:  # the ladder holds trials out
             with working_on(group, "Climbing the ladder for") as progress:
-                results.append(irl.fit_ladder(group, depth=depth, seed=seed, progress=progress, **agent))
+                ladder = irl.fit_ladder(
+                    group,
+                    depth=depth,
+                    seed=seed,
+                    fixed=agent["fixed"],
+                    likelihood=agent["likelihood"],
+                    horizon=agent["horizon"],
+                    discounting=agent["discounting"],
+                    progress=progress,
+                )
+                results.append(ladder)
         with working_on(group, "Fitting both animals in") as progress:
             fit = irl.fit_joint(
-                group, depth=depth, fixed=agent["fixed"], discounting=agent["discounting"], progress=progress
+                group,
+                depth=depth,
+                fixed=agent["fixed"],
+                discounting=agent["discounting"],
+                plain=agent["plain"],
+                lapse=agent["lapse"],
+                progress=progress,
             )
             both_searched = all(discount.profile is not None for discount in fit.discounts)
             if fit.converged and both_searched:

@@ -7,7 +7,7 @@ from typer import Option
 
 import irl
 from forage_envs import load_model
-from irl.cli import options
+from irl.cli import options, parsing
 from irl.cli.groups import fit_groups
 from irl.cli.including import including
 from irl.cli.options import JsonOut, ReportOut, Seed, SheetFile, Workers, option
@@ -47,11 +47,11 @@ def fit_table(
     rows: options.Rows,
     order: options.Order,
     agent: options.Agent,
-    ridge: Annotated[float, Option(min=0, help="Shrink the weights by this penalty.")] = 0.0,
+    ridge: Annotated[str, option("PENALTY", "Shrink the weights by this much; auto cross-validates it.")] = "0",
     json: JsonOut = None,
     report: ReportOut = None,
 ) -> None:
     """Fit any tabular task, from a saved model and a sheet with one decision a row."""
     require_writable([json, report], inputs=[file, model])
     trials = irl.read_decisions(file, load_model(model), state=state, action=action, **rows, **order)
-    deliver(fit_groups(trials, agent, ridge), json=json, report=report)
+    deliver(fit_groups(trials, agent, parsing.ridge(ridge)), json=json, report=report)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Literal
 
 import irl
 from forage_envs.errors import InputError, listed
@@ -23,7 +24,7 @@ def groups_of(trials: "irl.Dataset") -> list["irl.Dataset"]:
     return [replace(group, remarks=(*group.remarks, remark)) for group in with_choices]
 
 
-def fit_groups(trials: "irl.Dataset", agent: Agent, ridge: float = 0.0) -> list["irl.Fit"]:
+def fit_groups(trials: "irl.Dataset", agent: Agent, ridge: float | Literal["auto"] = 0.0) -> list["irl.Fit"]:
     """Fit each group."""
     fits = []
     for group in groups_of(trials):

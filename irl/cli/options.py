@@ -19,6 +19,11 @@ if TYPE_CHECKING:
     from irl.data.sheets.recorded import WorldOptions
 
 
+_LEAVE_HELP = "Whether a route that stops early is a decision to leave. By default a fit lets the data decide."
+_STAY_HELP = "The known cost of staying. By default 10 alone and 0 in competition, unless a fit finds otherwise."
+_LAPSE_HELP = "Whether a share of the choices is random. By default the data decide."
+
+
 def option(metavar: str, help: str, *flags: str) -> OptionInfo:
     """Declare an option that takes a value. Without `flags`, it is named after its parameter."""
     declared: OptionInfo = Option(*flags, metavar=metavar, help=help)
@@ -124,18 +129,18 @@ def routes(
 
 
 def world(
-    leave: Annotated[bool, Option("--leave", help="Read a route that stops early as a decision to leave.")] = False,
+    leave: Annotated[bool | None, Option("--leave/--no-leave", help=_LEAVE_HELP, show_default=False)] = None,
     feature: Annotated[
         list[str] | None, option("NAME", "Add stay, kinds, turn, separation, or FILE.py:FUNCTION. Repeatable.")
     ] = None,
-    stay_cost: Annotated[float | None, option("COST", "The known cost of staying: 10 alone, 0 in competition.")] = None,
+    stay_cost: Annotated[float | None, option("COST", _STAY_HELP)] = None,
     speed: Annotated[float | None, option("M/S", "Travel speed, for --discounting elapsed.")] = None,
     handling: Annotated[float | None, option("S", "Time at a platform, for --discounting elapsed.")] = None,
 ) -> "WorldOptions":
     """Take the options of a foraging world. Only those given are passed on, as each world has its own defaults."""
     given: WorldOptions = {}
-    if leave:
-        given["leave"] = True
+    if leave is not None:
+        given["leave"] = leave
     if feature:
         given["features"] = parsing.features(feature)
     if stay_cost is not None:
@@ -154,6 +159,8 @@ class Agent(TypedDict):
     likelihood: str
     horizon: int | None
     discounting: str
+    plain: bool
+    lapse: bool | None
 
 
 def agent(
@@ -161,10 +168,12 @@ def agent(
     likelihood: Annotated[str, option("NAME", "causal or trajectory.")] = "causal",
     horizon: Annotated[int | None, option("T", "Plan over T decisions, not for ever.")] = None,
     discounting: Discounting = "exponential",
+    plain: Annotated[bool, Option("--plain", help="Add nothing unasked, even if the data call for it.")] = False,
+    lapse: Annotated[bool | None, Option("--lapse/--no-lapse", help=_LAPSE_HELP, show_default=False)] = None,
 ) -> Agent:
     """Take the options of a fit."""
     fixed = parsing.parameters("--fix", fix)
-    return Agent(fixed=fixed, likelihood=likelihood, horizon=horizon, discounting=discounting)
+    return Agent(fixed=fixed, likelihood=likelihood, horizon=horizon, discounting=discounting, plain=plain, lapse=lapse)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import runpy
 from collections.abc import Sequence
+from typing import Literal
 
 from forage_envs.errors import InputError
 from forage_envs.worlds.moves import Feature, added_features
@@ -38,6 +39,11 @@ def amounts(food: str | None) -> list[float] | None:
     if not food:
         return None
     return [_number("--food", amount) for amount in food.split(",")]
+
+
+def ridge(text: str) -> float | Literal["auto"]:
+    """Read the number of `--ridge`, or its one word."""
+    return "auto" if text == "auto" else _number("--ridge", text)
 
 
 def features(added: Sequence[str | Feature]) -> list[str | Feature]:

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from forage_envs.task import Task
 from irl.data.play import Play
 from irl.fitting.arguments import Data, Observations, Subject, games_and_play, model_and_data
-from irl.fitting.estimation import FitOptions, fit_model
+from irl.fitting.selection import fit_model
 from irl.models.level_k import LevelK
 from irl.models.settings import Levels
 from irl.parameters.values import Params
 from irl.progress import Progress, no_progress
 from irl.results.fit import Fit
 from irl.results.model_choice import model_for
+from irl.results.request import Request, Ridge, with_lapse
 
 
 def fit(
@@ -24,13 +25,18 @@ def fit(
     discounting: str | None = None,
     levels: Levels | None = None,
     intervals: bool | Sequence[str] = True,
-    ridge: float = 0.0,
+    ridge: Ridge = 0.0,
+    plain: bool = False,
+    lapse: bool | None = None,
     progress: Progress | None = None,
 ) -> Fit:
     """Find the maximum-likelihood weights and discount, with a status and a 95% profile interval for each.
 
     Call it as `fit(task, trials)`, as `fit(dataset)`, or with a model of your own as `fit(model, dataset)`. A list of
     (task, trials) pairs serves as a dataset, and its tasks share parameters by name.
+
+    Whatever a model leaves out lands in its discount. So a built-in model gets what the data clearly call for: lapses,
+    and for foragers a fitted cost of staying, and leaving. The verdict names each addition, and checks the fit.
 
     Args:
         model: An `irl.Model`. Or a task or a dataset, which gets `irl.Planner` for one animal and `irl.LevelK` for two.
@@ -42,7 +48,10 @@ def fit(
         discounting: "exponential", the default, or "present_biased", "hyperbolic" or "elapsed".
         levels: For two animals, the dominant's level of reasoning and the subordinate's. By default the data choose.
         intervals: False for none, or the weights to profile. Above 20 weights, only these and the discount are.
-        ridge: Subtracts ridge·Σw²/2 when choosing the weights. Statuses and intervals ignore it.
+        ridge: Subtracts ridge·Σw²/2 when choosing the values. "auto" chooses its strength by cross-validation.
+            Statuses and intervals ignore it.
+        plain: Whether to add nothing unasked.
+        lapse: Whether a share of the choices is uniform among the allowed ones. By default the data decide.
         progress: Called with the fraction of the work that is done.
 
     Returns:
@@ -68,7 +77,8 @@ def fit(
         discounting=discounting,
         levels=levels,
     )
-    return fit_model(chosen, dataset, FitOptions(fixed, intervals, ridge), progress or no_progress)
+    request = with_lapse(Request(chosen, fixed, intervals, ridge, plain), lapse)
+    return fit_model(request, dataset, progress or no_progress)
 
 
 def fit_joint(
@@ -80,6 +90,8 @@ def fit_joint(
     fixed: Params | None = None,
     discounting: str = "exponential",
     intervals: bool = True,
+    plain: bool = False,
+    lapse: bool | None = None,
     progress: Progress | None = None,
 ) -> Fit:
     """Fit both animals at once (Zheng 2023, Eq. 5.8). It is short for `irl.fit` with `irl.LevelK`.
@@ -92,10 +104,13 @@ def fit_joint(
         fixed: Parameters to hold. A name without a role, such as `food`, holds both animals'.
         discounting: "exponential", "present_biased", "hyperbolic" or "elapsed".
         intervals: False for none. They span every pair of levels that the data do not rule out.
+        plain: Whether to add nothing unasked. By default the data may call for lapses and costs of staying.
+        lapse: Whether a share of the choices is uniform among the allowed ones. By default the data decide.
         progress: Called with the fraction of the work that is done.
 
     Returns:
         A fit with parameters such as `dominant.food`, and with the chosen pair as `levels`.
     """
     model = LevelK(levels=levels, depth=depth, discounting=discounting)
-    return fit(model, games_and_play(game, play), fixed=fixed, intervals=intervals, progress=progress)
+    data = games_and_play(game, play)
+    return fit(model, data, fixed=fixed, intervals=intervals, plain=plain, lapse=lapse, progress=progress)

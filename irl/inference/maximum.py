@@ -63,6 +63,7 @@ def maximise(
     neutral_value = start.evaluation.value
     if not start.evaluation.allows_data:
         raise InputError("The data are impossible at the starting values. Start where their probability is above 0.")
+    start = _with_bounded_held(objective, space, start, budget)
     known_flat = np.zeros(len(space.free), bool)
     searched = space
     if np.count_nonzero(space.free & ~space.scanned) > MANY_WEIGHTS:
@@ -90,6 +91,18 @@ def maximise(
     converged = optimum.converged and all(_is_reliable(profile, evaluation.value) for profile in scans.values())
     identification = judge(space, Trial(theta, evaluation), scans, known_flat)
     return Maximum(theta, evaluation, converged, identification, neutral_value, scans)
+
+
+def _with_bounded_held(objective: Objective, space: Space, start: Trial, budget: Budget) -> Trial:
+    """Climb first in the weights that have no bounds, if there are others.
+
+    While the weights are neutral, a share such as a lapse rate has no effect, and a step could send it anywhere.
+    """
+    is_bounded = np.isfinite(space.lower) & np.isfinite(space.upper)
+    if not (is_bounded & space.free & ~space.scanned).any():
+        return start
+    optimum = ascend(objective, space.holding(is_bounded), start, budget, tolerance=ROUGH)
+    return Trial(optimum.theta, optimum.evaluation)
 
 
 def _fit_weights_roughly(objective: Objective, space: Space, start: Trial, budget: Budget, ridge: float) -> Optimum:

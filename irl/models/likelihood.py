@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import sparse
+from typing_extensions import override
 
 from forage_envs.layout import Array
 from irl.data.dataset import Dataset
@@ -69,9 +70,15 @@ class Likelihood:
         Returns:
             Its `value`, `gradient` and expected `information`.
         """
-        if self._is_one_term:
-            log_p, slopes = self.terms[0].log_probabilities(theta, workspace)
+        log_p, slopes = self._log_probabilities(theta, workspace)
+        if self._unmixed is None:
             return ChoiceEvaluation(log_p, slopes, self._counts, self._totals)
+        unmixed = partial(self._unmixed.evaluate, theta.copy(), Workspace())
+        return _MixedEvaluation(log_p, slopes, self._counts, self._totals, unmixed)
+
+    def _log_probabilities(self, theta: Array, workspace: Workspace) -> tuple[Array, Array]:
+        if self._is_one_term:
+            return self.terms[0].log_probabilities(theta, workspace)
         log_p = np.empty(len(self._counts))
         slopes = np.zeros((len(theta), len(self._counts)))
         for number, (term, positions) in enumerate(zip(self.terms, self.positions, strict=True)):
@@ -80,7 +87,13 @@ class Likelihood:
             # Slopes add up where two of a term's parameters are tied to one.
             for position, row in zip(positions, own_slopes, strict=True):
                 slopes[position, cells] += row
-        return ChoiceEvaluation(log_p, slopes, self._counts, self._totals)
+        return log_p, slopes
+
+    @cached_property
+    def _unmixed(self) -> "Likelihood | None":
+        if all(term.unmixed is None for term in self.terms):
+            return None
+        return Likelihood([replace(term, logits=term.unmixed or term.logits, unmixed=None) for term in self.terms])
 
     def objective(self) -> Objective:
         """Make a function for one search to call.
@@ -126,15 +139,35 @@ class Likelihood:
         shape = len(data.individuals.names), len(self._counts)
         counts = sparse.csr_array((np.ones(len(entries[0]), np.int32), entries), shape)
         has_chosen = np.diff(counts.indptr) > 0
-        return ChoiceClusters(counts[has_chosen], self._situation_of_cells())
+        return ChoiceClusters(counts[has_chosen], self.situation_of_cells)
 
-    def _situation_of_cells(self) -> Array:
+    @cached_property
+    def situation_of_cells(self) -> Array:
+        """The number of each cell's situation, counting through all the terms."""
         situations, first = [], 0
         for term in self.terms:
             n_options, n_situations = term.allowed.shape
             situations.append(np.tile(first + np.arange(n_situations), n_options))
             first += n_situations
         return np.concatenate(situations)
+
+
+class _MixedEvaluation(ChoiceEvaluation):
+    """Lapses hide a weight's effect on the choices that it has ruled out, so it would seem to have none.
+
+    The design therefore counts its effects without them too, which is what shows such a weight to be unbounded.
+    """
+
+    def __init__(
+        self, log_p: Array, slopes: Array, counts: Array, totals: Array, unmixed: Callable[[], ChoiceEvaluation]
+    ) -> None:
+        super().__init__(log_p, slopes, counts, totals)
+        self._unmixed = unmixed
+
+    @override
+    def design(self) -> Array:
+        design: Array = super().design() + self._unmixed().design()
+        return design
 
 
 def _situation_totals(term: Term) -> Array:

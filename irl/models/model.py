@@ -120,6 +120,28 @@ class Model(ABC):
         """
         return data
 
+    def explicit(self, task: Task) -> tuple["Model", Task]:
+        """Spell out whatever the model adds to a task, such as a way to leave.
+
+        Args:
+            task: The task as the user has it.
+
+        Returns:
+            The task as the animal sees it, after a model with the same parameters that adds nothing to that.
+        """
+        return self, task
+
+    def explicit_data(self, data: Dataset) -> Dataset:
+        """Spell out whatever the model reads into trials, such as decisions to leave.
+
+        Args:
+            data: The trials as the user has them.
+
+        Returns:
+            The same trials, on the tasks that `explicit` gives.
+        """
+        return data
+
     def bind(self, data: Dataset) -> Likelihood:
         """Bind the model to data.
 

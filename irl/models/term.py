@@ -82,6 +82,7 @@ class Term:
         tally: The counts.
         allowed: (options, N) whether each option could be taken.
         logits: The model's log-odds for every cell.
+        unmixed: For a model that mixes unplanned choices in, the log-odds without them.
     """
 
     parameters: tuple[Parameter, ...]
@@ -90,6 +91,7 @@ class Term:
     tally: Tally
     allowed: Array
     logits: LogitFunction
+    unmixed: LogitFunction | None = None
 
     def log_probabilities(self, theta: Array, workspace: Workspace, *, with_slopes: bool = True) -> tuple[Array, Array]:
         """Give the log-probability of each of the C cells, and their (P, C) slopes."""

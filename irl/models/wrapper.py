@@ -2,9 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from copy import copy
-from dataclasses import dataclass, field
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 from typing_extensions import override
@@ -12,17 +10,14 @@ from typing_extensions import override
 from forage_envs.errors import InputError, listed
 from forage_envs.layout import Array
 from forage_envs.task import Task
-from irl.data.dataset import Dataset
+from irl.models.enclosing import Enclosing
 from irl.models.logits import LogitFunction, Logits, Situations, checked_logits
-from irl.models.model import Model, Variant
-from irl.models.planner.planner import Planner
-from irl.models.settings import Settings
 from irl.parameters.parameter import Parameter
 from irl.planning.workspace import Workspace
 
 
 @dataclass(frozen=True, eq=False)
-class Wrapper(Model):
+class Wrapper(Enclosing):
     """A model that changes another's choices at the moment of choosing. The animal does not plan for the change.
 
     A subclass gives `own_parameters` and `adjust`; docs/architecture.md has a whole example. It is always fitted to
@@ -31,12 +26,6 @@ class Wrapper(Model):
     Args:
         base: The model that is wrapped, which may be another wrapper.
     """
-
-    base: Model = field(default_factory=Planner)
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.base, Model):
-            raise InputError(f"{type(self).__name__} wraps a model, such as irl.Planner(); got {self.base!r}.")
 
     @abstractmethod
     def own_parameters(self, task: Task) -> Sequence[Parameter]:
@@ -95,36 +84,9 @@ class Wrapper(Model):
 
         return adjusted_logits
 
-    @property
-    @override
-    def settings(self) -> Settings:
-        return self.base.settings
-
-    @override
-    def with_settings(self, settings: Settings) -> Self:
-        return self._round(self.base.with_settings(settings))
-
     @override
     def describe(self) -> str:
         return f"{self.base.describe()} The choices were adjusted by the model {type(self).__name__}."
-
-    @override
-    def variants(self) -> Sequence[Self]:
-        return [self._round(variant) for variant in self.base.variants()]
-
-    @override
-    def describe_variants(self, ranked: Sequence[Variant], n_plausible: int) -> list[str]:
-        return self.base.describe_variants(ranked, n_plausible)
-
-    @override
-    def usable(self, data: Dataset) -> Dataset:
-        return self.base.usable(data)
-
-    def _round(self, base: Model) -> Self:
-        """Wrap another model. Copying keeps whatever a subclass holds, however its constructor takes that."""
-        wrapper = copy(self)
-        object.__setattr__(wrapper, "base", base)
-        return wrapper
 
     def _not_a_number(self, task: Task, theta: Array) -> InputError:
         values = (f"{parameter.key}={value:g}" for parameter, value in zip(self.parameters(task), theta, strict=True))

@@ -27,6 +27,7 @@ class Parameter:
         owner: The animal that it belongs to, where a model has several; in a comparison, its group too.
         searched_globally: Whether to scan its whole range, because the likelihood may have several peaks along it.
             It must then be a share: from 0 to at most 1. Other parameters are climbed from their `start`.
+        guess: Where a search begins. By default, the value that is 0 on the scale of the `link`.
 
     Example:
         >>> Parameter("food", owner="dominant").key
@@ -42,12 +43,15 @@ class Parameter:
     upper: float = math.inf
     owner: str | None = None
     searched_globally: bool = False
+    guess: float | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         if not self.lower < self.upper:
             raise InputError(f"{self.key} needs a lower bound below its upper one; got {self.lower} and {self.upper}.")
         if self.searched_globally and not (self.lower == 0 and self.upper <= 1):
             raise InputError(f"To be searched globally, {self.key} needs lower=0, and an upper bound of at most 1.")
+        if self.guess is not None:
+            self.check(self.guess)
 
     @property
     def key(self) -> str:
@@ -58,7 +62,7 @@ class Parameter:
     def link(self) -> Link:
         """The scale on which it has no bounds: "identity" if it has none, "log" if one and "logit" if two.
 
-        It sets the `start`. The search itself works on the parameter's own scale, within its bounds.
+        It sets the usual `start`. The search itself works on the parameter's own scale, within its bounds.
         """
         if math.isfinite(self.lower) and math.isfinite(self.upper):
             return "logit"
@@ -68,7 +72,9 @@ class Parameter:
 
     @property
     def start(self) -> float:
-        """Where a search begins: the value that is 0 on the scale of the link."""
+        """Where a search begins."""
+        if self.guess is not None:
+            return self.guess
         if self.link == "identity":
             return 0.0
         if self.link == "logit":

@@ -85,7 +85,7 @@ class Solver:
         horizon: The number of decisions in a trial, or None if there is no last one.
         replans: Whether the discount differs from move to move beyond the first, so that each decision needs a plan
             of its own.
-        noise_free: Whether it takes the best action, in place of the softmax. Its values then have no slopes.
+        noise_free: Whether it takes the best action, in place of the softmax.
     """
 
     horizon: int | None
@@ -101,8 +101,7 @@ class Solver:
             last_to_first = list(self._backward_pass(equation, self.horizon, with_slopes))
             return _stacked(last_to_first[::-1])
         if self.noise_free:
-            value = optimal.stationary(equation.dynamics, equation.reward(1), equation.discount(1))
-            return _without_slopes(value)
+            return _optimal_stationary(equation, with_slopes)
         return _soft_stationary(equation, warm_start, with_slopes)
 
     def backup(self, equation: Equation, k: int, later: Array, *, time: int | None = None) -> soft.Backup:
@@ -147,6 +146,16 @@ def _soft_stationary(equation: Equation, warm_start: WarmStart, with_slopes: boo
     values = Values(backup.value[None], slopes[:, None])
     warm_start.remember(equation.theta, values)
     return values
+
+
+def _optimal_stationary(equation: Equation, with_slopes: bool) -> Values:
+    dynamics, reward, discount = equation.dynamics, equation.reward(1), equation.discount(1)
+    value = optimal.stationary(dynamics, reward, discount)
+    if not with_slopes:
+        return _without_slopes(value)
+    backup = optimal.backup(dynamics, reward, discount, value)
+    solve = dynamics.factorise(backup.policy, discount)
+    return Values(value[None], solve(equation.direct_slopes(1, backup, value))[:, None])
 
 
 def _without_slopes(value: Array) -> Values:

@@ -32,8 +32,8 @@ from irl.planning import sweeps
 from irl.planning.dynamics import Dynamics
 from irl.planning.soft import Backup, Discount
 
-_TIE = 1e-10  # actions whose values differ by less than this fraction are equally good
-_SWEEP_TOLERANCE = _TIE / 10  # so that what the sweeps leave undone does not break a tie
+TIE = 1e-10  # actions whose values differ by less than this fraction are equally good
+_SWEEP_TOLERANCE = TIE / 10  # so that what the sweeps leave undone does not break a tie
 _TOLERANCE = 1e-12  # on policy iteration's residuals, relative to the largest value
 _SPARE_ITERATIONS = 100  # beyond one for each state, which a corridor needs if news of a reward moves a state at a time
 
@@ -44,7 +44,7 @@ def backup(dynamics: Dynamics, reward: Array, discount: Discount, later: Array) 
     q = discount * next_value
     q += reward
     value = q.max(axis=0)
-    policy = (q >= value - _TIE * np.abs(value)).astype(float)
+    policy = (q >= value - TIE * np.abs(value)).astype(float)
     policy /= policy.sum(axis=0)
     return Backup(value * dynamics.live, policy, next_value)
 

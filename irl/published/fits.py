@@ -3,18 +3,26 @@
 from dataclasses import replace
 
 from forage_envs.errors import InputError
+from irl.models.extensions import core_and_extensions
+from irl.models.planner.optimal_planner import OptimalPlanner
 from irl.models.planner.planner import Planner
 from irl.parameters.values import Params
 from irl.results.fit import Fit
 
 
 def planner_of(params: Params, user: str) -> Planner:
-    """Give the planner that some values belong to, and refuse a fit of any other model."""
+    """Give the planner that some values belong to, and refuse a fit of any other model.
+
+    The papers know only weights and a discount, so whatever a fit added to its planner, such as lapses, is set aside.
+    """
     if not isinstance(params, Fit):
         return Planner()
-    if not isinstance(params.model, Planner):
-        raise _refusal(user, needs="a plain irl.Planner", has=f"the model {type(params.model).__name__}")
-    return params.model
+    core, _ = core_and_extensions(params.model)
+    if isinstance(core, OptimalPlanner):
+        return core.planner
+    if not isinstance(core, Planner):
+        raise _refusal(user, needs="a plain irl.Planner", has=f"the model {type(core).__name__}")
+    return core
 
 
 def as_causal(params: Params, user: str) -> Params:

@@ -8,7 +8,7 @@ from forage_envs.layout import Array, Start
 from forage_envs.model import TabularModel
 from irl.data.trajectories import Trajectories
 from irl.fitting.scoring import log_likelihood
-from irl.parameters.values import Params, as_vector
+from irl.parameters.values import FittedValues, Params, as_vector
 from irl.planning.workspace import Workspace
 from irl.published.fits import as_causal, exponential_planner, planner_of, require_papers_planner
 from irl.published.gradients import Objective
@@ -149,8 +149,11 @@ def discount_curve(
     if discounts is None:
         discounts = np.linspace(LOWEST_DISCOUNT, HIGHEST_DISCOUNT, _CURVE_POINTS)
     grid = np.asarray(discounts, float)
+    held = params
+    if isinstance(params, FittedValues):  # which may hold values that the papers' planner lacks
+        held = {parameter.key: params[parameter.key] for parameter in planner.parameters(model)}
     totals = [
-        log_likelihood(planner, (model, data), {**params, "discount": discount}, likelihood="trajectory")
+        log_likelihood(planner, (model, data), {**held, "discount": discount}, likelihood="trajectory")
         for discount in grid
     ]
     return grid, np.array(totals) / len(data)

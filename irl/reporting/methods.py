@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from forage_envs.errors import listed
 from irl.data.sheets.schema import SavedSource
+from irl.fitting.additions import CLEAR
 from irl.inference.dependence import FEWEST_CLUSTERS
 from irl.parameters.parameter import Discount
 from irl.results.fit import Fit
@@ -21,9 +22,19 @@ def methods(fits: Mapping[str, Fit]) -> list[str]:
 
 def _sentences(fit: Fit) -> Iterator[str]:
     yield fit.model.describe()
+    yield from _about_additions(fit)
     yield from _about_settings(fit)
     yield from _about_search(fit)
     yield from _about_intervals(fit)
+
+
+def _about_additions(fit: Fit) -> Iterator[str]:
+    if fit.additions:
+        yield f"Likelihood-ratio tests at the {CLEAR:.0%} level chose the further terms: {listed(fit.additions)}."
+    if fit.allowances and fit.intervals:
+        yield f"The intervals span those of the model with further terms: {listed(fit.allowances)}."
+    if fit.check is not None:
+        yield "Observed choices were tested against the fitted probabilities, by state and by previous action."
 
 
 def _about_settings(fit: Fit) -> Iterator[str]:

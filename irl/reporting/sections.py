@@ -67,7 +67,8 @@ def _behaviour(fit: Fit, data: Dataset) -> Iterator[Block]:
 
 def _routes(fit: Fit) -> Block:
     counts = route_frequencies(fit)
-    caption = "Dots well outside their bands show misfit; a few stray by chance."
+    n_outside = sum(not count.low <= count.observed <= count.high for count in counts)
+    caption = f"Counts outside their bands: {n_outside} of {len(counts)}. About 1 in 20 strays by chance."
     if any(count.high < count.observed < _FEWEST_RUNS for count in counts):
         caption += (
             f" Routes that were run fewer than {_FEWEST_RUNS} times say little: they are the commonest of many rare "

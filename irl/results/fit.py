@@ -1,7 +1,8 @@
 """The result of a fit."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 from typing_extensions import override
@@ -13,6 +14,8 @@ from irl.display import Display
 from irl.models.model import Model
 from irl.parameters.values import FittedValues
 from irl.results import saving, verdict
+from irl.results.fit_check import FitCheck, check_fit
+from irl.results.request import Request
 from irl.results.summary import Summary
 
 
@@ -25,7 +28,7 @@ class Fit(Summary, FittedValues):
     but is not an estimate. `estimates`, `status`, `intervals`, `gaps` and `profiles` give each of those by key.
 
     Attributes:
-        model: The model that was fitted, with any horizon or levels that the fit chose.
+        model: The model that was fitted, with any horizon, levels or additions that the fit chose.
         parameters: All that the data say about each parameter, by key.
         log_likelihood: The total over the data, without any ridge penalty.
         converged: Whether the search, and that of every interval, reached its end.
@@ -36,10 +39,31 @@ class Fit(Summary, FittedValues):
         notes: The sentences that end the verdict, such as where the rows of the sheet went.
         group: The name of the group that was fitted.
         source: What is saved of the sheet: its arrays, its counted routes and where each row went.
+        additions: What was added unasked, by name, each with the sentence that says why.
+        allowances: Terms that the data neither show nor rule out, and that the intervals allow for.
+        saved_check: The `check`, if it was made before: a fit that does not hold its trials has no other.
         data: The trials. A fit that was loaded from a file has none.
+        request: What was asked for, which refits ask again.
     """
 
     data: Dataset | None = None
+    request: Request | None = None
+
+    @cached_property
+    @override
+    def check(self) -> FitCheck | None:
+        # It is made when it is first needed, since most plain refits are never read.
+        if self.saved_check is not None or self.data is None:
+            return self.saved_check
+        return check_fit(self.model, self.data, self)
+
+    def without_data(self) -> Self:
+        """Let go of the trials.
+
+        Returns:
+            The same fit, as light as one that was loaded from a file.
+        """
+        return replace(self, saved_check=self.check, data=None)
 
     @property
     def verdict(self) -> str:

@@ -12,14 +12,16 @@ from forage_envs.errors import InputError, listed
 from forage_envs.files import PathLike
 from forage_envs.game import qualified
 from irl.inference.curve import ProfileCurve
+from irl.models.extensions import core_and_extensions, extended
 from irl.models.level_k import LevelK
 from irl.models.model import Model
 from irl.models.planner.planner import Planner
 from irl.models.settings import Settings
 from irl.parameters.parameter import Discount, Parameter
+from irl.results.fit_check import Departure, FitCheck
 from irl.results.missing_model import MissingModel
 from irl.results.saving import BUILT_IN_MODELS, FORMAT, name_of
-from irl.results.schema import SavedDefinition, SavedFile, SavedFit, SavedProfile, Versioned
+from irl.results.schema import SavedCheck, SavedDefinition, SavedFile, SavedFit, SavedProfile, Versioned
 from irl.results.summary import Estimate, Summary
 
 
@@ -37,10 +39,11 @@ def load(path: PathLike, group: str | None, model: Model | None) -> Summary:
     chosen = [fit for fit in fits if group in (None, fit.group)]
     if len(chosen) != 1:
         raise InputError(f"Choose one group of {path}: {listed(fit.group for fit in fits)}.")
-    if model is not None and name_of(model) != _model_name(chosen[0]):
-        raise InputError(f"The model in {path} is the {_model_name(chosen[0])}, and not the {name_of(model)}.")
+    core = None if model is None else core_and_extensions(model)[0]  # the file itself says which extensions it has
+    if core is not None and name_of(core) != _model_name(chosen[0]):
+        raise InputError(f"The model in {path} is the {_model_name(chosen[0])}, and not the {name_of(core)}.")
     with _naming_damage(path):
-        return _summary(chosen[0], model)
+        return _summary(chosen[0], core)
 
 
 @contextmanager
@@ -55,10 +58,10 @@ def _naming_damage(path: PathLike) -> Iterator[None]:
         raise InputError(f"{path} is not a saved fit, or is damaged. {str(error).rstrip('.')}.") from None
 
 
-def _summary(saved: SavedFit, model: Model | None) -> Summary:
+def _summary(saved: SavedFit, core: Model | None) -> Summary:
     settings = Settings(**saved.settings.model_dump()).updated(levels=saved.levels or None)
     return Summary(
-        model=(model or _model_named(_model_name(saved))).with_settings(settings),
+        model=extended(core or _model_named(_model_name(saved)), saved.extensions).with_settings(settings),
         parameters={key: _estimate(saved, key, settings) for key in saved.parameters},
         log_likelihood=_or(saved.log_likelihood, -math.inf),
         converged=saved.converged,
@@ -69,7 +72,15 @@ def _summary(saved: SavedFit, model: Model | None) -> Summary:
         notes=tuple(saved.notes),
         group=saved.group,
         source=saved.source.model_dump(mode="json", exclude_unset=True),
+        additions=saved.additions,
+        allowances=tuple(saved.allowances),
+        saved_check=None if saved.check is None else _check(saved.check),
     )
+
+
+def _check(saved: SavedCheck) -> FitCheck:
+    departures = tuple(Departure(**departure.model_dump()) for departure in saved.departures)
+    return FitCheck(saved.p_value, saved.dispersion, departures)
 
 
 def _model_name(saved: SavedFit) -> str:
@@ -121,7 +132,15 @@ def _undefined(key: str, settings: Settings) -> Parameter:
 
 def _profile(saved: SavedProfile) -> ProfileCurve:
     shortfall = [_or(fall, math.inf) for fall in saved.fall]
-    return ProfileCurve(x=saved.x, shortfall=shortfall, cutoff=saved.cutoff, peaks=saved.peaks, p_zero=saved.p_zero)
+    return ProfileCurve(
+        x=saved.x,
+        shortfall=shortfall,
+        cutoff=saved.cutoff,
+        peaks=saved.peaks,
+        p_zero=saved.p_zero,
+        p_below_zero=saved.p_below_zero,
+        close_peaks=tuple(saved.close_peaks),
+    )
 
 
 def _or(value: float | None, in_place_of_null: float) -> float:

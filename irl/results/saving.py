@@ -8,17 +8,20 @@ import numpy as np
 from forage_envs.files import PathLike, replacing
 from irl.display import Result
 from irl.inference.curve import ProfileCurve
+from irl.models.extensions import core_and_extensions
 from irl.models.level_k import LevelK
 from irl.models.model import Model
+from irl.models.planner.optimal_planner import OptimalPlanner
 from irl.models.planner.planner import Planner
 from irl.models.wrapper import Wrapper
 from irl.parameters.parameter import Discount
 from irl.results import verdict
+from irl.results.fit_check import FitCheck
 from irl.results.missing_model import MissingModel
 from irl.results.summary import Estimate, Summary
 
 FORMAT = 1
-BUILT_IN_MODELS: dict[type[Model], str] = {Planner: "planner", LevelK: "level-k"}
+BUILT_IN_MODELS: dict[type[Model], str] = {Planner: "planner", OptimalPlanner: "optimal planner", LevelK: "level-k"}
 
 
 def save(fits: Sequence[Summary], path: PathLike, results: Sequence[Result] = ()) -> None:
@@ -37,6 +40,7 @@ def save(fits: Sequence[Summary], path: PathLike, results: Sequence[Result] = ()
 
 def record(fit: Summary) -> dict[str, object]:
     """Give what is saved of one fit."""
+    core, extensions = core_and_extensions(fit.model)
     return {
         "group": fit.group,
         "n_trials": fit.n_trials,
@@ -44,6 +48,10 @@ def record(fit: Summary) -> dict[str, object]:
         "n_individuals": fit.n_individuals,
         "log_likelihood": fit.log_likelihood,
         "converged": fit.converged,
+        "misfit": fit.misfit,
+        "check": None if fit.check is None else _check_record(fit.check),
+        "additions": fit.additions,
+        "allowances": fit.allowances,
         "ridge": fit.ridge,
         "notes": fit.notes,
         "source": fit.source,
@@ -51,7 +59,8 @@ def record(fit: Summary) -> dict[str, object]:
         "verdict": " ".join(verdict.sentences(fit)),
         "parameters": {key: _parameter_record(row) for key, row in fit.parameters.items()},
         "working_values": fit.estimates,
-        "model": name_of(fit.model),
+        "model": name_of(core),
+        "extensions": extensions,
         "settings": fit.settings.planning(),
         "profiles": {key: _profile_record(profile) for key, profile in fit.profiles.items()},
     }
@@ -61,6 +70,9 @@ def name_of(model: Model) -> str:
     """Give the name under which a model is saved. No class can have the name of a built-in one by chance."""
     if isinstance(model, MissingModel):
         return model.name
+    core, extensions = core_and_extensions(model)
+    if extensions:
+        return f"{name_of(core)} with {' and '.join(extensions)}"
     if isinstance(model, Wrapper):
         return f"class {type(model).__name__} round the {name_of(model.base)}"
     return BUILT_IN_MODELS.get(type(model), f"class {type(model).__name__}")
@@ -94,4 +106,10 @@ def _profile_record(profile: ProfileCurve) -> dict[str, object]:
         "cutoff": profile.cutoff,
         "peaks": profile.peaks,
         "p_zero": profile.p_zero,
+        "p_below_zero": profile.p_below_zero,
+        "close_peaks": profile.close_peaks,
     }
+
+
+def _check_record(check: FitCheck) -> dict[str, object]:
+    return check._asdict() | {"departures": [departure._asdict() for departure in check.departures]}

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegative
 
 from irl.data.sheets.schema import SavedSource
 from irl.inference.estimation import Status
+from irl.models.extensions import Extension
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 Ends = Annotated[list[float], Field(min_length=2, max_length=2)]
@@ -54,12 +55,32 @@ class SavedProfile(_Strict):
     cutoff: NonNegativeFloat
     peaks: list[Probability]
     p_zero: Probability | None
+    p_below_zero: Probability | None = None  # 0.1.0 saved neither this nor the next
+    close_peaks: list[Probability] = []
 
     @model_validator(mode="after")
     def _has_a_fall_for_each_x(self) -> Self:
         if len(self.x) != len(self.fall):
             raise ValueError("x and fall differ in length")
         return self
+
+
+class SavedDeparture(_Strict):
+    """A `Departure`."""
+
+    context: str
+    action: str
+    n_choices: NonNegativeInt
+    observed: NonNegativeInt
+    expected: NonNegativeFloat
+
+
+class SavedCheck(_Strict):
+    """A `FitCheck`."""
+
+    p_value: Probability
+    dispersion: NonNegativeFloat | None
+    departures: list[SavedDeparture]
 
 
 class SavedSettings(_Strict):
@@ -85,9 +106,14 @@ class SavedFit(_Strict):
     levels: dict[str, NonNegativeInt]
     parameters: Annotated[dict[str, SavedParameter], Field(min_length=1)]
     working_values: dict[str, float]
-    model: str | None = None  # 0.1.0 had only the built-in ones, which the levels tell apart
     settings: SavedSettings
     profiles: dict[str, SavedProfile]
+    # 0.1.0 saved none of the rest. It had only two models, which the levels tell apart.
+    model: str | None = None
+    extensions: list[Extension] = []
+    additions: dict[str, str] = {}
+    allowances: list[Extension] = []
+    check: SavedCheck | None = None
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:

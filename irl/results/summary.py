@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from irl.display import number
 from irl.inference.curve import ProfileCurve
 from irl.inference.status import UNDETERMINED, Status
+from irl.models.extensions import Extension
 from irl.models.model import Model
 from irl.models.settings import Settings
 from irl.parameters.parameter import Discount, Parameter
+from irl.results.fit_check import FitCheck
 
 Span = tuple[float, float]
 
@@ -71,6 +73,19 @@ class Summary:
     notes: tuple[str, ...] = ()
     group: str | None = None
     source: dict[str, object] = field(default_factory=dict)
+    additions: Mapping[str, str] = field(default_factory=dict)
+    allowances: tuple[Extension, ...] = ()
+    saved_check: FitCheck | None = None
+
+    @property
+    def check(self) -> FitCheck | None:
+        """How far the choices depart from the fit, and where. A fit that 0.1.0 saved has none."""
+        return self.saved_check
+
+    @property
+    def misfit(self) -> bool:
+        """Whether the choices clearly depart from the fitted model, so that its numbers may be far off."""
+        return self.check is not None and self.check.is_misfit
 
     @property
     def estimates(self) -> dict[str, float]:

@@ -1,17 +1,30 @@
 """A fit in plain words, and then as a table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from forage_envs.errors import listed
 from irl.display import Display, chance, counted
 from irl.inference.curve import ProfileCurve
 from irl.inference.dependence import FEWEST_CLUSTERS, LEVEL
+from irl.inference.scan import ALMOST_ZERO
+from irl.models.extensions import core_and_extensions
+from irl.models.mixtures import Lapse
+from irl.models.planner.optimal_planner import OptimalPlanner
 from irl.parameters.parameter import Discount
+from irl.results.fit_check import MISFIT_LEVEL
+from irl.results.misfit import describe_misfit
 from irl.results.summary import Estimate, Summary
 
 _MOST_ROWS = 30  # what fits on a terminal beside the verdict
 _LEADING_ROWS = 10  # of a longer table, which are shown beside the rows that have intervals
 _MOST_NAMED = 6  # weights in one sentence
+
+_TERMS_IN_WORDS = {
+    "lapse": "lapses",
+    "interruption": "interruptions",
+    "stay": "another cost of staying",
+    "leave": "leaving",
+}
 
 INDEPENDENT_TRIALS = "No individuals were named, so trials were treated as independent."
 
@@ -26,15 +39,24 @@ def sentences(fit: Summary) -> Iterator[str]:
     """Yield the verdict, beginning with what matters most."""
     if not fit.converged:
         yield "The search did not converge, so none of these numbers can be trusted."
+    elif fit.check is not None and fit.misfit:
+        yield describe_misfit(fit.check)
     for row in fit.parameters.values():
         if row.parameter.searched_globally:
-            yield " ".join(_about_scanned(row))
+            yield " ".join(_about_scanned(row, is_sound=fit.converged and not fit.misfit))
     yield from _about_weights(list(fit.parameters.values()))
+    yield from _about_model(fit)
     if fit.ridge:
         yield f"A ridge penalty of {fit.ridge:g} shrinks the weights; statuses and intervals are computed without it."
     if fit.intervals:
         yield _about_independence(fit.n_individuals)
     yield from fit.notes
+
+
+def about_additions(fits: Mapping[str, Summary]) -> list[str]:
+    """Say in one sentence what was added to each of several fits, if anything was."""
+    added = [f"{' and '.join(fit.additions)} for {name}" for name, fit in fits.items() if fit.additions]
+    return [f"The data called for more terms: {'; '.join(added)}."] if added else []
 
 
 def _table(fit: Summary) -> list[list[str]]:
@@ -73,7 +95,7 @@ def _about_independence(n_individuals: int | None) -> str:
     return f"The intervals allow for differences between the {n_individuals:,} individuals. {pooled}"
 
 
-def _about_scanned(row: Estimate) -> Iterator[str]:
+def _about_scanned(row: Estimate, *, is_sound: bool) -> Iterator[str]:
     """Describe a parameter that is searched globally, such as the discount."""
     yield _headline(row)
     for low, high in row.gaps:
@@ -81,10 +103,37 @@ def _about_scanned(row: Estimate) -> Iterator[str]:
     if row.profile is None or row.status == "not_identified":
         return
     if isinstance(row.parameter, Discount):
-        yield from _about_looking_ahead(row, row.profile)
-    lower_peaks = row.profile.peaks[1:]
-    if lower_peaks:
-        yield f"The likelihood has a lower peak near {listed(f'{peak:.2f}' for peak in lower_peaks)}."
+        yield from _about_looking_ahead(row, row.profile, is_sound=is_sound)
+    yield from _about_lower_peaks(row.profile)
+
+
+def _about_lower_peaks(profile: ProfileCurve) -> Iterator[str]:
+    distant = [peak for peak in profile.peaks[1:] if peak not in profile.close_peaks]
+    if profile.close_peaks:
+        yield (
+            f"The likelihood has a lower peak near {_list_peaks(profile.close_peaks)}, and the gap to that rival is "
+            "within the noise between trials."
+        )
+    if distant:
+        yield f"The likelihood has a lower peak near {_list_peaks(distant)}."
+
+
+def _list_peaks(peaks: Iterable[float]) -> str:
+    return listed(f"{peak:.2f}" for peak in peaks)
+
+
+def _about_model(fit: Summary) -> Iterator[str]:
+    """Say what the data called for, and whether the model then passed its check."""
+    core, extensions = core_and_extensions(fit.model)
+    if isinstance(core, OptimalPlanner):
+        subject = "Apart from lapses, the choices" if "lapse" in extensions else "The choices"
+        yield f"{subject} are those of an optimal planner. They show only which moves are best, not by how much."
+    yield from fit.additions.values()
+    if fit.allowances and fit.intervals:
+        terms = " and ".join(_TERMS_IN_WORDS[name] for name in fit.allowances)
+        yield f"The intervals allow for {terms}, which the data neither show nor rule out."
+    if fit.converged and fit.check is not None and not fit.misfit:
+        yield "A check of fit finds nothing amiss."
 
 
 def _headline(row: Estimate) -> str:
@@ -104,36 +153,47 @@ def _headline(row: Estimate) -> str:
     return f"{headline}."
 
 
-def _about_looking_ahead(row: Estimate, profile: ProfileCurve) -> Iterator[str]:
+def _about_looking_ahead(row: Estimate, profile: ProfileCurve, *, is_sound: bool) -> Iterator[str]:
     if profile.p_zero is None or row.interval is None:
         return
     low, high = row.interval
-    test = chance(profile.p_zero)
-    if low > 0:
-        yield f"The choices look beyond the next move ({test} against a discount of 0)."
-    elif profile.p_zero < 1 - LEVEL:
-        yield f"The evidence of looking beyond the next move is borderline (one-sided {test})."
-    else:
-        yield f"There is no clear sign of looking beyond the next move ({test})."
+    if profile.p_below_zero is not None and profile.p_below_zero < MISFIT_LEVEL:
+        yield (
+            f"The likelihood is still rising there, as if the discount were below 0 ({chance(profile.p_below_zero)}). "
+            "That points to a missing feature, and says nothing of how far ahead the animal looks."
+        )
+    elif is_sound:
+        yield _test_against_zero(low, profile.p_zero, any(peak <= ALMOST_ZERO for peak in profile.close_peaks))
     _, highest_searched = row.parameter.search_range
     if row.status == "estimated" and high >= highest_searched:
         yield "The interval reaches the end of the search, which also limits the intervals of the weights."
 
 
+def _test_against_zero(low: float, p_zero: float, has_rival_at_zero: bool) -> str:
+    test = chance(p_zero)
+    if low > 0 and not has_rival_at_zero:
+        return f"The choices look beyond the next move ({test} against a discount of 0)."
+    if p_zero < 1 - LEVEL:
+        return f"The evidence of looking beyond the next move is borderline (one-sided {test})."
+    return f"There is no clear sign of looking beyond the next move ({test})."
+
+
 def _about_weights(rows: list[Estimate]) -> Iterator[str]:
     weights = [row for row in rows if row.is_free and not row.parameter.searched_globally]
+    n_without_bounds = sum(row.parameter.link == "identity" for row in weights)
     unbounded = [row.parameter.key for row in weights if row.status == "unbounded"]
     unidentified = [row.parameter.key for row in weights if row.status == "not_identified"]
+    nothing_but = "no choice but a lapse" if any(row.parameter == Lapse.share for row in rows) else "no choice"
     subject = f"The weight of {listed(unbounded, _MOST_NAMED)}"
     if unbounded and any(map(_is_vanishing, rows)):
         yield f"{subject} is unbounded: only its product with the discount is determined."
-    elif unbounded and len(unbounded) == len(weights):
+    elif unbounded and len(unbounded) == n_without_bounds:
         yield (
             "The reward's scale is unbounded: the choices never go against it, as with noise-free demonstrations, "
             "so a larger reward always fits better."
         )
     elif unbounded:
-        yield f"{subject} is unbounded: no choice ever went against it, so the data limit it on one side at most."
+        yield f"{subject} is unbounded: {nothing_but} ever went against it, so the data limit it on one side at most."
     if unidentified:
         yield (
             f"The weight of {listed(unidentified, _MOST_NAMED)} is not identified: other values fit as well. "

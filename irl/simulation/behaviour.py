@@ -8,12 +8,12 @@ from forage_envs.layout import Array
 from forage_envs.model import TabularModel, require_model
 from irl.data.play import Play, require_game
 from irl.data.trajectories import Trajectories
-from irl.models.joint import joint_policy
+from irl.models.joint import joint_policy, to_joint
 from irl.models.planner.planner import Planner
 from irl.models.rollouts import Seed, rollout
 from irl.models.settings import Levels
 from irl.parameters.values import Params
-from irl.results.model_choice import model_for
+from irl.results.model_choice import model_for, reward_alone
 
 LONGEST_GAME = 100  # steps; staying is free in competition, so two animals may never finish
 
@@ -48,6 +48,7 @@ def policy(
     task = require_model(model)
     if optimal:
         likelihood = "causal"
+        task, params = reward_alone(task, params)
     chosen = model_for(task, params, likelihood=likelihood, horizon=horizon, discounting=discounting)
     if optimal:
         planner = Planner(horizon=chosen.settings.horizon, discounting=chosen.settings.discounting)
@@ -72,7 +73,8 @@ def simulate(
 
     Args:
         model: The task.
-        params: A value for each parameter. A fit brings its model and settings with it.
+        params: A value for each parameter. A fit brings its model and settings with it. A value for `lapse`, and for a
+            forager `stay`, `leave` or `interruption`, adds that term.
         n: The number of trials.
         seed: Seeds the random numbers.
         max_steps: Cuts a trial short. It is needed where a trial may never end.
@@ -85,8 +87,11 @@ def simulate(
     Returns:
         The trials, with their final states.
     """
-    table = policy(model, params, optimal=optimal, likelihood=likelihood, horizon=horizon, discounting=discounting)
-    return rollout(model, table, n, seed=seed, max_steps=max_steps, starts=starts)
+    if optimal:
+        table = policy(model, params, optimal=True, horizon=horizon, discounting=discounting)
+        return rollout(model, table, n, seed=seed, max_steps=max_steps, starts=starts)
+    chosen = model_for(require_model(model), params, likelihood=likelihood, horizon=horizon, discounting=discounting)
+    return to_joint(model, chosen.simulate(model, params, n, seed=seed, max_steps=max_steps, starts=starts))
 
 
 def level_policy(

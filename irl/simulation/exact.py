@@ -11,7 +11,7 @@ from irl.models.rollouts import checked_policy
 from irl.models.tables import action_tables
 from irl.parameters.values import Params
 from irl.planning import evaluation
-from irl.results.model_choice import model_for
+from irl.results.model_choice import model_for, reward_alone
 
 _CONSISTENT_SHAPES = ("exponential", "elapsed")  # whose agents weigh a reward alike from every step before it
 
@@ -30,7 +30,8 @@ def evaluate(model: TabularModel, params: Params, policy: ArrayLike, *, horizon:
     """
     if not 0 <= params.get("discount", -1) <= 1:
         raise InputError("params needs a discount in [0, 1].")
-    settings = model_for(require_model(model), params).settings.updated(likelihood="causal", horizon=horizon)
+    model, params = reward_alone(require_model(model), params)
+    settings = model_for(model, params).settings.updated(likelihood="causal", horizon=horizon)
     if settings.discounting not in _CONSISTENT_SHAPES:
         raise InputError(
             f"A {settings.discounting} planner has no one value for a policy. Pass dict(fit) for γᵗ weights."

@@ -1,89 +1,149 @@
-"""Simple rules that a fit should beat on held-out trials."""
+"""Simple rules that a fit should beat on held-out trials.
 
-from collections.abc import Sequence
+So that a fit earns nothing for knowing how often animals leave, stay or lapse, every rule learns those rates too. A
+*cell* is one action in one situation, and a rule gives each cell a probability from the cells' training counts.
+"""
+
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from forage_envs.layout import Array
+from forage_envs.task import Task
+from forage_envs.worlds.amendments import stays
 from forage_envs.worlds.foraging_states import ForagingLayout, foraging_layout
 from irl.data.dataset import Dataset
 from irl.data.decisions import Decisions
-
-# The nearest-neighbour rule sorts the actions into these kinds, picks a kind, and then picks evenly within it.
-_NO_FOOD, _FARTHER_FOOD, _NEAREST_FOOD = _KINDS = range(3)
+from irl.models.logits import Situations
+from irl.models.term import SituationKeys, Tally
 
 _TIED_DISTANCE = 1e-3  # relative; coordinates are typed to a few digits, so a regular array's sides differ a little
-_PSEUDOCOUNT = 0.5  # for each kind (Jeffreys' prior), so that a kind that training never saw is not impossible
-_SCALING_ROUNDS = 50  # ample for three weights
+_PSEUDOCOUNT = 0.5  # for each outcome (Jeffreys' prior), so that one that training never saw is not impossible
+_EM_ROUNDS = 100  # ample for three shares
+_PRIOR_WEIGHTS = np.geomspace(0.01, 10_000, 25)  # in choices: from trusting the counts to all but ignoring them
 
 
-class _KindsChosen(NamedTuple):
-    """Decisions, as the nearest-neighbour rule sees them."""
+class _Cells(NamedTuple):
+    """What the rules know of each cell. The flags are false for an action that is not allowed."""
 
-    chosen: Array  # (n,) the kind of the action that was taken
-    on_offer: Array  # (n, kinds) the number of actions of each kind
+    situation: Array
+    is_leave: Array
+    is_stay: Array
+    is_move: Array  # any other action
+    has_food: Array
+    is_nearest_food: Array
+
+    def total(self, values: Array) -> Array:
+        """Give each cell the sum of some values over its situation."""
+        totals: Array = np.bincount(self.situation, values)[self.situation]
+        return totals
+
+    def even_among(self, flags: Array) -> Array:
+        """Share each situation's probability evenly among its flagged cells, if it has any."""
+        even: Array = flags / np.maximum(self.total(flags), 1)
+        return even
 
 
 def baseline_scores(data: Dataset, splits: Sequence[Array]) -> dict[str, Array]:
     """Give each trial's log-likelihood under each rule that applies. A rule learns only from the training trials."""
-    by_task = [Decisions(task, trials) for task, trials in data]
-    scores = {"uniform choice": np.concatenate([_uniform(decisions) for decisions in by_task])}
+    rules: dict[str, Callable[[_Cells, Array], Array]] = {"uniform choice": _uniform}
     if all(isinstance(task.layout, ForagingLayout) and not task.roles for task in data.tasks):
-        trial_numbers = data.split(np.arange(len(data)))
-        trial = np.concatenate([own[decisions.trial] for own, decisions in zip(trial_numbers, by_task, strict=True)])
-        by_decision = _nearest_neighbour(by_task, [is_held_out[trial] for is_held_out in splits])
-        scores["nearest neighbour"] = np.bincount(trial, by_decision, minlength=len(data))
-    return scores
+        rules["nearest neighbour"] = _nearest_neighbour
+    rules["a table of counts"] = _table_of_counts
 
-
-def _uniform(decisions: Decisions) -> Array:
-    states, which = np.unique(decisions.state, return_inverse=True)
-    n_allowed = decisions.task.allowed(states).sum(axis=1)
-    return decisions.totals(-np.log(n_allowed)[which])
-
-
-def _nearest_neighbour(by_task: Sequence[Decisions], splits: Sequence[Array]) -> Array:
-    """Score each decision, with the weights of the kinds learnt from the decisions that its split does not hold out."""
-    parts = [_sort_into_kinds(decisions) for decisions in by_task]
-    chosen = np.concatenate([part.chosen for part in parts])
-    on_offer = np.concatenate([part.on_offer for part in parts])
-    is_available = on_offer > 0
-    n_alike = on_offer[np.arange(len(chosen)), chosen]
-
-    scores = np.zeros(len(chosen))
+    cells, cell_of_decision, trial_of_decision = _lay_out(data)
+    scores = {name: np.zeros(len(data)) for name in rules}
     for is_held_out in splits:
-        weights = _learn_weights(chosen[~is_held_out], is_available[~is_held_out])
-        chance_of_kind = weights[chosen] / (is_available @ weights)
-        scores[is_held_out] = np.log(chance_of_kind / n_alike)[is_held_out]
+        is_tested = is_held_out[trial_of_decision]
+        training_counts = np.bincount(cell_of_decision[~is_tested], minlength=len(cells.situation))
+        for name, rule in rules.items():
+            log_p = np.log(rule(cells, training_counts)[cell_of_decision[is_tested]])
+            scores[name] += np.bincount(trial_of_decision[is_tested], log_p, minlength=len(data))
     return scores
 
 
-def _sort_into_kinds(decisions: Decisions) -> _KindsChosen:
-    layout = foraging_layout(decisions.task)
-    states, which = np.unique(decisions.state, return_inverse=True)
+def _uniform(cells: _Cells, counts: Array) -> Array:
+    return _with_leaving_and_staying(cells, counts, cells.even_among(cells.is_move))
+
+
+def _nearest_neighbour(cells: _Cells, counts: Array) -> Array:
+    """Go to the nearest food, or to any food, or anywhere, in shares that are learnt by expectation-maximisation."""
+    ways = np.array([cells.even_among(flags) for flags in (cells.is_nearest_food, cells.has_food, cells.is_move)])
+    was_made = cells.is_move & (counts > 0)
+    shares = np.full(len(ways), 1 / len(ways))
+    for _ in range(_EM_ROUNDS):
+        joint = shares[:, None] * ways[:, was_made]
+        times_used = (joint / joint.sum(axis=0)) @ counts[was_made] + _PSEUDOCOUNT
+        shares = times_used / times_used.sum()
+    return _with_leaving_and_staying(cells, counts, shares @ ways)
+
+
+def _table_of_counts(cells: _Cells, counts: Array) -> Array:
+    """Shrink each situation's counts towards uniform choice, by the weight that best predicts a choice left out."""
+    prior = _uniform(cells, counts)
+    totals = cells.total(counts)
+    seen = counts > 0
+
+    def left_out_score(weight: float) -> float:
+        return float(counts[seen] @ np.log((counts[seen] - 1 + weight * prior[seen]) / (totals[seen] - 1 + weight)))
+
+    weight = max(_PRIOR_WEIGHTS, key=left_out_score)
+    shrunk: Array = (counts + weight * prior) / (totals + weight)
+    return shrunk
+
+
+def _with_leaving_and_staying(cells: _Cells, counts: Array, moves: Array) -> Array:
+    """Leave at a constant rate, or else stay at a constant rate, or else choose by the distribution `moves`."""
+    probability = moves
+    is_included = cells.is_move
+    for is_special in (cells.is_stay, cells.is_leave):
+        is_included = is_included | is_special
+        is_on_offer = cells.total(is_special) > 0
+        occasions = counts[is_included & is_on_offer].sum()
+        rate = (counts[is_special].sum() + _PSEUDOCOUNT) / (occasions + 2 * _PSEUDOCOUNT)
+        probability = np.where(is_on_offer, (1 - rate) * probability + rate * is_special, probability)
+    return probability
+
+
+def _lay_out(data: Dataset) -> tuple[_Cells, Array, Array]:
+    """Number the cells through all the tasks, and give each decision's cell and trial."""
+    parts, cell_of_decision, trial_of_decision = [], [], []
+    n_cells = n_situations = 0
+    for (task, trials), trial_numbers in zip(data, data.split(np.arange(len(data))), strict=True):
+        decisions = Decisions(task, trials)
+        keys = SituationKeys(task.n_states, horizon=None)
+        tally = Tally.of(keys.encode(decisions), decisions.action, task.n_actions)
+        parts.append(_describe_cells(task, keys.decode(tally.keys), first_situation=n_situations))
+        cell_of_decision.append(n_cells + tally.cell)
+        trial_of_decision.append(trial_numbers[decisions.trial])
+        n_cells += len(tally.counts)
+        n_situations += len(tally.keys)
+    cells = _Cells(*map(np.concatenate, zip(*parts, strict=True)))
+    return cells, np.concatenate(cell_of_decision), np.concatenate(trial_of_decision)
+
+
+def _describe_cells(task: Task, situations: Situations, first_situation: int) -> _Cells:
+    allowed = task.allowed(situations.state)
+    is_leave = allowed & (np.arange(task.n_actions) == task.layout.leave_action)
+    is_stay = has_food = is_nearest_food = np.zeros_like(allowed)
+    if isinstance(task.layout, ForagingLayout):
+        is_stay = stays(task, situations.state, situations.mover)
+        has_food, is_nearest_food = _food_on_offer(task, situations.state)
+    situation = first_situation + np.indices(allowed.shape)[0]
+    tables = situation, is_leave, is_stay, allowed & ~is_leave & ~is_stay, has_food, is_nearest_food
+    return _Cells(*(table.T.ravel() for table in tables))  # a tally's cells go action by action
+
+
+def _food_on_offer(task: Task, states: Array) -> tuple[Array, Array]:
+    """Flag the actions that go to food, and those that go to the nearest, with shape (states, actions)."""
+    layout = foraging_layout(task)
     n_platforms = len(layout.array)
     has_food = layout.has_food(states)
-
-    own_place = layout.places[states][:, layout.own_first][:, 0]  # one role's view of a game has two places
-    here = layout.points[own_place]
-    distances = np.linalg.norm(here[:, None] - layout.points[:n_platforms], axis=-1)
+    own_place = layout.places[states, layout.own_first[0]]  # one role's view of a game has two places
+    distances = np.linalg.norm(layout.points[own_place][:, None] - layout.points[:n_platforms], axis=-1)
     distances = np.nan_to_num(distances)  # a start without coordinates is equally far from every platform
     nearest = distances.min(axis=1, keepdims=True, where=has_food, initial=np.inf)
-    is_nearest = distances <= nearest * (1 + _TIED_DISTANCE)
-
-    kinds = np.full((len(states), decisions.task.n_actions), _NO_FOOD)
-    kinds[:, :n_platforms] = np.select([~has_food, is_nearest], [_NO_FOOD, _NEAREST_FOOD], _FARTHER_FOOD)
-    on_offer = np.column_stack([(kinds == kind).sum(axis=1) for kind in _KINDS])
-    return _KindsChosen(kinds[which, decisions.action], on_offer[which])
-
-
-def _learn_weights(chosen: Array, is_available: Array) -> Array:
-    """Fit a Luce choice rule over the available kinds, by iterative scaling."""
-    times_chosen = np.bincount(chosen, minlength=len(_KINDS)) + _PSEUDOCOUNT
-    weights = np.ones(len(_KINDS))
-    for _ in range(_SCALING_ROUNDS):
-        exposure = (1 / (is_available @ weights)) @ is_available
-        prior_exposure = len(_KINDS) * _PSEUDOCOUNT / weights.sum()
-        weights = times_chosen / (exposure + prior_exposure)
-    return weights
+    is_nearest = has_food & (distances <= nearest * (1 + _TIED_DISTANCE))
+    padding = (0, 0), (0, task.n_actions - n_platforms)
+    return np.pad(has_food, padding), np.pad(is_nearest, padding)

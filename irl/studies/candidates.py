@@ -1,6 +1,7 @@
 """How a candidate model is named, and how it is fitted."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -9,20 +10,24 @@ from forage_envs.worlds.moves import added_features
 from irl.data.dataset import Dataset
 from irl.display import titled
 from irl.fitting.arguments import as_dataset
-from irl.fitting.fit import fit
+from irl.fitting.selection import fit_model
 from irl.models.discounting import SHAPES
-from irl.models.model import Model
+from irl.models.extensions import EXTENSIONS
+from irl.models.model import Model, parameters_on
 from irl.results.fit import Fit
 from irl.results.model_choice import model_for
+from irl.results.request import Request, with_lapse
 
 # Keyword arguments for `irl.fit` and for the world, which check their own.
 Options = Mapping[str, Any]
 
-_OPTIONS_OF_THE_FIT = ("fixed", "likelihood", "horizon", "discounting", "ridge", "levels")
+_OPTIONS_OF_THE_MODEL = ("model", "likelihood", "horizon", "discounting", "levels")
+_OPTIONS_OF_THE_REQUEST = ("ridge", "plain")
 _WORDS: dict[str, Options] = {
     "thesis": {},
     "myopic": {"fixed": {"discount": 0}},
     "leave": {"leave": True},
+    "lapse": {"lapse": True},
     "first": {"approach": "equidistant"},
     **{shape: {"discounting": shape} for shape in SHAPES},
 }
@@ -49,19 +54,46 @@ def named_options(candidates: Sequence[str] | Mapping[str, Options | Model]) -> 
     return {name: {"model": given} if isinstance(given, Model) else given for name, given in candidates.items()}
 
 
-def fit_candidate(name: str, data: Dataset, common: Options, own: Options) -> Fit:
-    """Fit one candidate to all the trials. Its own options override the common ones, and add to their fixed values."""
-    options = {**common, **_settings_of(own.get("model")), **own}
-    options["fixed"] = {**(common.get("fixed") or {}), **(own.get("fixed") or {})}
-    fit_options = {key: options.pop(key) for key in _OPTIONS_OF_THE_FIT if key in options}
-    model = options.pop("model", None)
+def fit_candidates(data: Dataset, common: Options, candidates: Mapping[str, Options]) -> dict[str, Fit]:
+    """Fit each candidate to all the trials. A term that any of them asks for is on trial, so it is added to none."""
+    prepared = {}
+    for name, own in candidates.items():
+        with _naming(name):
+            prepared[name] = _prepare(data, common, own)
+    asked_for = {
+        parameter.name
+        for request, own_data in prepared.values()
+        for parameter in parameters_on(request.model, own_data.tasks)
+    }
+    on_trial = frozenset(name for name in EXTENSIONS if name in asked_for)
+    fits = {}
+    for name, (request, own_data) in prepared.items():
+        with _naming(name):
+            fit = fit_model(replace(request, withheld=request.withheld | on_trial), own_data)
+        fits[name] = replace(fit, group=titled(fit.group, name))
+    return fits
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
     try:
-        data = _in_world(as_dataset(options.pop("pairs", data)), options)
-        data.require_decisions()
-        result = fit(model_for(data.tasks[0], model=model), data, **fit_options)
+        yield
     except InputError as error:
         raise InputError(f"Model {name!r}: {error}") from None
-    return replace(result, group=titled(result.group, name))
+
+
+def _prepare(data: Dataset, common: Options, own: Options) -> tuple[Request, Dataset]:
+    """Sort out one candidate's options, which override the common ones and add to their fixed values."""
+    options = {**common, **_settings_of(own.get("model")), **own}
+    options.pop("fixed", None)
+    fixed = {**(common.get("fixed") or {}), **(own.get("fixed") or {})}
+    of_model = {key: options.pop(key) for key in _OPTIONS_OF_THE_MODEL if key in options}
+    of_request = {key: options.pop(key) for key in _OPTIONS_OF_THE_REQUEST if key in options}
+    lapse = options.pop("lapse", None)
+    data = _in_world(as_dataset(options.pop("pairs", data)), options)
+    data.require_decisions()
+    model = model_for(data.tasks[0], fixed, **of_model)
+    return with_lapse(Request(model, fixed, **of_request), lapse), data
 
 
 def _settings_of(model: object) -> Options:

@@ -13,9 +13,11 @@ from forage_envs.errors import InputError, listed
 from forage_envs.game import qualified
 from irl.data.dataset import Dataset
 from irl.fitting.arguments import Data, as_dataset
-from irl.fitting.estimation import FitOptions, fit_model, with_default_horizon
+from irl.fitting.estimation import with_default_horizon
+from irl.fitting.selection import fit_model
 from irl.inference.dependence import FEWEST_CLUSTERS
 from irl.inference.difference import Contrast, contrast
+from irl.models.extensions import extended
 from irl.models.likelihood import Likelihood
 from irl.models.model import Model, parameters_on
 from irl.models.settings import Levels
@@ -23,7 +25,9 @@ from irl.parameters.parameter import Parameter
 from irl.parameters.values import Params, fixed_values, named
 from irl.results.fit import Fit
 from irl.results.model_choice import model_for
-from irl.results.verdict import INDEPENDENT_TRIALS
+from irl.results.request import Request, with_lapse
+from irl.results.verdict import INDEPENDENT_TRIALS, about_additions
+from irl.studies.bracketed import bracketed_contrast, is_bracketed
 from irl.studies.differences import Comparison, Difference, holm
 from irl.studies.parallel import run_all
 
@@ -34,6 +38,7 @@ class _Group(NamedTuple):
     name: str
     model: Model
     data: Dataset
+    fit: Fit  # the group's own, without intervals
 
 
 class _Question(NamedTuple):
@@ -55,6 +60,8 @@ def compare(
     horizon: int | None = None,
     discounting: str | None = None,
     levels: Levels | None = None,
+    plain: bool = False,
+    lapse: bool | None = None,
     workers: int | None = None,
 ) -> Comparison:
     """Test whether a parameter differs between each pair of groups.
@@ -70,6 +77,8 @@ def compare(
         horizon: The number of decisions that the animals plan for.
         discounting: "exponential", the default, or "present_biased", "hyperbolic" or "elapsed".
         levels: For two animals, their levels of reasoning. By default, each group has its own likeliest pair.
+        plain: Whether to add nothing unasked. By default each group gets what its own fit would add or allow for.
+        lapse: Whether a share of the choices is uniform among the allowed ones. By default the data decide.
         workers: The number of processes. By default, long work uses every core.
 
     Returns:
@@ -78,12 +87,19 @@ def compare(
     datasets = _datasets(groups)
     first_task = next(iter(datasets.values())).tasks[0]
     model = model_for(
-        first_task, model=model, likelihood=likelihood, horizon=horizon, discounting=discounting, levels=levels
+        first_task,
+        dict(fixed or {}),
+        model,
+        likelihood=likelihood,
+        horizon=horizon,
+        discounting=discounting,
+        levels=levels,
     )
     model = with_default_horizon(model, max(data.longest for data in datasets.values()))
-    prepared = [_prepare(name, model, data, fixed) for name, data in datasets.items()]
-    tasks = [task for data in datasets.values() for task in data.tasks]
-    compared = named(parameters_on(model, tasks), [parameter])
+    request = with_lapse(Request(model, fixed, intervals=False, plain=plain), lapse)
+    prepared = [_prepare(name, request, data) for name, data in datasets.items()]
+    everything = dict.fromkeys(own for group in prepared for own in parameters_on(group.model, group.data.tasks))
+    compared = named(list(everything), [parameter])
 
     questions = [_Question(first, second, own) for first, second in combinations(prepared, 2) for own in compared]
     contrasts = run_all(partial(_between_groups, shared, fixed), questions, "Comparing groups", workers)
@@ -93,7 +109,8 @@ def compare(
         owner = question.parameter.owner if len(compared) > 1 else None
         differences.append(Difference(question.first.name, question.second.name, *result, p_adjusted, owner))
     notes = [_about_sharing(shared), _about_individuals(datasets), *_about_groups(prepared, datasets, model)]
-    return Comparison(parameter, differences, notes, is_proportion=compared[0].searched_globally)
+    misfits = [group.name for group in prepared if group.fit.misfit]
+    return Comparison(parameter, differences, notes, compared[0].searched_globally, misfits)
 
 
 def compare_roles(fit: Fit, parameter: str = "discount") -> Comparison:
@@ -110,12 +127,12 @@ def compare_roles(fit: Fit, parameter: str = "discount") -> Comparison:
         raise InputError("compare_roles needs a fit from irl.fit_joint.")
     data = fit.require_data()
     roles = data.tasks[0].roles
-    likelihood = fit.model.bind(data)
+    likelihood = extended(fit.model, fit.allowances).bind(data)
     first, second = (named(likelihood.parameters, [qualified(role, parameter)])[0] for role in roles)
     result = _contrast(likelihood, first, second, fixed_values(likelihood.parameters, fit.fixed))
     notes = ["This assumes the likeliest pair of levels.", _about_individuals({"the sample": data})]
     difference = Difference(roles[0], roles[1], *result, p_adjusted=result.p_value)
-    return Comparison(parameter, [difference], notes, is_proportion=first.searched_globally)
+    return Comparison(parameter, [difference], notes, first.searched_globally, ["the pair"] if fit.misfit else [])
 
 
 def _datasets(groups: Dataset | Mapping[str, Data]) -> dict[str, Dataset]:
@@ -129,13 +146,12 @@ def _datasets(groups: Dataset | Mapping[str, Data]) -> dict[str, Dataset]:
     return datasets
 
 
-def _prepare(name: str, model: Model, data: Dataset, fixed: Params | None) -> _Group:
-    """Give a group its usable trials, and the variant of the model that suits it best."""
-    data = model.usable(data)
-    variants = model.variants()
-    if len(variants) > 1:
-        return _Group(name, fit_model(model, data, FitOptions(fixed, intervals=False)).model, data)
-    return _Group(name, variants[0], data)
+def _prepare(name: str, request: Request, data: Dataset) -> _Group:
+    """Give a group its usable trials, and the model that its own intervals would rest on."""
+    data = request.model.usable(data)
+    fit = fit_model(request, data)
+    model = request.model if is_bracketed(fit) else extended(fit.model, fit.allowances)
+    return _Group(name, model, data, fit)
 
 
 def _between_groups(shared: Shared, fixed: Params | None, question: _Question) -> Contrast:
@@ -151,7 +167,11 @@ def _between_groups(shared: Shared, fixed: Params | None, question: _Question) -
         return replace(parameter, owner=qualified(parameter.owner, group))
 
     apart = first.renamed(partial(own_copy, "first")) + second.renamed(partial(own_copy, "second"))
-    return _contrast(apart, own_copy("first", question.parameter), own_copy("second", question.parameter), held)
+    result = _contrast(apart, own_copy("first", question.parameter), own_copy("second", question.parameter), held)
+    fits = question.first.fit, question.second.fit
+    if any(map(is_bracketed, fits)):
+        return bracketed_contrast(fits, question.parameter.key, result)
+    return result
 
 
 def _common(parameters: Sequence[Parameter], shared: Shared) -> Sequence[Parameter]:
@@ -205,9 +225,9 @@ def _about_individuals(datasets: Mapping[str, Dataset]) -> str:
 
 
 def _about_groups(groups: Sequence[_Group], given: Mapping[str, Dataset], model: Model) -> list[str]:
-    """Say which trials were set aside, and which levels were chosen."""
+    """Say which trials were set aside, and what was chosen for each group."""
     notes = [remark for group in groups for remark in group.data.remarks if remark not in given[group.name].remarks]
     if len(model.variants()) > 1:
         levels = listed(f"{group.name} {group.model.settings.levels}" for group in groups)
         notes.append(f"This assumes each group's likeliest pair of levels: {levels}.")
-    return notes
+    return [*notes, *about_additions({group.name: group.fit for group in groups})]

@@ -22,7 +22,7 @@ from irl.data.decisions import Decisions
 from irl.data.trajectories import Trajectories
 from irl.data.trials import UNKNOWN
 from irl.display import Display, Result, counted
-from irl.fitting.estimation import FitOptions, fit_model
+from irl.fitting.estimation import attempt
 from irl.inference.dependence import INDEPENDENT_CUTOFF
 from irl.inference.precision import expected_precision
 from irl.models.joint import from_joint, joint_model, joint_policy
@@ -35,6 +35,7 @@ from irl.parameters.values import Params, as_vector
 from irl.planning.evaluation import visits_by_step
 from irl.planning.workspace import Workspace
 from irl.results.model_choice import model_for
+from irl.results.request import Request
 from irl.studies.parallel import run_all
 
 _Z = math.sqrt(2 * INDEPENDENT_CUTOFF)  # standard errors in half of a 95% interval
@@ -182,6 +183,7 @@ def plan(
 def _guess(model: Model, task: Task, params: Params, max_steps: int) -> _Guess:
     if model.settings.horizon:
         raise InputError("plan is for agents without a horizon. Pass dict(fit) to set the fit's aside.")
+    model, task = model.explicit(task)
     parameters = model.parameters(task)
     values = dict(zip([parameter.key for parameter in parameters], as_vector(parameters, params).tolist(), strict=True))
     guess = _Guess(model.variants()[0], task, values, max_steps)
@@ -250,7 +252,7 @@ def _expected_visits(guess: _Guess) -> Array:
 def _half_width(guess: _Guess, n_trials: int, seed: np.random.SeedSequence) -> float:
     trials = guess.model.simulate(guess.task, guess.params, n_trials, seed=seed, max_steps=guess.max_steps)
     keys = [discount.key for discount in guess.discounts]
-    intervals = fit_model(guess.model, Dataset([(guess.task, trials)]), FitOptions(intervals=keys)).intervals
+    intervals = attempt(Request(guess.model, intervals=keys), Dataset([(guess.task, trials)])).fit.intervals
     return max(intervals[key][1] - intervals[key][0] for key in keys) / 2
 
 

@@ -7,6 +7,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from typing_extensions import override
 
+from forage_envs.errors import listed
 from irl.display import Display, Result, chance, number
 from irl.inference.dependence import LEVEL
 
@@ -48,12 +49,14 @@ class Comparison(Result):
         differences: One for each pair of groups; with two animals, one for each animal too.
         notes: What the comparison assumed.
         is_proportion: Whether the parameter lies between 0 and 1, as the discount does.
+        misfits: The groups whose choices clearly depart from their model.
     """
 
     parameter: str
     differences: list[Difference]
     notes: list[str]
     is_proportion: bool
+    misfits: Sequence[str] = ()
     json_key: ClassVar[str] = "comparisons"
 
     @override
@@ -62,7 +65,7 @@ class Comparison(Result):
         for difference in differences:
             if difference["owner"] is None:
                 del difference["owner"]
-        return {"parameter": self.parameter, "differences": differences, "notes": self.notes}
+        return {"parameter": self.parameter, "differences": differences, "notes": self.notes, "misfits": self.misfits}
 
     @override
     def display(self) -> Display:
@@ -71,6 +74,11 @@ class Comparison(Result):
             for difference in self.differences
             if not difference.converged
         ]
+        if self.misfits:
+            sentences.append(
+                f"The choices of {listed(self.misfits)} clearly depart from the model, so a difference may come from "
+                "what it leaves out."
+            )
         clear = [
             difference for difference in self.differences if difference.converged and difference.p_adjusted < 1 - LEVEL
         ]

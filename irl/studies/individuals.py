@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from forage_envs.errors import InputError
-from irl.fitting.estimation import refit
+from irl.fitting.selection import refit
 from irl.results.fit import Fit
 from irl.studies.parallel import run_all
 
@@ -37,4 +37,4 @@ def _fit_one(fit: Fit, name: str) -> Fit:
     is_named = data.individuals.names == name
     own_trials = data.take(is_named[data.individuals.of_trial])
     discounts = [row.parameter.key for row in fit.discounts]
-    return replace(refit(fit, own_trials, intervals=discounts), group=name)
+    return replace(refit(fit, own_trials, intervals=discounts).without_data(), group=name)

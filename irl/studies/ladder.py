@@ -16,7 +16,7 @@ from irl.data.dataset import Dataset
 from irl.data.play import Play, require_game
 from irl.display import Display, Result, counted, titled
 from irl.fitting.arguments import Data, games_and_play
-from irl.fitting.estimation import FitOptions, fit_model, with_default_horizon
+from irl.fitting.estimation import attempt, with_default_horizon
 from irl.fitting.scoring import trial_scores
 from irl.fitting.units import Lead, Units, lead
 from irl.models.model import Model
@@ -26,6 +26,7 @@ from irl.parameters.values import Params, fixed_values
 from irl.progress import Progress, no_progress
 from irl.results import saving
 from irl.results.fit import Fit
+from irl.results.request import Request
 from irl.studies.competitors import empirical_competitors
 
 _FOLDS = 5  # of which one is held out, as the thesis holds out a fifth
@@ -151,7 +152,8 @@ def fit_ladder(
 ) -> Ladder:
     """Fit each role alone: against the empirical competitor, and at each level against the other's fitted level below.
 
-    This is the thesis's procedure. A fifth of the data is held out, for both roles at once.
+    This is the thesis's procedure, so nothing is added to its model. A fifth of the data is held out, for
+    both roles at once.
 
     Args:
         game: The game; or a list of (game, play) pairs, or what `read_ethograms` returns.
@@ -227,7 +229,7 @@ class _Climber:
             ]
         )
         fixed = {parameter.name: value for parameter, value in self._fixed.items() if parameter.owner == role}
-        fit = fit_model(self._planner, views.take(~self.is_held_out), FitOptions(fixed, self._intervals))
+        fit = attempt(Request(self._planner, fixed, self._intervals), views.take(~self.is_held_out)).fit
         scores = np.zeros(len(views))
         scores[self.is_held_out] = trial_scores(fit, views.take(self.is_held_out))
         return Rung(role, name, fit, self.units.totals(scores)[self.is_tested]), _stationary_policies(fit, views)

@@ -13,7 +13,8 @@ from irl.fitting.arguments import Data, as_dataset
 from irl.fitting.units import Lead, Units, lead
 from irl.models.model import Model
 from irl.results.fit import Fit
-from irl.studies.candidates import Options, fit_candidate, named_options
+from irl.results.verdict import about_additions
+from irl.studies.candidates import Options, fit_candidates, named_options
 from irl.studies.shared_decisions import SharedDecisions
 from irl.studies.validation import cross_validate
 
@@ -55,7 +56,7 @@ class Ranking(Result):
         candidates: By held-out log-likelihood, the best first.
         unit: What was held out: "individual" or "trial".
         sizes: The number of trials in each unit.
-        notes: Which decisions were not scored.
+        notes: Which decisions were not scored, and what was added to the candidates.
         group: The name of the group that was fitted.
     """
 
@@ -176,9 +177,10 @@ def compare_models(
     Args:
         trials: A dataset, or a list of (task, trials) pairs, of one animal or of two.
         candidates: Names such as "thesis" or "turn+hyperbolic"; or a mapping from names to `irl.Model`s or to
-            dictionaries of options. The options are `model`, `fixed`, `likelihood`, `horizon`, `discounting`, `levels`
-            and `ridge`, as for `irl.fit`; those of the world, for trials from a sheet; and `pairs`, which gives the
-            same trials on other tasks.
+            dictionaries of options. The options are `model`, `fixed`, `likelihood`, `horizon`, `discounting`, `levels`,
+            `ridge`, `plain` and `lapse`, as for `irl.fit`; those of the world, for trials from a sheet; and `pairs`,
+            which gives the same trials on other tasks. Each candidate gets what its data call for, as any fit does,
+            except a term that another candidate asks for.
         folds: The number of parts that are held out in turn. They are whole individuals where five or more are named.
         seed: Seeds the split.
         workers: The number of processes. By default, long work uses every core.
@@ -192,7 +194,7 @@ def compare_models(
     if len(options) < 2:
         raise InputError("Give two or more candidate models.")
     data = as_dataset(trials)
-    fits = {name: fit_candidate(name, data, settings, own) for name, own in options.items()}
+    fits = fit_candidates(data, settings, options)
     datasets = [fit.require_data() for fit in fits.values()]
     if len({tuple(len(pair.trials) for pair in dataset) for dataset in datasets}) > 1:
         raise InputError("The candidates must hold the same trials.")
@@ -207,7 +209,8 @@ def compare_models(
         fit = replace(fit, converged=fit.converged and held_out.converged)
         scored.append(Candidate(name, fit, units.totals(held_out.scores), units.totals(in_sample)))
     scored.sort(key=lambda candidate: -candidate.held_out.sum())
-    return Ranking(scored, units.noun, units.sizes, shared.notes, data.group)
+    notes = [*shared.notes, *about_additions({repr(name): fit for name, fit in fits.items()})]
+    return Ranking(scored, units.noun, units.sizes, notes, data.group)
 
 
 def _unless_level(gap: Lead) -> str:

@@ -10,11 +10,13 @@ from typing_extensions import override
 
 from forage_envs.errors import InputError, require_choice, require_count
 from forage_envs.layout import Array
+from forage_envs.worlds.foraging_states import foraging_layout
 from irl.data.dataset import Dataset
 from irl.display import Display, Result, counted, titled
-from irl.fitting.estimation import refit
+from irl.fitting.selection import refit
 from irl.fitting.units import Units
 from irl.inference.dependence import LEVEL
+from irl.models.extensions import core_and_extensions
 from irl.parameters.parameter import Parameter
 from irl.results.fit import Fit
 from irl.results.summary import Span, format_span
@@ -111,7 +113,18 @@ def _units(data: Dataset, over: str | None) -> Units:
 
 def _resample(fit: Fit, units: Units, keys: list[str], seed: np.random.SeedSequence) -> list[float]:
     refitted = refit(fit, fit.require_data().take(units.resample(seed)))
-    return [_sampled_value(refitted, key) for key in keys]
+    absent = _values_when_absent(fit)
+    return [absent[key] if key in absent and key not in refitted else _sampled_value(refitted, key) for key in keys]
+
+
+def _values_when_absent(fit: Fit) -> dict[str, float]:
+    """Give the value at which each added parameter has no effect, for a resample that does not call for it."""
+    neutral = {"lapse": 0.0, "interruption": 0.0, "leave": -math.inf}
+    if "stay" in fit.additions:
+        neutral["stay"] = foraging_layout(fit.require_data().tasks[0]).assumptions.stay_cost
+    _, extensions = core_and_extensions(fit.model)
+    added = neutral.keys() & set(extensions)
+    return {key: neutral[row.parameter.name] for key, row in fit.parameters.items() if row.parameter.name in added}
 
 
 def _sampled_value(fit: Fit, key: str) -> float:

@@ -51,7 +51,8 @@ def route_frequencies(fit: Fit, *, most: int = 12, replicates: int = 200, seed: 
     Returns:
         The routes that are commonest, in the data or under the fit, with the commonest first.
     """
-    data = fit.require_data()
+    model, _ = fit.model.explicit(fit.require_data().tasks[0])
+    data = fit.model.explicit_data(fit.require_data())
     rng = np.random.default_rng(seed)
     counts = []
     for task, trials in data:
@@ -59,7 +60,7 @@ def route_frequencies(fit: Fit, *, most: int = 12, replicates: int = 200, seed: 
         observed = to_joint(task, trials[is_sampled & (trials.lengths > 0)]).named(None)
         if not len(observed):
             continue
-        policy = joint_policy(fit.model.policies(task, fit))
+        policy = joint_policy(model.policies(task, fit))
         templates = observed[np.tile(np.arange(len(observed)), replicates)]
         studies = Trajectories.join([observed, rollouts_like(joint_model(task), policy, templates, rng)])
         suffix = _richest(task) if len(data.tasks) > 1 else ""

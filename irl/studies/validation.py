@@ -12,9 +12,10 @@ from forage_envs.errors import InputError, require_count
 from forage_envs.layout import Array
 from irl.data.dataset import Dataset
 from irl.display import Display, Result, counted, titled
-from irl.fitting.estimation import refit
 from irl.fitting.scoring import trial_scores
+from irl.fitting.selection import refit
 from irl.fitting.units import Lead, Units, lead
+from irl.models.model import parameters_on
 from irl.results.fit import Fit
 from irl.studies.baselines import baseline_scores
 from irl.studies.parallel import run_all
@@ -82,7 +83,7 @@ class HeldOut(NamedTuple):
 
 
 def validate(fit: Fit, *, folds: int = 5, seed: int | None = 0, workers: int | None = None) -> Validation:
-    """Cross-validate a fit, beside uniform choice and, for a lone forager, a nearest-neighbour rule.
+    """Cross-validate a fit, beside uniform choice, a table of counts and, for a lone forager, a nearest neighbour.
 
     Args:
         fit: A fit that holds its trials.
@@ -101,7 +102,7 @@ def validate(fit: Fit, *, folds: int = 5, seed: int | None = 0, workers: int | N
     by_trial = {_THE_FIT: held_out.scores, **baseline_scores(data, splits)}
     return Validation(
         scores={name: units.totals(scores) for name, scores in by_trial.items()},
-        n_decisions=fit.n_decisions,
+        n_decisions=data.n_decisions,
         unit=units.noun,
         sizes=units.sizes,
         converged=held_out.converged,
@@ -121,7 +122,7 @@ def cross_validate(fit: Fit, splits: Sequence[Array], score: Scorer, workers: in
 def _hold_out(fit: Fit, score: Scorer, is_held_out: Array) -> HeldOut:
     data = fit.require_data()
     trained = refit(fit, data.take(~is_held_out))
-    unseen = sorted(set(fit) - set(trained))
+    unseen = [parameter.key for parameter in parameters_on(trained.model, data.tasks) if parameter.key not in trained]
     if unseen:
         raise InputError(f"Only held-out trials bear on {unseen[0]}, so they cannot be predicted.")
     return HeldOut(score(trained, data.take(is_held_out)), trained.converged)

@@ -63,7 +63,7 @@ def saved(path="fit.json"):
 def test_real_primate_routes(cli, real_data, where, array, counts, log_likelihood, discount, statuses, phrase):
     folder = real_data / "primate_routes"
     options = ["--array", folder / f"{array}_array.csv", "--ignore", "F", *(f"--where={clause}" for clause in where)]
-    result = cli("fit", folder / "Visits Raw.csv", "--route", "Trial", *options, "--json", "fit.json")
+    result = cli("fit", folder / "Visits Raw.csv", "--route", "Trial", *options, "--plain", "--json", "fit.json")
     (fit,) = saved()
     found = fit["parameters"]
     assert (fit["n_trials"], fit["n_decisions"]) == counts and fit["converged"] and phrase in result.out

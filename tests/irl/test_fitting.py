@@ -1,6 +1,7 @@
 import json
 import math
 import pickle
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -45,8 +46,9 @@ def test_no_fixed_discount_beats_the_free_one(seed):
     problem = random_problem(seed, n_terminal=seed % 3, sparsity=0.9)
     # A policy that no parameters produce gives rugged profiles.
     data = irl.rollout(problem.model, np.random.default_rng(seed).dirichlet([1] * 3, 6), 100, seed=0, max_steps=10)
-    fit = irl.fit(problem.model, data, intervals=False)
-    grid = [irl.fit(problem.model, data, fixed={"discount": x}, intervals=False) for x in np.linspace(0, 0.999, 41)]
+    plain_fit = partial(irl.fit, problem.model, data, intervals=False, plain=True)
+    fit = plain_fit()
+    grid = [plain_fit(fixed={"discount": x}) for x in np.linspace(0, 0.999, 41)]
     assert fit.converged and fit.log_likelihood > max(held.log_likelihood for held in grid) - 1e-5
 
 

@@ -162,9 +162,8 @@ def held_out_scores(data, **options):
 
 
 def test_the_margin_of_a_validation_is_students(six_foragers):
-    uniform = [-own.lengths.sum() * np.log(5) for _, own in each_left_out(six_foragers)]
-    leads = held_out_scores(six_foragers) - uniform
     validation = irl.validate(irl.fit(PENTAGON, six_foragers, intervals=False), folds=6)
+    leads = held_out_scores(six_foragers) - validation.scores["uniform choice"]
     _, _, lead, margin = printed(validation, "^uniform choice # # # ± #")
     assert (lead, margin) == pytest.approx((leads.sum(), student_margin(leads)), abs=0.06)
 
@@ -195,7 +194,7 @@ def test_the_margin_of_a_ladder_is_students():
     training = contests_of(kinds * 4)
 
     def scores(model):
-        fit = irl.fit(model, training.view(GAME, "dominant"), fixed=fixed, intervals=False)
+        fit = irl.fit(model, training.view(GAME, "dominant"), fixed=fixed, intervals=False, plain=True)
         return np.array([irl.log_likelihood(model, play.view(GAME, "dominant"), fit) for play in kinds])
 
     empirical = GAME.model("dominant", irl.empirical_competitor(GAME, training, "subordinate"))

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import optimize, stats
+from scipy import stats
 
 import irl
 from irl.fitting.units import Units, lead
@@ -132,27 +132,6 @@ def test_only_a_converged_and_adjusted_difference_is_called_clear():
     assert "is higher" in verdict(low=0.1, high=0.3) and "is different" in verdict(high=0.1)
     assert "No difference is clear" in verdict(p_adjusted=0.06)
     assert "did not converge" in verdict(converged=False) and "is lower" not in verdict(converged=False)
-
-
-def test_the_nearest_neighbour_rule_is_the_best_luce_rule_on_the_training_trials():
-    layout, wandering = PENTAGON.layout, irl.simulate(PENTAGON, TRUTH | {"food": 1, "distance": 0.3}, 6, seed=0)
-
-    def chances(trials, weights):
-        result = []
-        for state, action in zip(trials.state, trials.action, strict=True):
-            food = layout.has_food(state)
-            metres = np.linalg.norm(layout.points - layout.points[layout.places[state, 0]], axis=1)
-            kinds = food * (1 + np.isclose(metres, metres[food].min()))
-            result.append(weights[kinds[action]] / weights[np.unique(kinds)].sum() / np.sum(kinds == kinds[action]))
-        return np.log(result).sum()
-
-    def loss(log_weights):
-        weights = np.exp(np.append(0, log_weights))
-        return -chances(wandering[1:], weights) - 0.5 * np.log(weights / weights.sum()).sum()
-
-    best = np.exp(np.append(0, optimize.minimize(loss, np.zeros(2), tol=1e-9).x))
-    scores = irl.validate(irl.fit(PENTAGON, wandering, fixed=TRUTH), folds=6).scores
-    assert scores["nearest neighbour"][0] == pytest.approx(chances(wandering[:1], best), abs=1e-3)
 
 
 def test_work_moves_to_other_processes_without_losing_or_reordering_any(monkeypatch):

@@ -124,7 +124,9 @@ def test_a_routes_band_is_the_binomial_one():
 
 def test_the_real_study_is_not_among_the_simulated_ones():
     stays = irl.Trajectories([[PENTAGON.layout.locate("C1")]] * 10, [[0]] * 10)
-    assert ("C1 C1", 10, 0, 0, 0) in irl.route_frequencies(irl.fit(PENTAGON, stays, fixed=TRUTH), replicates=3)
+    assert ("C1 C1", 10, 0, 0, 0) in irl.route_frequencies(
+        irl.fit(PENTAGON, stays, fixed=TRUTH, plain=True), replicates=3
+    )
 
 
 def test_a_large_study_is_sampled_for_its_routes(monkeypatch):

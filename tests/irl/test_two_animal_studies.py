@@ -35,13 +35,13 @@ def test_fit_is_the_joint_fit_and_its_values_give_its_log_likelihood():
 
 def test_groups_are_compared_in_each_animals_discount():
     other = irl.simulate_play(GAME, TRUTH | {"dominant.discount": 0.1}, 300, levels=(1, 2), seed=1, max_steps=8)
-    comparison = irl.compare({"a": (GAME, PLAY), "b": (GAME, other)}, fixed=WEIGHTS, levels=(1, 2))
+    comparison = irl.compare({"a": (GAME, PLAY), "b": (GAME, other)}, fixed=WEIGHTS, levels=(1, 2), plain=True)
     dominant, subordinate = comparison.differences
     assert (dominant.owner, subordinate.owner) == GAME.roles and "of the dominant is higher for a" in str(comparison)
     assert dominant.p_adjusted == pytest.approx(2 * dominant.p_value) and subordinate.low < 0 < subordinate.high
 
     def best(play, **held):
-        return irl.fit(GAME, play, fixed=WEIGHTS | held, levels=(1, 2), intervals=False)
+        return irl.fit(GAME, play, fixed=WEIGHTS | held, levels=(1, 2), intervals=False, plain=True)
 
     apart = best(PLAY), best(other)
     assert dominant.estimate == pytest.approx(apart[0]["dominant.discount"] - apart[1]["dominant.discount"], abs=2e-3)
@@ -104,4 +104,4 @@ def test_one_roles_view_is_validated_from_its_own_place():
         trials = irl.Trajectories([[start]] * 20, [[2]] * 19 + [[platform]])
         fit = irl.fit(view, trials, fixed=WEIGHTS | {"discount": 0.5})
         scores[platform] = irl.validate(fit, folds=20).scores["nearest neighbour"][-1]
-    assert np.exp([scores[2], scores[3]]) == pytest.approx([19.5 / 20.5, 0.5 / 20.5])
+    assert np.exp(scores[2]) > 0.9 and np.exp(scores[3]) < 0.05

@@ -5,6 +5,7 @@ folder, and uses only the public API, so that any version can run it.
 """
 
 import contextlib
+import inspect
 import io
 import json
 import sys
@@ -37,6 +38,18 @@ RIVALS = {
 FOUR_PLATFORMS = {"A": (0, 0, 1), "B": (5, 0, 0.3), "C": (0, 6, 0.6), "D": (8, 7, 1)}
 TIMED_MOVES = {"speed": 4, "handling": 0.5}
 SHEET = "routes.csv --array pentagon --route route --individual individual"
+
+
+@contextlib.contextmanager
+def plainly():
+    """Make every fit within a plain one, as each of the release's was."""
+    if "plain" not in inspect.signature(irl.fit).parameters:
+        yield
+        return
+    from irl.results.request import Request
+
+    with mock.patch.object(Request, "plain", property(lambda request: True, lambda request, value: None)):
+        yield
 
 
 def case(build):
@@ -585,19 +598,24 @@ def compare_models_of_tables():
     return partial(irl.compare_models, [pentagon_trials(150)], candidates, folds=3, workers=1)
 
 
+def held_out_scores(fit, **options):
+    """The fit's own scores. The baselines are not those of the release."""
+    return irl.validate(fit, **options).scores["the fit"].sum().item()
+
+
 @case
 def validate_by_trial():
-    return partial(irl.validate, irl.fit(*pentagon_trials(), intervals=False), workers=1)
+    return partial(held_out_scores, irl.fit(*pentagon_trials(), intervals=False), workers=1)
 
 
 @case
 def validate_by_individual():
-    return partial(irl.validate, irl.fit(*pentagon_individuals(10), intervals=False), workers=1)
+    return partial(held_out_scores, irl.fit(*pentagon_individuals(10), intervals=False), workers=1)
 
 
 @case
 def validate_a_joint_fit():
-    return partial(irl.validate, irl.fit_joint(*contests(100), levels=(1, 1), intervals=False), folds=3, workers=1)
+    return partial(held_out_scores, irl.fit_joint(*contests(100), levels=(1, 1), intervals=False), folds=3, workers=1)
 
 
 @case
@@ -641,7 +659,7 @@ def route_frequencies():
 @case
 def command_compare():
     write_routes()
-    return partial(json_under, "comparisons", f"compare {SHEET} --between start --share all")
+    return lambda: json_under("comparisons", f"compare {SHEET} --between start --share all")[0]["differences"]
 
 
 @case
@@ -653,7 +671,7 @@ def command_compare_models():
 @case
 def command_validate():
     write_routes()
-    return partial(json_under, "validations", f"fit {SHEET} --validate")
+    return lambda: json_under("validations", f"fit {SHEET} --validate")[0]["held_out"]["the fit"]
 
 
 @case

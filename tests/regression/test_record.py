@@ -1,13 +1,19 @@
-"""Holds the code to the released version's results. `scripts/compare_with_release.py --record` writes the record."""
+"""Holds plain fits to the released version's results. `scripts/compare_with_release.py --record` writes the record."""
 
 import json
 
 import pytest
 
-from tests.regression.catalogue import CASES, REAL_CASES
+from tests.regression.catalogue import CASES, REAL_CASES, plainly
 from tests.regression.outcomes import RECORD, differences, outcome
 
 RECORDED = json.loads(RECORD.read_text(encoding="utf-8"))
+
+
+@pytest.fixture(autouse=True)
+def plain_fits():
+    with plainly():
+        yield
 
 
 def assert_as_recorded(name, call):

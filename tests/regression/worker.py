@@ -10,12 +10,12 @@ from pathlib import Path
 
 import irl
 
-from .catalogue import CASES, REAL_CASES
+from .catalogue import CASES, REAL_CASES, plainly
 from .outcomes import outcome
 
 
 def measure(name):
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), plainly():
         call = CASES[name]() if name in CASES else REAL_CASES[name](Path(os.environ["FORAGE_IRL_DATA"]))
         start = time.process_time()
         result = call()

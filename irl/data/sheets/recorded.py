@@ -21,9 +21,9 @@ Options = Mapping[str, Any]  # keywords for a world, which checks them
 class WorldOptions(TypedDict, total=False):
     """The keywords that the readers pass on to a world."""
 
-    stay_cost: float
+    stay_cost: float | None
     features: Sequence[str | Feature]
-    leave: bool
+    leave: bool | None
     speed: float | None
     handling: float | None
 

@@ -27,9 +27,9 @@ class SavedRows(_Saved):
 class SavedOptions(_Saved):
     """The options of the world. One that is unset took the world's default."""
 
-    stay_cost: _Number = 0
+    stay_cost: _Number | None = None
     features: list[str] = []
-    leave: bool | Literal[0, 1] = False
+    leave: bool | Literal[0, 1] | None = None
     approach: Literal["equidistant", "nearest"] | dict[str, _Point] | None = None
     speed: _Number | None = None
     handling: _Number | None = None

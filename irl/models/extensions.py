@@ -1,0 +1,53 @@
+"""The built-in extensions of a model, each under the name of the parameter that it brings."""
+
+from collections.abc import Collection
+from typing import Literal
+
+from forage_envs.task import Task
+from forage_envs.worlds.foraging_states import ForagingLayout
+from irl.models.amended import FittedStay, Leaving
+from irl.models.enclosing import Enclosing
+from irl.models.mixtures import Interruption, Lapse
+from irl.models.model import Model
+
+Extension = Literal["lapse", "interruption", "stay", "leave"]
+
+# The innermost comes first. Those that amend the task go outside, so that the others see the amended one.
+EXTENSIONS: dict[Extension, type[Enclosing]] = {
+    "lapse": Lapse,
+    "interruption": Interruption,
+    "stay": FittedStay,
+    "leave": Leaving,
+}
+
+
+def core_and_extensions(model: Model) -> tuple[Model, list[Extension]]:
+    """Take a model apart, into the model within and the names of the built-in extensions round it."""
+    names: list[Extension] = []
+    for name, kind in reversed(EXTENSIONS.items()):
+        if type(model) is kind:
+            names.insert(0, name)
+            model = model.base
+    return model, names
+
+
+def extended(model: Model, names: Collection[Extension]) -> Model:
+    """Give a model these extensions, beside any that it has."""
+    if not names:
+        return model
+    model, present = core_and_extensions(model)
+    for name, kind in EXTENSIONS.items():
+        if name in names or name in present:
+            model = kind(model)
+    return model
+
+
+def possible_extensions(task: Task) -> list[Extension]:
+    """List the extensions that mean something on a task, and whose names it has not taken for features."""
+    names: list[Extension] = ["lapse"]
+    if isinstance(task.layout, ForagingLayout):
+        names.append("stay")
+        # An ethogram that ends does not say whether that animal stayed or left, so there the user must.
+        if task.layout.n_animals == 1:
+            names += ["interruption", "leave"]
+    return [name for name in names if name not in task.feature_names]

@@ -1,0 +1,196 @@
+"""Whether the choices depart from a fitted model by more than chance allows.
+
+Observed and expected counts are set side by side in two kinds of table. One has a row for each situation. The other
+has a row for each previous action, which pools situations that are too rare to test alone, and shows memory that the
+model lacks. Three tests share the level equally:
+
+1. the most surprising cell of the situations, allowing for the number of cells;
+2. the same, by previous action;
+3. Pearson's X² over the situations, which shows many small departures together.
+
+None takes credit for the fitted parameters, so all err towards passing.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse, special
+
+from forage_envs.layout import Array
+from forage_envs.worlds.foraging_states import ForagingLayout
+from irl.data.dataset import Dataset
+from irl.data.decisions import Decisions
+from irl.models.model import Model
+from irl.models.term import Term
+from irl.parameters.values import Params, as_vector
+from irl.planning.workspace import Workspace
+
+MISFIT_LEVEL = 0.01  # with the tests for additions, a sound model is then doubted under 5% of the time
+
+_N_TESTS = 3
+_LEAST_EXPECTED = 5  # the usual rule for a cell of Pearson's X²
+_LEAST_VARIANCE = 1e-300  # in place of 0, for a choice that the model rules out
+
+
+class Departure(NamedTuple):
+    """One action in one context.
+
+    Attributes:
+        context: Where or when the choices were made, in words.
+        action: The action's label.
+        n_choices: The number of choices in that context.
+        observed: How many of them took the action.
+        expected: How many the model expects to.
+    """
+
+    context: str
+    action: str
+    n_choices: int
+    observed: int
+    expected: float
+
+
+class FitCheck(NamedTuple):
+    """The check of one fit.
+
+    Attributes:
+        p_value: At most the chance of departures this large, if the model is right.
+        dispersion: Pearson's X² over its degrees of freedom, which is about 1 if the model is right. It is None where
+            no situation is common enough.
+        departures: The most surprising cell of all, and then that of the other kind of table if it too is clear.
+    """
+
+    p_value: float
+    dispersion: float | None
+    departures: tuple[Departure, ...]
+
+    @property
+    def is_misfit(self) -> bool:
+        """Whether the choices clearly depart from the model."""
+        return self.p_value < MISFIT_LEVEL
+
+
+class _Table(NamedTuple):
+    """Counts of each of A actions in each of R contexts. The three arrays are (A, R)."""
+
+    observed: Array
+    expected: Array
+    variance: Array
+    action_labels: Sequence[str]
+    describe: Callable[[int], str]  # puts a context into words
+
+
+def check_fit(model: Model, data: Dataset, params: Params) -> FitCheck:
+    """Test the choices in some trials against a model's probabilities for them."""
+    by_situation, by_previous_action = [], []
+    explicit_model, _ = model.explicit(data.tasks[0])
+    for task, trials in model.explicit_data(data):
+        if not trials.n_decisions:
+            continue
+        term = explicit_model.choice_term(Decisions(task, trials))
+        log_p, _ = term.log_probabilities(as_vector(term.parameters, params), Workspace(), with_slopes=False)
+        probability = np.exp(log_p).reshape(term.allowed.shape)
+        by_situation.append(_by_situation(term, probability))
+        by_previous_action.append(_by_previous_action(term, probability))
+
+    worst = sorted([_worst_cell(by_situation), _worst_cell(by_previous_action)], key=lambda cell: cell[0])
+    chi_square, degrees = np.sum([_pearson(table) for table in by_situation], axis=0)
+    p_values = [p_value for p_value, _ in worst]
+    worst_first = [departure for _, departure in worst]
+    if degrees:
+        p_values.append(float(special.chdtrc(degrees, chi_square)))
+    return FitCheck(
+        p_value=min(1.0, _N_TESTS * min(p_values)),
+        dispersion=float(chi_square / degrees) if degrees else None,
+        departures=tuple(worst_first if p_values[1] < MISFIT_LEVEL else worst_first[:1]),
+    )
+
+
+def _by_situation(term: Term, probability: Array) -> _Table:
+    observed = term.tally.counts.reshape(probability.shape)
+    expected = observed.sum(axis=0) * probability
+    labels = term.decisions.task.action_labels
+    return _Table(observed, expected, expected * (1 - probability), labels, partial(_describe_situation, term))
+
+
+def _by_previous_action(term: Term, probability: Array) -> _Table:
+    """Pool by mover and by that mover's previous action. A trial's first choice follows the action numbered A."""
+    decisions = term.decisions
+    n_actions, n_situations = probability.shape
+    action = decisions.action
+    previous = np.where(decisions.step == 0, n_actions, np.roll(action, 1))
+    context = decisions.mover * (n_actions + 1) + previous
+    n_contexts = decisions.n_movers * (n_actions + 1)
+    situation = term.tally.cell % n_situations
+    occasions = sparse.csr_array((np.ones(len(action)), (situation, context)), (n_situations, n_contexts))
+    observed = np.bincount(action * n_contexts + context, minlength=n_actions * n_contexts)
+    return _Table(
+        observed=observed.reshape(n_actions, n_contexts),
+        expected=probability @ occasions,
+        variance=(probability * (1 - probability)) @ occasions,
+        action_labels=decisions.task.action_labels,
+        describe=partial(_describe_previous_action, term),
+    )
+
+
+def _worst_cell(tables: Sequence[_Table]) -> tuple[float, Departure]:
+    """Find the most surprising cell, and its two-sided p-value with Bonferroni's allowance for the search."""
+    tails = [_tail_probabilities(table) for table in tables]
+    table, tail = min(zip(tables, tails, strict=True), key=lambda pair: pair[1].min())
+    # Tails too small for a double are all 0, and the largest difference then stands for them.
+    is_least = tail == tail.min()
+    action, context = np.unravel_index(np.argmax(is_least * np.abs(table.observed - table.expected)), tail.shape)
+    n_cells = sum(np.count_nonzero(other.expected + other.observed) for other in tables)
+    departure = Departure(
+        context=table.describe(int(context)),
+        action=table.action_labels[int(action)],
+        n_choices=int(table.observed[:, context].sum()),
+        observed=int(table.observed[action, context]),
+        expected=float(table.expected[action, context]),
+    )
+    return 2 * int(n_cells) * float(tail.min()), departure
+
+
+def _tail_probabilities(table: _Table) -> Array:
+    """Give the chance that a Poisson count with each cell's variance exceeds its mean by the cell's difference.
+
+    That is exact for rare choices, where a normal tail is far too thin, and a little too large for the rest.
+    """
+    variance = np.maximum(table.variance, _LEAST_VARIANCE)
+    tails: Array = special.gammainc(variance + np.abs(table.observed - table.expected), variance)
+    return tails
+
+
+def _pearson(table: _Table) -> tuple[float, int]:
+    """Give X² and its degrees of freedom. Each context's rare actions are counted with its likeliest."""
+    is_apart = table.expected >= _LEAST_EXPECTED
+    is_apart[table.expected.argmax(axis=0), np.arange(is_apart.shape[1])] = False
+    difference = table.observed - table.expected
+    apart = np.sum(difference[is_apart] ** 2 / table.expected[is_apart])
+    together = np.sum(difference.sum(axis=0, where=is_apart) ** 2 / table.expected.sum(axis=0, where=~is_apart))
+    return float(apart + together), int(is_apart.sum())
+
+
+def _describe_situation(term: Term, situation: int) -> str:
+    layout = term.decisions.task.layout
+    state, step, mover = (int(column[situation]) for column in term.situations)
+    where = f"{'at' if isinstance(layout, ForagingLayout) else 'in state'} {layout.label(state)}"
+    if term.situations.step.any():
+        where += f", at step {step}"
+    return _for_whom(term, mover) + where
+
+
+def _describe_previous_action(term: Term, context: int) -> str:
+    task = term.decisions.task
+    mover, previous = divmod(context, task.n_actions + 1)
+    if previous == task.n_actions:
+        return _for_whom(term, mover) + "at the start of a trial"
+    phrase = "after moving to" if isinstance(task.layout, ForagingLayout) else "just after the action"
+    return f"{_for_whom(term, mover)}{phrase} {task.action_labels[previous]}"
+
+
+def _for_whom(term: Term, mover: int) -> str:
+    roles = term.decisions.task.roles
+    return f"for the {roles[mover]} " if roles else ""

@@ -1,0 +1,51 @@
+"""What a fit was asked for, so that a refit can ask the same of other trials."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from forage_envs.errors import InputError, require_choice
+from irl.models.extensions import Extension, core_and_extensions, extended
+from irl.models.model import Model
+from irl.parameters.values import Params
+
+Ridge = float | Literal["auto"]
+
+
+@dataclass(frozen=True)
+class Request:
+    """A model, and what `irl.fit` takes besides. See there for their meanings.
+
+    Attributes:
+        withheld: The extensions that must not be added, whatever the data call for.
+    """
+
+    model: Model
+    fixed: Params | None = None
+    intervals: bool | Sequence[str] = True
+    ridge: Ridge = 0.0
+    plain: bool = False
+    withheld: frozenset[Extension] = frozenset()
+
+    def __post_init__(self) -> None:
+        if self.ridge != "auto" and (isinstance(self.ridge, str) or not 0 <= self.ridge < math.inf):
+            raise InputError(f'ridge must be 0 or more, or "auto", not {self.ridge!r}.')
+        if isinstance(self.intervals, np.bool_):
+            object.__setattr__(self, "intervals", bool(self.intervals))
+        if not isinstance(self.intervals, bool | Iterable):
+            raise InputError(f"intervals must be True, False or a list of parameters, not {self.intervals!r}.")
+
+
+def with_lapse(request: Request, lapse: bool | None) -> Request:
+    """Force lapses into a request or out of it. None leaves that to the data."""
+    require_choice("lapse", lapse, (None, True, False))
+    if lapse is None:
+        return request
+    if lapse:
+        return replace(request, model=extended(request.model, ["lapse"]))
+    if "lapse" in core_and_extensions(request.model)[1]:
+        raise InputError("Lapses are ruled out, yet the model or a fixed value asks for them. Drop one of those.")
+    return replace(request, withheld=request.withheld | {"lapse"})
