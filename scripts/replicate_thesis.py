@@ -188,7 +188,7 @@ def what_the_search_returns():
     truth = named((4, 0.65, 0.8))
     samples = [irl.simulate(PENTAGON, truth, 753, seed=seed) for seed in range(20)]
     theirs = [list(published.vanilla_ascent(PENTAGON, data, seed=seed).values()) for seed, data in enumerate(samples)]
-    ours = [list(irl.fit(PENTAGON, data, intervals=False).values()) for data in samples]
+    ours = [list(irl.fit(PENTAGON, data, intervals=False, plain=True).values()) for data in samples]
     rows = [
         (name, numbers(np.mean(found, axis=0)))
         for name, found in (("Truth", [list(truth.values())]), ("Algorithm 5", theirs), ("`irl.fit`", ours))
@@ -204,7 +204,7 @@ def two_likelihoods():
             [
                 discount,
                 *(
-                    f"{irl.fit(grid, data, likelihood=name, intervals=False)['discount']:.3f}"
+                    f"{irl.fit(grid, data, likelihood=name, intervals=False, plain=True)['discount']:.3f}"
                     for name in ("causal", "trajectory")
                 ),
             ]

@@ -8,7 +8,19 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 if hasattr(os, "sched_setaffinity"):
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
-SECTIONS = ("fitting", "scale", "sheets", "gradients", "competition", "environments", "agents", "scaling", "interfaces")
+SECTIONS = (
+    "fitting",
+    "defaults",
+    "ridge",
+    "scale",
+    "sheets",
+    "gradients",
+    "competition",
+    "environments",
+    "agents",
+    "scaling",
+    "interfaces",
+)
 
 if __name__ == "__main__":
     from scripts.benchmark.measure import HEADER

@@ -51,7 +51,7 @@ def _beside_econirl(side, faster, discounts):
         actions=data.actions,
         discounts=discounts,
     )
-    fixed = partial(irl.fit, data=data, fixed={"discount": 0.9}, intervals=False)
+    fixed = partial(irl.fit, data=data, fixed={"discount": 0.9}, intervals=False, plain=True)
     require_same("The log-likelihood", fixed(model).log_likelihood, theirs["log_likelihood"], 0.01)
     require_same("The weights", model.weight_vector(fixed(model)), theirs["weights"], 0.02)
     size, stored = f"{model.n_states:,} states", pickle.dumps(model)
@@ -61,7 +61,7 @@ def _beside_econirl(side, faster, discounts):
     if discounts:
         ours = [fixed(model, fixed={"discount": discount}).log_likelihood for discount in discounts]
         require_same("The best of the grid", max(ours), max(theirs["grid"]), 0.01)
-        free = seconds(lambda: irl.fit(model, data, intervals=False))
+        free = seconds(lambda: irl.fit(model, data, intervals=False, plain=True))
         yield Row(f"Free discount, {size}", free, "econirl, 8 discounts", theirs["grid_seconds"], faster=100)
 
 
