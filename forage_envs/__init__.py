@@ -8,6 +8,7 @@ from forage_envs.envs.vector import TabularVectorEnv
 from forage_envs.errors import InputError
 from forage_envs.exchange import from_gymnasium, to_dense, to_toy_text
 from forage_envs.game import TabularGame
+from forage_envs.learnt import LearntModel, blank_model
 from forage_envs.model import TabularModel
 from forage_envs.storage import load_model, save_model
 from forage_envs.worlds.competition import competition_game
@@ -15,12 +16,14 @@ from forage_envs.worlds.platforms import PlatformArray, polygon
 
 __all__ = [
     "InputError",
+    "LearntModel",
     "PlatformArray",
     "TabularEnv",
     "TabularGame",
     "TabularModel",
     "TabularVectorEnv",
     "animate",
+    "blank_model",
     "competition_game",
     "competition_v0",
     "from_gymnasium",

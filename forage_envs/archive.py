@@ -120,6 +120,25 @@ class _WithTransitionFeatures(_Archive):
         return lambda states, actions, next_states: self.transition_features
 
 
+class _Counts(BaseModel, arbitrary_types_allowed=True):
+    """The further members of a model whose transitions were learnt."""
+
+    counts_data: _Vector
+    counts_indices: _Integers
+    counts_indptr: _Integers
+
+
+def counts_from_members(members: Mapping[str, Array], model: TabularModel) -> sparse.csr_array:
+    """Validate and assemble the counts that were saved with a model."""
+    try:
+        parts = _Counts.model_validate(members)
+    except ValidationError as error:
+        raise _first_fault(error) from None
+    return _sparse_table(
+        "counts", parts.counts_data, parts.counts_indices, parts.counts_indptr, model.transitions.shape
+    )
+
+
 def model_from_members(members: Mapping[str, Array]) -> TabularModel:
     """Validate an archive's members and build their model, or raise an `InputError` that names the first fault."""
     schema: type[_Archive]
@@ -132,9 +151,13 @@ def model_from_members(members: Mapping[str, Array]) -> TabularModel:
     try:
         archive = schema.model_validate(members)
     except ValidationError as error:
-        fault = error.errors()[0]
-        raise InputError(f"{fault['loc'][0]}: {fault['msg'].lower()}") from None
+        raise _first_fault(error) from None
     return archive.build()
+
+
+def _first_fault(error: ValidationError) -> InputError:
+    fault = error.errors()[0]
+    return InputError(f"{fault['loc'][0]}: {fault['msg'].lower()}")
 
 
 def _sparse_table(name: str, data: Array, indices: Array, indptr: Array, shape: tuple[int, ...]) -> sparse.csr_array:

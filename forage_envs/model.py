@@ -237,6 +237,19 @@ class TabularModel(Task):
         numbers: Array = self._entry_numbers[self._rows(states, actions), next_states]
         return numbers - 1
 
+    def rules_out(self, states: Array, actions: Array, next_states: Array) -> Array:
+        """Say which transitions cannot happen.
+
+        Args:
+            states: (n,) state numbers.
+            actions: (n,) the action taken in each.
+            next_states: (n,) the state that followed.
+
+        Returns:
+            (n,) booleans.
+        """
+        return self.find(states, actions, next_states) < 0
+
     @cached_property
     def sampler(self) -> Sampler:
         """Tables for drawing next states in constant time, built on first use."""

@@ -11,6 +11,7 @@ from scipy import sparse
 from forage_envs.errors import InputError, require_size
 from forage_envs.files import PathLike, replacing
 from forage_envs.layout import Array
+from forage_envs.learnt import LearntModel
 from forage_envs.model import TabularModel
 
 FORMAT = 1
@@ -21,7 +22,7 @@ _COPIES_WHILE_LOADING = 3  # for the estimate of memory: what was read, the mode
 def save_model(model: TabularModel, path: PathLike) -> None:
     """Write a model's tables and labels as a compressed NumPy archive, without pickles.
 
-    A world's geometry is not kept, and nor is anything that a subclass adds.
+    A world's geometry is not kept, and nor is anything that a subclass adds, except a `LearntModel`'s counts.
 
     Args:
         model: The model.
@@ -46,9 +47,20 @@ def save_model(model: TabularModel, path: PathLike) -> None:
         members["features"] = model.features
     else:
         members |= _sparse_members("features", model.features)
+    if isinstance(model, LearntModel):
+        members |= _learnt_members(model)
 
     with replacing(path) as scratch, scratch.open("wb") as file:
         np.savez_compressed(file, **members)  # type: ignore[arg-type]  # its types take a member for `allow_pickle`
+
+
+def _learnt_members(model: LearntModel) -> dict[str, Array]:
+    if model.transition_features is not None:
+        raise InputError(
+            "A learnt task whose features depend on the next state cannot be saved, since a file holds those of "
+            "stored moves only. Save a TabularModel that stores every possible move, and learn after loading it."
+        )
+    return _sparse_members("counts", model.counts)
 
 
 def _sparse_members(name: str, table: sparse.csr_array) -> dict[str, Array]:
@@ -73,7 +85,7 @@ def load_model(path: PathLike) -> TabularModel:
         InputError: If the file is damaged, holds something else, or has a format that this version does not read.
         OSError: If the file cannot be opened.
     """
-    from forage_envs.archive import model_from_members  # imports pydantic
+    from forage_envs.archive import counts_from_members, model_from_members  # imports pydantic
 
     with Path(path).open("rb") as file:
         members = _read_members(file, path)
@@ -83,7 +95,9 @@ def load_model(path: PathLike) -> TabularModel:
     if version != FORMAT:
         raise InputError(f"{path} has format {version}; this version reads format {FORMAT}.")
     try:
-        return model_from_members(members)
+        model = model_from_members(members)
+        is_learnt = any(name.startswith("counts_") for name in members)
+        return LearntModel(model, counts_from_members(members, model)) if is_learnt else model
     except InputError as error:
         raise _damaged(path, str(error).removesuffix(".")) from None
 

@@ -5,6 +5,7 @@ from .agents.training import agent_policy as agent_policy
 from .agents.training import train as train
 from .agents.vec_env import make_vec_env as make_vec_env
 from .data.dataset import Dataset as Dataset
+from .data.learning import learn_transitions as learn_transitions
 from .data.minari import from_minari as from_minari
 from .data.minari import to_minari as to_minari
 from .data.play import Play as Play

@@ -12,6 +12,7 @@ from irl.cli.groups import fit_groups
 from irl.cli.including import including
 from irl.cli.options import JsonOut, ReportOut, Seed, SheetFile, Workers, option
 from irl.cli.output import deliver, require_writable
+from irl.data.learning import without_transitions
 from irl.display import Result
 
 
@@ -48,10 +49,16 @@ def fit_table(
     order: options.Order,
     agent: options.Agent,
     ridge: Annotated[float, Option(min=0, help="Shrink the weights by this penalty.")] = 0.0,
+    learn_transitions: Annotated[
+        bool, Option("--learn-transitions", help="Learn the transitions from the sheet, and widen the intervals.")
+    ] = False,
     json: JsonOut = None,
     report: ReportOut = None,
 ) -> None:
     """Fit any tabular task, from a saved model and a sheet with one decision a row."""
     require_writable([json, report], inputs=[file, model])
-    trials = irl.read_decisions(file, load_model(model), state=state, action=action, **rows, **order)
+    task = without_transitions(load_model(model)) if learn_transitions else load_model(model)
+    trials = irl.read_decisions(file, task, state=state, action=action, **rows, **order)
+    if learn_transitions:
+        trials = irl.learn_transitions(trials)
     deliver(fit_groups(trials, agent, ridge), json=json, report=report)

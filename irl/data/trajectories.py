@@ -67,7 +67,7 @@ class Trajectories(Trials):
             For each way in which some decisions are impossible, a flag for every decision and the cause in words.
         """
         is_allowed = model.action_mask.take(self.state * model.n_actions + self.action)
-        is_unlinked = model.find(self.state, self.action, np.maximum(self.next_state, 0)) < 0
+        is_unlinked = model.rules_out(self.state, self.action, np.maximum(self.next_state, 0))
         faults = {
             "comes after the trial has ended": model.terminal.take(self.state),
             "is masked": ~is_allowed,

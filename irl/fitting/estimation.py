@@ -9,6 +9,8 @@ import numpy as np
 
 from forage_envs.errors import InputError
 from irl.data.dataset import Dataset
+from irl.data.learning import describe_learning, require_counts
+from irl.fitting.widening import widened
 from irl.inference.dependence import INDEPENDENT_CUTOFF
 from irl.inference.estimation import MANY_WEIGHTS, Estimation, estimate
 from irl.models.model import Model, Variant
@@ -49,6 +51,7 @@ def with_default_horizon(model: Model, longest_trial: int) -> Model:
 def fit_model(model: Model, data: Dataset, options: FitOptions, progress: Progress = no_progress) -> Fit:
     """Fit the likeliest of a model's variants."""
     data.require_decisions()
+    require_counts(data)
     model = with_default_horizon(model, data.longest)
     data = model.usable(data)
     variants = model.variants()
@@ -60,7 +63,7 @@ def fit_model(model: Model, data: Dataset, options: FitOptions, progress: Progre
         n_plausible = _count_plausible(ranked, options)
         best = _unite_intervals(ranked, n_plausible, data, options)
     outcomes = [Variant(fit.model, fit.log_likelihood) for fit in ranked]
-    notes = (*data.notes, *model.describe_variants(outcomes, n_plausible))
+    notes = (*describe_learning(data), *data.notes, *model.describe_variants(outcomes, n_plausible))
     source = {} if data.origin is None else data.origin.record()
     return replace(best, notes=notes, source=source)
 
@@ -85,6 +88,7 @@ def _fit_variant(model: Model, data: Dataset, options: FitOptions, progress: Pro
         ridge=options.ridge,
         progress=progress,
     )
+    result = widened(result, model, data, likelihood.space(fixed), options.ridge)
     rows = [_row(result, index, parameter, options) for index, parameter in enumerate(parameters)]
     return Fit(
         model=model,

@@ -12,13 +12,16 @@ from typing import NamedTuple
 from forage_envs.errors import InputError, listed
 from forage_envs.game import qualified
 from irl.data.dataset import Dataset
+from irl.data.learning import learnt_tasks
 from irl.fitting.arguments import Data, as_dataset
 from irl.fitting.estimation import FitOptions, fit_model, with_default_horizon
+from irl.fitting.inflation import largest_inflation
 from irl.inference.dependence import FEWEST_CLUSTERS
 from irl.inference.difference import Contrast, contrast
 from irl.models.likelihood import Likelihood
 from irl.models.model import Model, parameters_on
 from irl.models.settings import Levels
+from irl.models.tempered import Tempered
 from irl.parameters.parameter import Parameter
 from irl.parameters.values import Params, fixed_values, named
 from irl.results.fit import Fit
@@ -151,6 +154,10 @@ def _between_groups(shared: Shared, fixed: Params | None, question: _Question) -
         return replace(parameter, owner=qualified(parameter.owner, group))
 
     apart = first.renamed(partial(own_copy, "first")) + second.renamed(partial(own_copy, "second"))
+    involved = {question.parameter, *common}
+    factor = max(largest_inflation(own.model, own.data, held, involved) for own in (question.first, question.second))
+    if factor > 1:
+        apart = Tempered(apart, factor)
     return _contrast(apart, own_copy("first", question.parameter), own_copy("second", question.parameter), held)
 
 
@@ -207,6 +214,8 @@ def _about_individuals(datasets: Mapping[str, Dataset]) -> str:
 def _about_groups(groups: Sequence[_Group], given: Mapping[str, Dataset], model: Model) -> list[str]:
     """Say which trials were set aside, and which levels were chosen."""
     notes = [remark for group in groups for remark in group.data.remarks if remark not in given[group.name].remarks]
+    if any(learnt_tasks(group.data) for group in groups):
+        notes.append("The transitions were learnt, and the intervals and tests are widened to allow for it.")
     if len(model.variants()) > 1:
         levels = listed(f"{group.name} {group.model.settings.levels}" for group in groups)
         notes.append(f"This assumes each group's likeliest pair of levels: {levels}.")

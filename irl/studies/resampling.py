@@ -11,6 +11,7 @@ from typing_extensions import override
 from forage_envs.errors import InputError, require_choice, require_count
 from forage_envs.layout import Array
 from irl.data.dataset import Dataset
+from irl.data.learning import on_tasks, relearnt
 from irl.display import Display, Result, counted, titled
 from irl.fitting.estimation import refit
 from irl.fitting.units import Units
@@ -110,7 +111,9 @@ def _units(data: Dataset, over: str | None) -> Units:
 
 
 def _resample(fit: Fit, units: Units, keys: list[str], seed: np.random.SeedSequence) -> list[float]:
-    refitted = refit(fit, fit.require_data().take(units.resample(seed)))
+    data = fit.require_data()
+    sample = data.take(units.resample(seed))
+    refitted = refit(fit, on_tasks(sample, relearnt(data, sample, seed)))
     return [_sampled_value(refitted, key) for key in keys]
 
 

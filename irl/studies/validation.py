@@ -11,6 +11,7 @@ from typing_extensions import override
 from forage_envs.errors import InputError, require_count
 from forage_envs.layout import Array
 from irl.data.dataset import Dataset
+from irl.data.learning import on_tasks, relearnt
 from irl.display import Display, Result, counted, titled
 from irl.fitting.estimation import refit
 from irl.fitting.scoring import trial_scores
@@ -120,6 +121,7 @@ def cross_validate(fit: Fit, splits: Sequence[Array], score: Scorer, workers: in
 
 def _hold_out(fit: Fit, score: Scorer, is_held_out: Array) -> HeldOut:
     data = fit.require_data()
+    data = on_tasks(data, relearnt(data, data.take(~is_held_out)))
     trained = refit(fit, data.take(~is_held_out))
     unseen = sorted(set(fit) - set(trained))
     if unseen:

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from scipy import sparse
 
+from forage_envs.errors import InputError
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel
 from forage_envs.transitions import row_of_entries
@@ -63,7 +64,13 @@ def merge_outcomes(logits: Logits, width: int) -> Logits:
 
 def _entries(task: TabularModel, trials: Trials) -> Array:
     """Find each decision among the stored transitions. The answer means nothing where the outcome is unknown."""
-    return task.find(trials.state, trials.action, np.maximum(trials.next_state, 0))
+    entries = task.find(trials.state, trials.action, np.maximum(trials.next_state, 0))
+    if ((entries < 0) & (trials.next_state != UNKNOWN)).any():
+        raise InputError(
+            "The trajectory likelihood scores outcomes, and these trials hold one that the learnt transitions lack. "
+            "Learn from these trials too, or use the causal likelihood."
+        )
+    return entries
 
 
 def _build(task: TabularModel) -> Outcomes:
