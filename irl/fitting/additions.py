@@ -18,8 +18,10 @@ from forage_envs.worlds.amendments import stays
 from forage_envs.worlds.foraging_states import foraging_layout
 from irl.data.dataset import Dataset
 from irl.data.decisions import Decisions
+from irl.data.learning import learnt_tasks
 from irl.display import chance, counted
 from irl.fitting.estimation import Attempt, attempt
+from irl.fitting.inflation import inflation_of_fit
 from irl.fitting.screens import Score, mixture_score, stay_score
 from irl.fitting.stopping import Stops
 from irl.models.extensions import Extension, core_and_extensions, extended, possible_extensions
@@ -120,7 +122,10 @@ class Additions:
         return self._gain(term, others) - price
 
     def _gain(self, term: Extension, others: Terms) -> float:
-        gain = self.fitted(others | {term}).fit.log_likelihood - self.fitted(others).fit.log_likelihood
+        larger = self.fitted(others | {term}).fit
+        gain = larger.log_likelihood - self.fitted(others).fit.log_likelihood
+        if learnt_tasks(self._data):  # errors in the transitions look like any term
+            gain /= max(inflation_of_fit(larger).values())
         if term != "leave":
             return gain
         # Only with leaving does the likelihood hold the stops. Without it, they are interruptions.

@@ -6,8 +6,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from irl.data.dataset import Dataset
+from irl.data.learning import describe_learning, require_counts
 from irl.fitting.rivals import with_close_peaks
 from irl.fitting.spanning import spanning
+from irl.fitting.widening import widened
 from irl.inference.dependence import INDEPENDENT_CUTOFF
 from irl.inference.estimation import MANY_WEIGHTS, Estimation, estimate
 from irl.inference.evaluation import ChoiceEvaluation
@@ -42,6 +44,7 @@ def with_default_horizon(model: Model, longest_trial: int) -> Model:
 def attempt(request: Request, data: Dataset, progress: Progress = no_progress) -> Attempt:
     """Fit the likeliest variant of exactly the model that is requested."""
     data.require_decisions()
+    require_counts(data)
     model = request.model
     data = model.usable(data)
     variants = [replace(request, model=variant) for variant in model.variants()]
@@ -53,7 +56,7 @@ def attempt(request: Request, data: Dataset, progress: Progress = no_progress) -
         n_plausible = _count_plausible([one.fit for one in ranked], request)
         best = _span_variants(ranked, n_plausible, request, data)
     outcomes = [Variant(one.fit.model, one.fit.log_likelihood) for one in ranked]
-    notes = (*data.notes, *model.describe_variants(outcomes, n_plausible))
+    notes = (*describe_learning(data), *data.notes, *model.describe_variants(outcomes, n_plausible))
     source = {} if data.origin is None else data.origin.record()
     return best._replace(fit=replace(best.fit, notes=notes, source=source))
 
@@ -64,16 +67,18 @@ def _fit_variant(request: Request, data: Dataset, progress: Progress = no_progre
     model.check(likelihood)
     parameters = likelihood.parameters
     fixed = fixed_values(parameters, request.fixed)
+    space = likelihood.space(fixed)
     clusters = likelihood.clusters()
     ridge = float(request.ridge)
     result = estimate(
         likelihood.objective(),
-        likelihood.space(fixed),
+        space,
         profiled=_to_profile(parameters, fixed, request.intervals),
         clusters=clusters,
         ridge=ridge,
         progress=progress,
     )
+    result = widened(result, model, data, space, ridge)
     if request.intervals is not False:
         result = with_close_peaks(result, likelihood)
     rows = [_row(result, index, parameter, request) for index, parameter in enumerate(parameters)]

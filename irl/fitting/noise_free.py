@@ -8,6 +8,7 @@ import numpy as np
 
 from forage_envs.layout import Array
 from irl.data.dataset import Dataset
+from irl.data.learning import learnt_tasks
 from irl.fitting.best_moves import STAIRCASE_CUTOFF, BestMoves
 from irl.fitting.estimation import Attempt, attempt
 from irl.fitting.screens import unplanned_choices
@@ -32,6 +33,8 @@ def noise_free_instead(request: Request, data: Dataset, soft: Attempt) -> Fit | 
     planner, _ = core_and_extensions(soft.fit.model)
     if not isinstance(planner, Planner) or soft.fit.ridge or soft.fit.discounts[0].profile is None:
         return None
+    if learnt_tasks(data):
+        return None  # which moves are best cannot be known without the true transitions
     for extensions in _worth_trying(request, soft):
         search = BestMoves(planner, extensions, data, request.fixed)
         fits_as_well = search.best.log_likelihood > soft.fit.log_likelihood - STAIRCASE_CUTOFF

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import Literal
 
+from forage_envs.learnt import LearntModel
 from forage_envs.task import Task
 from forage_envs.worlds.foraging_states import ForagingLayout
 from irl.models.amended import FittedStay, Leaving
@@ -45,7 +46,7 @@ def extended(model: Model, names: Collection[Extension]) -> Model:
 def possible_extensions(task: Task) -> list[Extension]:
     """List the extensions that mean something on a task, and whose names it has not taken for features."""
     names: list[Extension] = ["lapse"]
-    if isinstance(task.layout, ForagingLayout):
+    if isinstance(task.layout, ForagingLayout) and not isinstance(task, LearntModel):
         names.append("stay")
         # An ethogram that ends does not say whether that animal stayed or left, so there the user must.
         if task.layout.n_animals == 1:

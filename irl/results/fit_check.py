@@ -19,9 +19,12 @@ import numpy as np
 from scipy import sparse, special
 
 from forage_envs.layout import Array
+from forage_envs.learnt import LearntModel
+from forage_envs.task import Task
 from forage_envs.worlds.foraging_states import ForagingLayout
 from irl.data.dataset import Dataset
 from irl.data.decisions import Decisions
+from irl.data.trials import Trials
 from irl.models.model import Model
 from irl.models.term import Term
 from irl.parameters.values import Params, as_vector
@@ -31,7 +34,9 @@ MISFIT_LEVEL = 0.01  # with the tests for additions, a sound model is then doubt
 
 _N_TESTS = 3
 _LEAST_EXPECTED = 5  # the usual rule for a cell of Pearson's X²
-_LEAST_VARIANCE = 1e-300  # in place of 0, for a choice that the model rules out
+_N_DRAWS = 20  # of learnt transitions; they give a standard deviation to about 15%
+_SEED = 0  # any constant, so that the same call gives the same numbers
+_LEAST_VARIANCE = 1e-200  # in place of 0, for a choice that the model rules out
 
 
 class Departure(NamedTuple):
@@ -73,27 +78,21 @@ class FitCheck(NamedTuple):
 
 
 class _Table(NamedTuple):
-    """Counts of each of A actions in each of R contexts. The three arrays are (A, R)."""
+    """Counts of each of A actions in each of R contexts. The arrays are (A, R)."""
 
     observed: Array
     expected: Array
     variance: Array
     action_labels: Sequence[str]
     describe: Callable[[int], str]  # puts a context into words
+    inflation: Array | float = 1.0  # of each variance, where the expected counts are themselves uncertain
 
 
 def check_fit(model: Model, data: Dataset, params: Params) -> FitCheck:
     """Test the choices in some trials against a model's probabilities for them."""
-    by_situation, by_previous_action = [], []
     explicit_model, _ = model.explicit(data.tasks[0])
-    for task, trials in model.explicit_data(data):
-        if not trials.n_decisions:
-            continue
-        term = explicit_model.choice_term(Decisions(task, trials))
-        log_p, _ = term.log_probabilities(as_vector(term.parameters, params), Workspace(), with_slopes=False)
-        probability = np.exp(log_p).reshape(term.allowed.shape)
-        by_situation.append(_by_situation(term, probability))
-        by_previous_action.append(_by_previous_action(term, probability))
+    pairs = [pair for pair in model.explicit_data(data) if pair.trials.n_decisions]
+    by_situation, by_previous_action = zip(*(_tables(explicit_model, *pair, params) for pair in pairs), strict=True)
 
     worst = sorted([_worst_cell(by_situation), _worst_cell(by_previous_action)], key=lambda cell: cell[0])
     chi_square, degrees = np.sum([_pearson(table) for table in by_situation], axis=0)
@@ -106,6 +105,27 @@ def check_fit(model: Model, data: Dataset, params: Params) -> FitCheck:
         dispersion=float(chi_square / degrees) if degrees else None,
         departures=tuple(worst_first if p_values[1] < MISFIT_LEVEL else worst_first[:1]),
     )
+
+
+def _tables(model: Model, task: Task, trials: Trials, params: Params) -> list[_Table]:
+    """Give one task's two tables. Learnt transitions make the expected counts uncertain, by as much as draws differ."""
+    tables = _tables_if_known(model, task, trials, params)
+    if not isinstance(task, LearntModel):
+        return tables
+    rng = np.random.default_rng(_SEED)
+    draws = [_tables_if_known(model, task.draw(rng), trials, params) for _ in range(_N_DRAWS)]
+    inflated = []
+    for table, drawn in zip(tables, zip(*draws, strict=True), strict=True):
+        uncertainty = np.mean([(other.expected - table.expected) ** 2 for other in drawn], axis=0)
+        inflated.append(table._replace(inflation=1 + uncertainty / np.maximum(table.variance, _LEAST_VARIANCE)))
+    return inflated
+
+
+def _tables_if_known(model: Model, task: Task, trials: Trials, params: Params) -> list[_Table]:
+    term = model.choice_term(Decisions(task, trials))
+    log_p, _ = term.log_probabilities(as_vector(term.parameters, params), Workspace(), with_slopes=False)
+    probability = np.exp(log_p).reshape(term.allowed.shape)
+    return [_by_situation(term, probability), _by_previous_action(term, probability)]
 
 
 def _by_situation(term: Term, probability: Array) -> _Table:
@@ -159,6 +179,7 @@ def _tail_probabilities(table: _Table) -> Array:
     That is exact for rare choices, where a normal tail is far too thin, and a little too large for the rest.
     """
     variance = np.maximum(table.variance, _LEAST_VARIANCE)
+    variance = variance * table.inflation
     tails: Array = special.gammainc(variance + np.abs(table.observed - table.expected), variance)
     return tails
 
@@ -167,7 +188,8 @@ def _pearson(table: _Table) -> tuple[float, int]:
     """Give X² and its degrees of freedom. Each context's rare actions are counted with its likeliest."""
     is_apart = table.expected >= _LEAST_EXPECTED
     is_apart[table.expected.argmax(axis=0), np.arange(is_apart.shape[1])] = False
-    difference = table.observed - table.expected
+    largest_inflation = np.broadcast_to(table.inflation, is_apart.shape).max(axis=0)
+    difference = (table.observed - table.expected) / np.sqrt(largest_inflation)
     apart = np.sum(difference[is_apart] ** 2 / table.expected[is_apart])
     together = np.sum(difference.sum(axis=0, where=is_apart) ** 2 / table.expected.sum(axis=0, where=~is_apart))
     return float(apart + together), int(is_apart.sum())
