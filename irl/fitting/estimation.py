@@ -78,9 +78,8 @@ def _fit_variant(request: Request, data: Dataset, progress: Progress = no_progre
         ridge=ridge,
         progress=progress,
     )
-    result = widened(result, model, data, space, ridge)
     if request.intervals is not False:
-        result = with_close_peaks(result, likelihood)
+        result = widened(with_close_peaks(result, likelihood), model, data, space, ridge)
     rows = [_row(result, index, parameter, request) for index, parameter in enumerate(parameters)]
     fit = Fit(
         model=model,
