@@ -16,6 +16,7 @@ from irl.inference.ascent import Budget
 from irl.inference.dependence import LEVEL, Clusters
 from irl.inference.endpoints import Threshold
 from irl.inference.evaluation import Evaluation, Objective
+from irl.inference.failure import guarded
 from irl.inference.intervals import ConfidenceSet, Piece, Quantity, allowing_for, outermost_end
 from irl.inference.maximum import Maximum, maximise
 from irl.inference.profile import Profile
@@ -44,6 +45,7 @@ class Contrast(NamedTuple):
     converged: bool
 
 
+@np.errstate(all="ignore")  # an overflow at a trial point only rejects that point
 def contrast(
     apart: Objective,
     apart_space: Space,
@@ -68,8 +70,9 @@ def contrast(
     Returns:
         The difference, with its interval and p-value.
     """
+    apart = guarded(apart)
     maximum = maximise(apart, apart_space, Budget())
-    null = maximise(tied, tied_space, Budget())
+    null = maximise(guarded(tied), tied_space, Budget())
     interval = _interval(_Difference(apart, apart_space, first, second), maximum, clusters)
     low, high = interval.pieces[0]
     p_value = interval.dependence.p_value(maximum.evaluation.value - null.evaluation.value)

@@ -3,19 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from forage_envs.layout import Array
-from irl.inference.ascent import Budget, ascend
+from irl.inference.ascent import Budget
 from irl.inference.curve import ProfileCurve
 from irl.inference.dependence import INDEPENDENT_CUTOFF, Clusters, Dependence
 from irl.inference.evaluation import Evaluation, Objective
+from irl.inference.failure import guarded
 from irl.inference.intervals import ConfidenceSet, confidence_set
-from irl.inference.line_search import Trial
 from irl.inference.maximum import MANY_WEIGHTS, Maximum, maximise
+from irl.inference.penalised import maximise_penalised
 from irl.inference.profile import Point
-from irl.inference.ridge import Ridge
 from irl.inference.scan import peaks
 from irl.inference.space import Space
-from irl.inference.status import Status
+from irl.inference.status import Status, moved_to, without_runaways
+from irl.inference.working_values import modest_values
 from irl.progress import Progress, no_progress
 
 __all__ = ["MANY_WEIGHTS", "Estimation", "Status", "estimate"]
@@ -29,7 +32,7 @@ class Estimation:
     """What the data say about each parameter. Parameters are known by their position in θ.
 
     Attributes:
-        theta: The estimates. That of an unbounded or unidentified parameter is only a working value.
+        theta: The estimates. That of an unbounded or unidentified parameter is only a modest working value.
         log_likelihood: The log-likelihood at `theta`, without any ridge penalty.
         converged: Whether the searches for the maximum and for the ends of the intervals all converged.
         status: How far each estimate can be taken at face value.
@@ -49,6 +52,7 @@ class Estimation:
     evaluation: Evaluation
 
 
+@np.errstate(all="ignore")  # an overflow at a trial point only rejects that point
 def estimate(
     objective: Objective,
     space: Space,
@@ -65,8 +69,8 @@ def estimate(
         space: The parameters' ranges, and which of them are free and which scanned.
         profiled: The free parameters that need a confidence set, in any order.
         clusters: The independent units of the data, if observations within one may be dependent.
-        ridge: Subtracts ridge·Σθ²/2 when choosing the parameters that are not scanned. Statuses, confidence sets and
-            the scanned parameters ignore it.
+        ridge: Subtracts ridge·Σθ²/2, over the weights that have no bounds, when choosing θ. What is determined, the
+            confidence sets and the curves come from the likelihood alone.
         progress: Called with the fraction of the work that is done.
 
     Returns:
@@ -88,11 +92,11 @@ def estimate(
         >>> result.status, np.round(result.pieces[0], 2).tolist()
         (['estimated'], [[2.61, 3.39]])
     """
+    objective = guarded(objective)
     # Scanned parameters come first, since their sets give the weights their starting points.
     order = sorted(set(profiled), key=lambda index: (not space.scanned[index], index))
     search_share = _SEARCH_SHARE if order else 1.0
-    budget = Budget()
-    maximum = maximise(objective, space, budget, ridge=ridge, progress=lambda part: progress(search_share * part))
+    maximum = maximise(objective, space, Budget(), ridge=ridge, progress=lambda part: progress(search_share * part))
 
     status = list(maximum.identification.status)
     sets: dict[int, ConfidenceSet] = {}
@@ -100,17 +104,21 @@ def estimate(
         sets[index] = confidence_set(objective, space, maximum, index, clusters)
         if sets[index].pieces[0] == (space.lower[index], space.upper[index]):
             status[index] = "not_identified"  # nothing is ruled out, wherever the peak is
+        if index in maximum.scans:
+            least_value = maximum.evaluation.value - sets[index].dependence.cutoff
+            status = without_runaways(status, maximum.scans[index], maximum.theta, least_value)
         progress(search_share + (1 - search_share) * done / len(order))
 
-    theta = maximum.theta
-    evaluation = maximum.evaluation
     converged = maximum.converged and all(result.converged for result in sets.values())
     if ridge:
-        penalised = Ridge(objective, space, ridge)
-        shrunk = ascend(penalised, space.holding(space.scanned), Trial(theta, penalised(theta)), budget)
-        theta = shrunk.theta
-        evaluation = objective(theta)
-        converged = converged and shrunk.converged
+        reliable_scans = maximum.scans if maximum.converged else {}
+        shrunk = maximise_penalised(objective, space, ridge, maximum.theta, reliable_scans)
+        theta, evaluation = shrunk.theta, shrunk.evaluation
+        status = moved_to(status, space, theta)
+        # If the unpenalised search gave up, no status or interval claims anything, and only the values are at stake.
+        converged = shrunk.converged and (converged or maximum.gave_up)
+    else:
+        theta, evaluation = modest_values(objective, space, maximum, status)
     return Estimation(
         theta=theta,
         log_likelihood=float(evaluation.value),

@@ -45,9 +45,18 @@ class Evaluation:
         """Whether the data are possible here. If they are not, the derivatives mean nothing."""
         return self.value > _LEAST_POSSIBLE
 
+    @property
+    def has_failed(self) -> bool:
+        """Whether the log-likelihood could not be computed here."""
+        return math.isnan(self.value)
+
     def design(self) -> Array:
         """Give the design matrix D."""
         return self._design
+
+    def effects(self) -> Array | None:
+        """Give the most that a unit of each parameter moves any log-probability. Without it, no step is damped."""
+        return None
 
     def shift(self, step: Array) -> float:
         """Say about how far a step would move the log-probabilities."""
@@ -93,6 +102,11 @@ class ChoiceEvaluation(Evaluation):
         weighted = self.slopes * np.sqrt(self.totals / self.totals.sum())
         design: Array = weighted @ weighted.T
         return design
+
+    @override
+    def effects(self) -> Array:
+        effects: Array = np.abs(self.slopes).max(axis=1, where=self.totals > 0, initial=0)
+        return effects
 
     @override
     def shift(self, step: Array) -> float:

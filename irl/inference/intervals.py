@@ -16,7 +16,7 @@ from forage_envs.layout import Array
 from irl.inference.ascent import Budget
 from irl.inference.dependence import FEWEST_CLUSTERS, INDEPENDENT_CUTOFF, Clusters, Dependence, measure_dependence
 from irl.inference.endpoints import Threshold, crossing, walk_to_end
-from irl.inference.evaluation import Objective
+from irl.inference.evaluation import Evaluation, Objective
 from irl.inference.maximum import Maximum
 from irl.inference.profile import Point, Profile
 from irl.inference.scan import ALMOST_ZERO, diverging_weights, peaks
@@ -82,7 +82,7 @@ def allowing_for(
     dependence = Dependence()
     if clusters is not None and clusters.count >= FEWEST_CLUSTERS:
         outer_ends = (pieces[0].low, pieces[-1].high)
-        low, high = (maximum.evaluation if end is None else objective(end.theta) for end in outer_ends)
+        low, high = (_evaluate_end(objective, maximum, end) for end in outer_ends)
         both_at_cutoff = all(abs(usual.margin(end.value)) < _AT_CUTOFF for end in (low, high))
         dependence = measure_dependence(clusters.scores(low, high), both_at_cutoff=both_at_cutoff)
         if dependence.cutoff > INDEPENDENT_CUTOFF:
@@ -106,6 +106,12 @@ def outermost_end(quantity: Quantity, maximum: Maximum, side: int, threshold: Th
     starts = [most_extreme, *separate_peaks]
     ends = [walk_to_end(quantity.profile_from(start), side, threshold, quantity.unit) for start in starts]
     return max(ends, key=lambda end: math.inf if end is None else side * end.x)
+
+
+def _evaluate_end(objective: Objective, maximum: Maximum, end: Point | None) -> Evaluation:
+    """Evaluate an end of a set. The maximum stands in for one that is open, or that cannot be evaluated."""
+    evaluation = maximum.evaluation if end is None else objective(end.theta)
+    return maximum.evaluation if evaluation.has_failed else evaluation
 
 
 def _scanned_pieces(maximum: Maximum, index: int, threshold: Threshold) -> list[Piece]:

@@ -3,8 +3,11 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from forage_envs.layout import Array
 from irl.inference.evaluation import Objective
+from irl.inference.failure import guarded
 from irl.inference.profile import Profile
 from irl.inference.scan import scan
 from irl.inference.space import Space
@@ -24,6 +27,7 @@ class Precision(NamedTuple):
     rival_shortfall: float
 
 
+@np.errstate(all="ignore")  # an overflow at a trial point only rejects that point
 def expected_precision(objective: Objective, space: Space, theta: Array, index: int, *, beyond: float) -> Precision:
     """Measure the profile of an expected log-likelihood.
 
@@ -37,7 +41,7 @@ def expected_precision(objective: Objective, space: Space, theta: Array, index: 
     Returns:
         The curvature at the true value, and the shortfall of its best distant rival.
     """
-    profile = Profile(objective, space, index, theta)
+    profile = Profile(guarded(objective), space, index, theta)
     truth = profile.first
     scan(profile, no_progress)
     shortfalls = [truth.value - point.value for point in profile.points if abs(point.x - truth.x) > beyond]

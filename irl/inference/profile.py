@@ -19,13 +19,15 @@ from typing import NamedTuple
 import numpy as np
 
 from forage_envs.layout import Array
-from irl.inference.ascent import ROUGH, Budget, Optimum, ascend, solve_within
+from irl.inference.ascent import ROUGH, Budget, Optimum, ascend
 from irl.inference.evaluation import IMPOSSIBLE, Objective
 from irl.inference.line_search import Trial
 from irl.inference.space import Space
+from irl.inference.step import sizes, solve_within
 
 _QUADRATIC_SHIFT = 3.0  # an untaken step that shifts further changes some odds twentyfold, and no quadratic holds
-_POLES = (0, 1)  # values of a scanned parameter towards which a weight may grow without limit
+_DRIFT_DAMPING = 1e-6  # as in `step`: a weight whose whole size is worth less than this is not predicted to move
+POLES = (0, 1)  # values of a scanned parameter towards which a weight may grow without limit
 _POWER_TOLERANCE = 0.6  # growth counts as like 1/distance if its power is this near 1, which takes in 1/√distance
 
 _position = attrgetter("x")
@@ -52,6 +54,7 @@ class Profile:
         index: The parameter to hold.
         theta: Where the first point's climb starts.
         neutral_value: The log-likelihood at `space.start`. A predicted start that is lower is suspect.
+        trials: The size of the budget, if it is not the usual one.
 
     Attributes:
         points: The known points, in order of x.
@@ -59,13 +62,20 @@ class Profile:
     """
 
     def __init__(
-        self, objective: Objective, space: Space, index: int, theta: Array, neutral_value: float = -math.inf
+        self,
+        objective: Objective,
+        space: Space,
+        index: int,
+        theta: Array,
+        neutral_value: float = -math.inf,
+        *,
+        trials: int | None = None,
     ) -> None:
         self._objective = objective
         self._neutral_value = neutral_value
         self.space = space.holding(index)
         self.index = index
-        self.budget = Budget()
+        self.budget = Budget(trials)
         self.points: list[Point] = []
         self.first = self.adopt(theta)
 
@@ -95,6 +105,9 @@ class Profile:
         if start.evaluation.allows_data:
             optimum = ascend(self._objective, space, start, self.budget, tolerance=tolerance, rival=rival)
             point = self._describe(space, x, optimum)
+        elif start.evaluation.has_failed:
+            self.budget.give_up()  # nothing is known here, so nothing may be ruled out
+            point = self._impossible(x, start.theta)._replace(converged=False)
         else:
             point = self._impossible(x, start.theta)
         place = bisect_left(self.points, x, key=_position)
@@ -112,7 +125,7 @@ class Profile:
             return warm
         cold_theta = self._place(space, x, np.where(space.scanned, warm_theta, space.start))
         cold = Trial(cold_theta, self._objective(cold_theta))
-        return warm if warm.evaluation.value > cold.evaluation.value else cold
+        return warm if cold.evaluation.has_failed or warm.evaluation.value > cold.evaluation.value else cold
 
     def _place(self, space: Space, x: float, theta: Array) -> Array:
         """Give a copy of θ that is within the bounds, with the held parameter at x."""
@@ -124,7 +137,8 @@ class Profile:
         """Turn the end of a climb into a point of the profile."""
         evaluation = optimum.evaluation
         coupling = evaluation.information[self.index]
-        drift = -solve_within(evaluation.information, coupling, optimum.moving)
+        damping = _DRIFT_DAMPING / sizes(space, optimum.theta, evaluation) ** 2
+        drift = -solve_within(evaluation.information, coupling, optimum.moving, damping)
         drift[self.index] = 1
         step = optimum.next_step
         if not evaluation.shift(step) < _QUADRATIC_SHIFT:
@@ -153,11 +167,12 @@ class Profile:
             return theta
         nonzero_weights = ~self.space.scanned & (near.theta != 0)
         growth_rate = np.divide(near.drift, near.theta, out=np.zeros(len(theta)), where=nonzero_weights)
-        for pole in _POLES:
+        for pole in POLES:
             # A weight that is proportional to |pole − x|^−p has a growth rate of p / (pole − x).
             power = growth_rate * (pole - near.x)
             growing = np.abs(power - 1) < _POWER_TOLERANCE
-            if x != pole and growing.any():
+            is_same_side = (pole - x) * (pole - near.x) > 0  # a difference of two shares may cross 0
+            if is_same_side and growing.any():
                 closer_by = (pole - near.x) / (pole - x)
                 theta[growing] = near.theta[growing] * closer_by ** np.minimum(power[growing], 1)
         return theta

@@ -9,11 +9,11 @@ from irl.inference.space import Space
 
 
 class Ridge:
-    """An objective less ½·strength·Σθ², over the free parameters that are not scanned."""
+    """An objective less ½·strength·Σθ², over the free weights that have no bounds."""
 
     def __init__(self, objective: Objective, space: Space, strength: float) -> None:
         self._objective = objective
-        self._strengths = np.where(space.free & ~space.scanned, strength, 0.0)
+        self._strengths = np.where(space.unbounded_weights, strength, 0.0)
 
     def penalty(self, theta: Array) -> float:
         """Give the amount that is taken off the log-likelihood."""
@@ -36,6 +36,10 @@ class _Penalised(Evaluation):
     def __init__(self, plain: Evaluation, value: float, gradient: Array, information: Array) -> None:
         super().__init__(value, gradient, information)
         self._plain = plain
+
+    @override
+    def effects(self) -> Array | None:
+        return self._plain.effects()
 
     @override
     def shift(self, step: Array) -> float:

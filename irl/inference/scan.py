@@ -41,6 +41,7 @@ _NARROWEST_VALLEY = 0.07  # under the grid's 0.1 and over half of that, so a val
 _PEAK_TOLERANCE = 1e-6  # of each climb: the slope needs more precision than the value does
 _PEAK_GAIN = 5e-8  # a point from which a parabola rises by less than this is the peak
 _PEAK_SLOPE = 1e-4  # so is one this level, which could gain no more than that over the whole range
+_USUAL_PEAK_POINTS = 8  # a smooth peak is found within this many
 _PEAK_WIDTH = 1e-7  # the search ends at this width even if the slope jumps across 0
 
 
@@ -86,12 +87,23 @@ class _Stretch(NamedTuple):
 def scan(profile: Profile, progress: Progress) -> Point:
     """Fill in a profile over its parameter's whole range, and give its maximum."""
     _take_grid(profile, progress)
-    _halve_doubtful_stretches(profile)
-    highest = profile.highest()
-    for stretch in _contending_stretches(profile):
-        if stretch.has_peak_worth_finding(highest):
-            _find_peak(profile, stretch)
-    return _highest_or_bound(profile)
+    return _refine(profile)
+
+
+def rescan(profile: Profile, low: float, high: float) -> Point:
+    """Give the maximum of a profile whose weights do not diverge, and which is known to peak between two values."""
+    inner = [x for x in _grid(profile) if low < x < high]
+    for x in _outwards(profile, [low, *inner, high]):
+        _add_rough_point(profile, x)
+    return _refine(profile)
+
+
+def range_above(profile: Profile, level: float) -> tuple[float, float]:
+    """Give the range outside which a scanned profile stays below a level. It holds the highest point at least."""
+    least = min(level, profile.highest().value) - _CLEAR_TURN
+    stretches = [_Stretch(left, right) for left, right in pairwise(profile.points)]
+    reaching = [stretch for stretch in stretches if stretch.ceiling() >= least]
+    return reaching[0].left.x, reaching[-1].right.x
 
 
 def diverging_weights(profile: Profile) -> Array:
@@ -121,22 +133,44 @@ def peaks(profile: Profile) -> list[Point]:
     return sorted(maxima, key=lambda point: point.value, reverse=True)
 
 
-def _take_grid(profile: Profile, progress: Progress) -> None:
-    """Work outwards from the first point, so that each climb starts beside a known one."""
+def _scale(profile: Profile) -> float:
+    """Give the factor by which the grid is shrunk to fit a short range."""
     upper = float(profile.space.upper[profile.index])
-    scale = 1.0 if upper > _GRID[-1] else upper  # a shorter range gets the same grid, shrunk to fit
-    grid = [0.0, ALMOST_ZERO, *(scale * x for x in _GRID), upper]
+    return 1.0 if upper > _GRID[-1] else upper
+
+
+def _grid(profile: Profile) -> list[float]:
+    scale = _scale(profile)
+    return [0.0, ALMOST_ZERO, *(scale * x for x in _GRID), float(profile.space.upper[profile.index])]
+
+
+def _outwards(profile: Profile, grid: list[float]) -> list[float]:
+    """Work outwards from the first point, so that each climb starts beside a known one."""
     above = [x for x in grid if x > profile.first.x]
     below = [x for x in reversed(grid) if x < profile.first.x]
-    walk = above + below
+    return above + below
+
+
+def _take_grid(profile: Profile, progress: Progress) -> None:
+    walk = _outwards(profile, _grid(profile))
     for done, x in enumerate(walk):
         _add_rough_point(profile, x)
         progress(done / (len(walk) + _LATER_WORK))
     if diverging_weights(profile).any():
         # Such weights magnify the slope's error by 1/x, so next to 0 it is taken from a neighbour instead.
         limit = profile.points[1]
-        beside = _add_rough_point(profile, scale * _BESIDE_ZERO)
+        beside = _add_rough_point(profile, _scale(profile) * _BESIDE_ZERO)
         profile.points[1] = limit._replace(slope=(beside.value - limit.value) / (beside.x - limit.x))
+
+
+def _refine(profile: Profile) -> Point:
+    """Take the two stages that follow the grid, and give the maximum."""
+    _halve_doubtful_stretches(profile)
+    highest = profile.highest()
+    for stretch in _contending_stretches(profile):
+        if stretch.has_peak_worth_finding(highest) and not profile.budget.exhausted:
+            _find_peak(profile, stretch)
+    return _highest_or_bound(profile)
 
 
 def _add_rough_point(profile: Profile, x: float) -> Point:
@@ -150,7 +184,10 @@ def _contending_stretches(profile: Profile) -> list[_Stretch]:
 
 
 def _halve_doubtful_stretches(profile: Profile) -> None:
-    while doubtful := [stretch for stretch in _contending_stretches(profile) if stretch.could_hide_a_peak()]:
+    while not profile.budget.exhausted:
+        doubtful = [stretch for stretch in _contending_stretches(profile) if stretch.could_hide_a_peak()]
+        if not doubtful:
+            return
         for left, right in doubtful:
             _add_rough_point(profile, (left.x + right.x) / 2)
 
@@ -158,11 +195,14 @@ def _halve_doubtful_stretches(profile: Profile) -> None:
 def _find_peak(profile: Profile, stretch: _Stretch) -> None:
     """Add points that close in on the peak of a stretch, by Brent's method."""
     slopes = {end.x: end.slope for end in stretch}
+    values: list[float] = []
 
     def slope_at(x: float) -> float:
         if x not in slopes:
             point = profile.at(x, tolerance=_PEAK_TOLERANCE)
-            slopes[x] = 0.0 if _is_peak(point) else point.slope  # an exact 0 ends the search
+            values.append(point.value)
+            is_done = _is_peak(point) or _has_stalled(values)
+            slopes[x] = 0.0 if is_done else point.slope  # an exact 0 ends the search
         return slopes[x]
 
     brentq(slope_at, stretch.left.x, stretch.right.x, xtol=_PEAK_WIDTH)
@@ -170,6 +210,11 @@ def _find_peak(profile: Profile, stretch: _Stretch) -> None:
 
 def _is_peak(point: Point) -> bool:
     return point.slope**2 < 2 * _PEAK_GAIN * point.curvature or abs(point.slope) < _PEAK_SLOPE
+
+
+def _has_stalled(values: list[float]) -> bool:
+    """Say whether a long search for a peak has stopped gaining, as when it closes in on a jump in the slope."""
+    return len(values) > _USUAL_PEAK_POINTS and max(values[-2:]) < max(values[:-2]) + _RESOLUTION
 
 
 def _highest_or_bound(profile: Profile) -> Point:

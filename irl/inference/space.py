@@ -37,6 +37,12 @@ class Space:
         """Whether any scanned parameter is free."""
         return bool((self.free & self.scanned).any())
 
+    @cached_property
+    def unbounded_weights(self) -> Array:
+        """Which free weights have no finite bound. Only these are shrunk towards 0."""
+        flags: Array = self.free & ~self.scanned & np.isinf(self.lower) & np.isinf(self.upper)
+        return flags
+
     def holding(self, held: Array | int) -> "Space":
         """Give the same space with more parameters held, chosen by a mask or an index."""
         free = self.free.copy()

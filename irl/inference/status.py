@@ -18,6 +18,7 @@ from irl.inference.dependence import INDEPENDENT_CUTOFF
 from irl.inference.identification import undetermined
 from irl.inference.line_search import Trial
 from irl.inference.profile import Profile
+from irl.inference.runaway import runaway_weights
 from irl.inference.scan import ALMOST_ZERO, diverging_weights
 from irl.inference.space import Space
 
@@ -45,7 +46,7 @@ def judge(space: Space, maximum: Trial, scans: Mapping[int, Profile], known_flat
     if known_flat[space.free].all():
         return nothing_identified(space)
     theta, evaluation = maximum
-    at_bound = (theta <= np.where(space.scanned, ALMOST_ZERO, space.lower)) | (theta >= space.upper)
+    at_bound = _at_bound(space, theta)
     # A parameter pressed against its bound is held there by the data, whatever its information says.
     pressed = _pressed(space, maximum, scans, at_bound)
     never_scanned = known_flat & space.scanned
@@ -64,7 +65,33 @@ def judge(space: Space, maximum: Trial, scans: Mapping[int, Profile], known_flat
         _status(space, index, theta[index], unidentified[index], saturated[index], at_bound[index])
         for index in range(len(theta))
     ]
+    for profile in scans.values():
+        status = without_runaways(status, profile, theta, evaluation.value - INDEPENDENT_CUTOFF)
     return Identification(status, flat)
+
+
+def without_runaways(status: list[Status], profile: Profile, theta: Array, least_value: float) -> list[Status]:
+    """Withdraw the estimate of each weight that has run off along a profile, which is plausible to `least_value`."""
+    has_run_off = runaway_weights(profile, theta, least_value, is_undetermined=status[profile.index] in UNDETERMINED)
+    return [
+        "not_identified" if verdict == "estimated" and ran else verdict
+        for verdict, ran in zip(status, has_run_off, strict=True)
+    ]
+
+
+def moved_to(status: list[Status], space: Space, theta: Array) -> list[Status]:
+    """Say which estimates are on a bound, once a penalty has moved them to θ. It determines nothing new."""
+    at_bound = _at_bound(space, theta)
+    moved = list(status)
+    for index, verdict in enumerate(status):
+        if verdict in ("estimated", "at_bound"):
+            moved[index] = "at_bound" if at_bound[index] else "estimated"
+    return moved
+
+
+def _at_bound(space: Space, theta: Array) -> Array:
+    flags: Array = (theta <= np.where(space.scanned, ALMOST_ZERO, space.lower)) | (theta >= space.upper)
+    return flags
 
 
 def _status(space: Space, index: int, value: float, unidentified: bool, saturated: bool, at_bound: bool) -> Status:

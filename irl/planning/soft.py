@@ -24,6 +24,7 @@ References:
     Zheng (2023), §2.2.1.1 and Algorithm 2, which reach the same fixed point by sweeps.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -36,7 +37,8 @@ Discount = float | Array  # a number or, where actions differ in length, (A, S)
 
 _TOLERANCE = 1e-12  # on a residual, relative to 1 + |V|: a few thousand times the rounding error of a double
 _FINAL_STEP = 1e-6  # a Newton step leaves a residual of about its square, so one this small meets the tolerance
-_MOST_STEPS = 1000  # only ends a search that has broken down, as on a reward that is not a number
+_MOST_STEPS = 1000  # only ends a search that has broken down
+_HUGE = 1e6  # the tolerance on such a value is 1e-6, which can show in a log-likelihood
 
 # Costly factors serve for further steps, so long as all three of these hold.
 _REUSE_BELOW_RESIDUAL = 0.05  # the policy, which the factors depend on, has nearly stopped changing
@@ -92,7 +94,8 @@ def stationary(
         dynamics: The transitions.
         reward: (A, S).
         discount: The factor on the next step's values.
-        start: The values of a nearby problem. The default is 0.
+        start: The values of a nearby problem. The default is 0. Huge values are always found from 0, so that their
+            rounding errors are the same whatever was solved before.
         solve: The solver of a nearby problem. It is used only where factorising is costly.
 
     Returns:
@@ -106,10 +109,15 @@ def stationary(
     previous_error = step_size = np.inf
     is_polished = False
     for _ in range(_MOST_STEPS):
+        largest = np.abs(value).max()
+        if start is not None and not largest < _HUGE:
+            return stationary(dynamics, reward, discount)
         result = backup(dynamics, reward, discount, value)
         residual = result.value - value
         error = np.abs(residual).max()
-        is_near = error <= _TOLERANCE * (1 + np.abs(value).max())
+        if not math.isfinite(error):
+            raise ArithmeticError("Soft planning overflowed.")
+        is_near = error <= _TOLERANCE * (1 + largest)
         is_solved = is_polished or (is_near and _each_is_within_tolerance(residual, value))
 
         if is_solved or not (is_costly and _old_factors_serve(error, previous_error, step_size)):

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from irl.inference import ascent
-from irl.inference.ascent import Budget, ascend, solve_within
+from irl.inference.ascent import Budget, ascend
 from irl.inference.evaluation import Evaluation
 from irl.inference.line_search import Line, Trial
+from irl.inference.step import solve_within
 from tests.irl.inference.known import (
     PROPORTION,
     SCANNED,

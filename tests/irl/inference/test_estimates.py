@@ -23,6 +23,7 @@ from tests.irl.inference.known import (
     fit,
     interval,
     logistic,
+    peaked,
     poisson,
     quadratic,
     simulated_regression,
@@ -261,9 +262,40 @@ def test_a_ridge_moves_the_estimates_and_nothing_else(n_weights):
     assert interval(shrunk, 1) == pytest.approx(interval(plain, 1), abs=1e-3)
 
 
-def test_a_ridge_leaves_a_scanned_parameter_at_its_unpenalised_maximum():
-    result = fit(quadratic([2, 0.4], [[3, 10], [10, 100]]), WEIGHT, SCANNED, ridge=1)
-    assert result.theta == pytest.approx([2 * 3 / (3 + 1), 0.4], abs=1e-4)
+def test_a_scanned_parameter_goes_to_the_penalised_maximum():
+    centre, information = np.array([2, 0.4]), np.array([[3, 10], [10, 100]])
+    result = fit(quadratic(centre, information), WEIGHT, SCANNED, ridge=1)
+    assert result.theta == pytest.approx(np.linalg.solve(information + np.diag([1, 0]), information @ centre), abs=1e-4)
+
+
+def test_a_ridge_can_prefer_the_lower_of_two_peaks():
+    # The higher peak, at 0.2, needs a weight of 6. The one at 0.8 needs none.
+    peaks = peaked((0.2, 3, 0.03), (0.8, 0, 0.03))
+
+    def objective(theta):
+        weight, x = theta
+        along = peaks(theta[1:])
+        miss, slopes = weight - 10 * (0.8 - x), np.array([1.0, 10.0])
+        gradient = np.array([0, along.gradient[0]]) - 50 * miss * slopes
+        information = np.diag([0, along.information[0, 0]]) + 50 * np.outer(slopes, slopes)
+        return Evaluation(along.value - 25 * miss**2, gradient, information)
+
+    assert fit(objective, WEIGHT, SCANNED).theta == pytest.approx([6, 0.2], abs=1e-3)
+    assert fit(objective, WEIGHT, SCANNED, ridge=1).theta == pytest.approx([0, 0.8], abs=1e-3)
+
+
+@pytest.mark.parametrize(("centre", "coupling", "status"), [(0.9, 20, "at_bound"), (1.1, -20, "estimated")])
+def test_whether_a_penalised_estimate_is_on_its_bound_follows_its_value(centre, coupling, status):
+    objective = quadratic([2, centre], [[30, coupling], [coupling, 100]])
+    assert fit(objective, WEIGHT, SCANNED).status[1] != status
+    result = fit(objective, WEIGHT, SCANNED, ridge=100)
+    assert result.status[1] == status
+    assert (result.theta[1] == 1) == (status == "at_bound")
+
+
+def test_a_ridge_does_not_shrink_a_parameter_that_has_a_bound():
+    result = fit(quadratic([2, 0.3, 2], 10 * np.eye(3)), WEIGHT, PROPORTION, POSITIVE, ridge=10)
+    assert result.theta == pytest.approx([1, 0.3, 2], abs=1e-4)
 
 
 @pytest.mark.parametrize("profiled", [[], [0, 1]])

@@ -183,7 +183,8 @@ def test_a_parameter_that_many_weights_mimic_is_not_scanned(ridge):
     assert result.status == ["not_identified"] * (n + 1) and result.converged
     assert result.pieces == {n: [(0, 1)]}
     assert not result.curves
-    assert result.theta[:n] == pytest.approx([0.2342 if ridge else math.log(7 / 3) - 0.5] * n, abs=5e-3)
+    share = math.log(7 / 3) if ridge else 0.5  # the penalty leaves all the work to the parameter that it spares
+    assert result.theta == pytest.approx([math.log(7 / 3) - share] * n + [share], abs=5e-3)
 
 
 def test_a_parameter_that_many_weights_do_not_mimic_is_scanned():
