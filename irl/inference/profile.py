@@ -26,6 +26,7 @@ from irl.inference.space import Space
 from irl.inference.step import sizes, solve_within
 
 _QUADRATIC_SHIFT = 3.0  # an untaken step that shifts further changes some odds twentyfold, and no quadratic holds
+_ORDINARY_DRIFT = 100.0  # over a tenth of a scan, it is a step that is short enough to need no damping
 _DRIFT_DAMPING = 1e-6  # as in `step`: a weight whose whole size is worth less than this is not predicted to move
 POLES = (0, 1)  # values of a scanned parameter towards which a weight may grow without limit
 _POWER_TOLERANCE = 0.6  # growth counts as like 1/distance if its power is this near 1, which takes in 1/√distance
@@ -137,8 +138,10 @@ class Profile:
         """Turn the end of a climb into a point of the profile."""
         evaluation = optimum.evaluation
         coupling = evaluation.information[self.index]
-        damping = _DRIFT_DAMPING / sizes(space, optimum.theta, evaluation) ** 2
-        drift = -solve_within(evaluation.information, coupling, optimum.moving, damping)
+        drift = -solve_within(evaluation.information, coupling, optimum.moving)
+        if not drift.dot(drift) < _ORDINARY_DRIFT**2:
+            damping = _DRIFT_DAMPING / sizes(space, optimum.theta, evaluation) ** 2
+            drift = -solve_within(evaluation.information, coupling, optimum.moving, damping)
         drift[self.index] = 1
         step = optimum.next_step
         if not evaluation.shift(step) < _QUADRATIC_SHIFT:

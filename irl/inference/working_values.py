@@ -21,6 +21,7 @@ from irl.inference.space import Space
 from irl.inference.status import UNDETERMINED, Status
 
 _MODEST = 30.0  # a feature of order 1 needs nearly this weight to rule an option out, so less is left alone
+_MODEST_ALONE = 100.0  # one unbounded weight is common, and has no others to set its excess against
 _AS_WELL = 1e-7  # a loss of log-likelihood that no printed number shows
 
 # A reward that is k moves from every observed state grows like 1/xᵏ as the discount x falls. It may gain a trifle all
@@ -41,15 +42,17 @@ def modest_values(objective: Objective, space: Space, maximum: Maximum, status: 
         return best
     undetermined = np.isin(status, UNDETERMINED)
     loose = undetermined & space.unbounded_weights
-    if _largest(best.theta, loose) <= _MODEST:
+    modest = _MODEST if np.count_nonzero(loose) > 1 else _MODEST_ALONE
+    if _largest(best.theta, loose) <= modest:
         return best
     for index, profile in maximum.scans.items():
         if undetermined[index]:
             level = _level_to_keep(profile.points, maximum, loose)
             best = _move_along_scan(objective, space, best, profile.points, level, loose)
-    if _largest(best.theta, loose) <= _MODEST:
+    if _largest(best.theta, loose) <= modest:
         return best
-    return _shrink(objective, space.holding(~loose), best)
+    is_lost = maximum.gave_up and _largest(best.theta, loose) > _ABSURD
+    return _shrink(objective, space.holding(~loose), best, allowed_loss=_WITHIN_NOISE if is_lost else _AS_WELL)
 
 
 def _largest(theta: Array, loose: Array) -> float:
@@ -74,13 +77,16 @@ def _move_along_scan(
     largest = _largest(best.theta, loose)
     if _largest(theta, loose) > largest / 2 and largest <= _ABSURD:
         return best
-    optimum = ascend(objective, space.holding(space.scanned), Trial(theta, objective(theta)), Budget(_MOST_TRIALS))
-    if optimum.evaluation.value > level and _largest(optimum.theta, loose) < largest:
-        return Trial(optimum.theta, optimum.evaluation)
+    start = Trial(theta, objective(theta))
+    # A point of a scan is only rough. If polishing it sends the loose weights off again, the rest are polished alone.
+    for held in (space.scanned, space.scanned | loose):
+        optimum = ascend(objective, space.holding(held), start, Budget(_MOST_TRIALS))
+        if optimum.evaluation.value > level - ROUGH and _largest(optimum.theta, loose) <= min(largest, _ABSURD):
+            return Trial(optimum.theta, optimum.evaluation)
     return best
 
 
-def _shrink(objective: Objective, space: Space, best: Trial) -> Trial:
+def _shrink(objective: Objective, space: Space, best: Trial, allowed_loss: float) -> Trial:
     """Follow the ridge estimates out from 0 until they fit as well as `best`. Failing that, keep `best`."""
     budget = Budget(_MOST_TRIALS)
     squared_length = float(best.theta[space.free] @ best.theta[space.free])
@@ -88,7 +94,7 @@ def _shrink(objective: Objective, space: Space, best: Trial) -> Trial:
     strength = _FIRST_STRENGTH
     shortfall = math.inf
     # The ridge optimum falls short of `best` by less than the penalty on `best`, so a fainter one cannot help.
-    while strength * _FADING * squared_length > _AS_WELL and not budget.exhausted:
+    while strength * _FADING * squared_length > allowed_loss and not budget.exhausted:
         penalised = Ridge(objective, space, strength)
         tolerance = min(max(_PRECISION * shortfall, TIGHT), ROUGH)
         theta = ascend(penalised, space, Trial(theta, penalised(theta)), budget, tolerance=tolerance).theta
@@ -96,7 +102,7 @@ def _shrink(objective: Objective, space: Space, best: Trial) -> Trial:
             break
         evaluation = objective(theta)
         shortfall = best.evaluation.value - evaluation.value
-        if shortfall < _AS_WELL:
+        if shortfall < allowed_loss:
             return Trial(theta, evaluation)
         strength /= _FADING
     return best
