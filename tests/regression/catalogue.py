@@ -305,6 +305,7 @@ def no_intervals():
 
 @case
 def ridge():
+    """The record is not the release's here, which left the discount at its unpenalised maximum."""
     return partial(irl.fit, *pentagon_trials(), ridge=2)
 
 
