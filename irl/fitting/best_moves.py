@@ -16,6 +16,7 @@ from forage_envs.model import require_model
 from irl.data.dataset import Dataset
 from irl.inference.ascent import ROUGH, Budget, ascend
 from irl.inference.dependence import LEVEL
+from irl.inference.failure import guarded
 from irl.inference.line_search import Trial
 from irl.inference.profile import Profile
 from irl.inference.scan import ALMOST_ZERO, scan
@@ -73,7 +74,7 @@ class BestMoves:
         smoothed = extended(SmoothedOptimalPlanner(planner, self._scale_is_known), extensions).bind(data)
         self._own = [smoothed.parameters.index(parameter) for parameter in self.parameters]
         space = smoothed.space(held)
-        objective = smoothed.objective()
+        objective = guarded(smoothed.objective())
         start = Trial(space.start, objective(space.start))
         rough = ascend(objective, space.holding(np.isfinite(space.upper)), start, Budget(), tolerance=ROUGH)
         self._proposals = Profile(objective, space, self._own[self._index], rough.theta, start.evaluation.value)

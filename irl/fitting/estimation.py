@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from irl.data.dataset import Dataset
 from irl.data.learning import describe_learning, require_counts
+from irl.fitting.ridge import choose_ridge
 from irl.fitting.rivals import with_close_peaks
 from irl.fitting.spanning import spanning
 from irl.fitting.widening import widened
@@ -57,6 +58,8 @@ def attempt(request: Request, data: Dataset, progress: Progress = no_progress) -
         best = _span_variants(ranked, n_plausible, request, data)
     outcomes = [Variant(one.fit.model, one.fit.log_likelihood) for one in ranked]
     notes = (*describe_learning(data), *data.notes, *model.describe_variants(outcomes, n_plausible))
+    if request.ridge == "auto":
+        notes = ("Cross-validation chose the strength of the ridge penalty.", *notes)
     source = {} if data.origin is None else data.origin.record()
     return best._replace(fit=replace(best.fit, notes=notes, source=source))
 
@@ -69,7 +72,7 @@ def _fit_variant(request: Request, data: Dataset, progress: Progress = no_progre
     fixed = fixed_values(parameters, request.fixed)
     space = likelihood.space(fixed)
     clusters = likelihood.clusters()
-    ridge = float(request.ridge)
+    ridge = choose_ridge(model, data, request.fixed) if request.ridge == "auto" else float(request.ridge)
     result = estimate(
         likelihood.objective(),
         space,

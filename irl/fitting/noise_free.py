@@ -28,6 +28,7 @@ _RULED_OUT = 0.001
 _MOST_SLIPS = 0.005  # of the choices that are not lapses; with more unlikely ones, the noise is plainly graded
 
 
+@np.errstate(all="ignore")  # an overflow at a proposal only rejects that proposal
 def noise_free_instead(request: Request, data: Dataset, soft: Attempt) -> Fit | None:
     """Give the fit of an optimal planner, if the choices are those of one, apart from any lapses."""
     planner, _ = core_and_extensions(soft.fit.model)

@@ -13,7 +13,7 @@ import numpy as np
 from forage_envs.layout import Array
 from forage_envs.worlds.amendments import stays
 from irl.fitting.estimation import Attempt
-from irl.inference.ascent import solve_within
+from irl.inference.step import solve_within
 from irl.models.mixtures import Mixture
 from irl.parameters.parameter import Discount
 
