@@ -64,7 +64,7 @@ def maximise(
     """Find the unpenalised maximum. `budget` is for climbs outside the scans, and `ridge` only shortens the search."""
     start = _neutral_start(objective, space)
     neutral_value = start.evaluation.value
-    start = _with_bounded_held(objective, space, start, budget)
+    start = _with_shares_held(objective, space, start, budget)
     known_flat = np.zeros(len(space.free), bool)
     searched = space
     trials = None
@@ -95,15 +95,11 @@ def maximise(
     return Maximum(theta, evaluation, converged, identification, neutral_value, scans)
 
 
-def _with_bounded_held(objective: Objective, space: Space, start: Trial, budget: Budget) -> Trial:
-    """Climb first in the weights that have no bounds, if there are others.
-
-    While the weights are neutral, a share such as a lapse rate has no effect, and a step could send it anywhere.
-    """
-    is_bounded = np.isfinite(space.lower) & np.isfinite(space.upper)
-    if not (is_bounded & space.free & ~space.scanned).any():
+def _with_shares_held(objective: Objective, space: Space, start: Trial, budget: Budget) -> Trial:
+    """Climb first in the other weights. While they are neutral a share has no effect, and could be sent anywhere."""
+    if not space.shares.any():
         return start
-    optimum = ascend(objective, space.holding(is_bounded), start, budget, tolerance=ROUGH)
+    optimum = ascend(objective, space.holding(space.shares | space.scanned), start, budget, tolerance=ROUGH)
     return Trial(optimum.theta, optimum.evaluation)
 
 

@@ -91,6 +91,12 @@ class Profile:
         """Add the point at a maximum that was found by other means."""
         return self._add(float(theta[self.index]), theta, ROUGH, -math.inf)
 
+    def retry(self, place: int, theta: Array) -> None:
+        """Climb to a known point again from other weights, and keep the higher result."""
+        earlier = self.points[place]
+        if self._add(earlier.x, theta, ROUGH, rival=-math.inf).value < earlier.value:
+            self.points[place] = earlier
+
     def highest(self) -> Point:
         """Give the highest of the known points."""
         return max(self.points, key=attrgetter("value"))

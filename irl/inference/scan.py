@@ -29,6 +29,7 @@ _LATER_WORK = 3  # the progress bar's allowance for the stages after the grid, i
 
 # Differences in log-likelihood.
 _CONTENDING = 6.0  # a stretch that stays further than this below the maximum, three cutoffs, is left as it is
+_CLIFF = 0.5  # a point this far below both a neighbour and its parabola may be on a lower branch
 _RESOLUTION = 5e-3  # a few times the tolerance of a rough point: less than this may be error
 _CLEAR_TURN = 10 * _RESOLUTION  # a rise or fall that is surely real
 
@@ -87,6 +88,8 @@ class _Stretch(NamedTuple):
 def scan(profile: Profile, progress: Progress) -> Point:
     """Fill in a profile over its parameter's whole range, and give its maximum."""
     _take_grid(profile, progress)
+    if profile.space.shares.any():
+        _mend_cliffs(profile)
     return _refine(profile)
 
 
@@ -161,6 +164,24 @@ def _take_grid(profile: Profile, progress: Progress) -> None:
         limit = profile.points[1]
         beside = _add_rough_point(profile, _scale(profile) * _BESIDE_ZERO)
         profile.points[1] = limit._replace(slope=(beside.value - limit.value) / (beside.x - limit.x))
+
+
+def _mend_cliffs(profile: Profile) -> None:
+    """Retry each point that is far below where a contending neighbour's parabola leads, from that neighbour's weights.
+
+    A mixture can explain away what a weight is for. The weight then has no effect, and a climb that has strayed onto
+    that plateau never leaves it.
+    """
+    n_points = len(profile.points)
+    upwards = [(place, place + 1) for place in range(n_points - 1)]
+    downwards = [(place, place - 1) for place in range(n_points - 1, 0, -1)]
+    for source, target in (*upwards, *downwards):
+        neighbour, point = profile.points[source], profile.points[target]
+        distance = point.x - neighbour.x
+        expected = neighbour.value + neighbour.slope * distance - neighbour.curvature * distance**2 / 2
+        is_contending = expected > profile.highest().value - _CONTENDING
+        if is_contending and point.value < min(expected, neighbour.value) - _CLIFF:
+            profile.retry(target, neighbour.theta)
 
 
 def _refine(profile: Profile) -> Point:

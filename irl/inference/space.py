@@ -43,6 +43,12 @@ class Space:
         flags: Array = self.free & ~self.scanned & np.isinf(self.lower) & np.isinf(self.upper)
         return flags
 
+    @cached_property
+    def shares(self) -> Array:
+        """Which free weights have two finite bounds, as the shares of a mixture do."""
+        flags: Array = self.free & ~self.scanned & np.isfinite(self.lower) & np.isfinite(self.upper)
+        return flags
+
     def holding(self, held: Array | int) -> "Space":
         """Give the same space with more parameters held, chosen by a mask or an index."""
         free = self.free.copy()
