@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from forage_envs.layout import Array
 from irl.data.dataset import Dataset
 from irl.data.learning import learnt_tasks
 from irl.fitting.best_moves import STAIRCASE_CUTOFF, BestMoves
@@ -14,8 +13,9 @@ from irl.fitting.estimation import Attempt, attempt
 from irl.fitting.screens import unplanned_choices
 from irl.fitting.spanning import spanning
 from irl.inference.status import Status
-from irl.models.extensions import Extension, core_and_extensions
+from irl.models.extensions import Extension, core_and_extensions, extended
 from irl.models.mixtures import Lapse
+from irl.models.planner.optimal_planner import OptimalPlanner
 from irl.models.planner.planner import Planner
 from irl.parameters.parameter import Discount
 from irl.results.fit import Fit
@@ -25,7 +25,8 @@ from irl.results.summary import Estimate, Span
 # Shares of the likeliest move's probability, under the soft fit. Tied moves get uneven ones, but seldom under 0.25.
 _UNLIKELY = 0.05
 _RULED_OUT = 0.001
-_MOST_SLIPS = 0.005  # of the choices that are not lapses; with more unlikely ones, the noise is plainly graded
+# Of the soft fit's distance from certainty or from chance, whichever is nearer. Graded noise mostly loses over half.
+_MOST_LOST = 0.25
 
 
 @np.errstate(all="ignore")  # an overflow at a proposal only rejects that proposal
@@ -36,7 +37,7 @@ def noise_free_instead(request: Request, data: Dataset, soft: Attempt) -> Fit | 
         return None
     if learnt_tasks(data):
         return None  # which moves are best cannot be known without the true transitions
-    for extensions in _worth_trying(request, soft):
+    for extensions in _worth_trying(request, planner, soft):
         search = BestMoves(planner, extensions, data, request.fixed)
         fits_as_well = search.best.log_likelihood > soft.fit.log_likelihood - STAIRCASE_CUTOFF
         if search.best.is_perfect or ("lapse" in extensions and fits_as_well):
@@ -44,37 +45,37 @@ def noise_free_instead(request: Request, data: Dataset, soft: Attempt) -> Fit | 
     return None
 
 
-def _worth_trying(request: Request, soft: Attempt) -> Iterator[list[Extension]]:
+def _worth_trying(request: Request, planner: Planner, soft: Attempt) -> Iterator[list[Extension]]:
     _, extensions = core_and_extensions(soft.fit.model)
     lapse_was_asked_for = "lapse" in core_and_extensions(request.model)[1]
     if not lapse_was_asked_for and _never_slips(soft):
         yield [name for name in extensions if name != "lapse"]  # evenly shared ties can pass for lapses
-    if "lapse" in extensions and _slips_only_in_lapses(soft):
+    if "lapse" in extensions and _owes_little_to_softness(planner, extensions, soft):
         yield extensions
 
 
 def _never_slips(soft: Attempt) -> bool:
     """Say whether the soft fit all but rules some moves out, and no move that it thinks unlikely was made."""
     evaluation = soft.evaluation
-    odds = _relative_to_likeliest(np.exp(evaluation.log_p), soft.likelihood.situation_of_cells)
+    situation = soft.likelihood.situation_of_cells
+    probability = np.exp(evaluation.log_p)
+    likeliest = np.zeros(situation.max() + 1)
+    np.maximum.at(likeliest, situation, probability)
+    odds = probability / likeliest[situation]
     return bool(odds[evaluation.counts > 0].min() > _UNLIKELY and odds[evaluation.totals > 0].min() < _RULED_OUT)
 
 
-def _slips_only_in_lapses(soft: Attempt) -> bool:
-    """Say whether the soft fit, less its lapses, hardly ever expects an unlikely move."""
+def _owes_little_to_softness(planner: Planner, extensions: list[Extension], soft: Attempt) -> bool:
+    """Say whether an optimal planner with the soft fit's values, and its own lapse rate, does nearly as well."""
+    held = {key: value for key, value in soft.fit.items() if key != "lapse"}
+    request = Request(extended(OptimalPlanner(planner), extensions), held, intervals=False)
+    loss = soft.fit.log_likelihood - attempt(request, soft.fit.require_data()).fit.log_likelihood
+
     evaluation = soft.evaluation
-    lapsed = soft.fit["lapse"] * unplanned_choices(soft, Lapse)
-    planned = np.maximum(np.exp(evaluation.log_p) - lapsed, 0)
-    is_unlikely = _relative_to_likeliest(planned, soft.likelihood.situation_of_cells) < _UNLIKELY
-    expected = evaluation.totals * planned
-    return bool(expected[is_unlikely].sum() < _MOST_SLIPS * expected.sum())
-
-
-def _relative_to_likeliest(probability: Array, situation: Array) -> Array:
-    likeliest = np.full(situation.max() + 1, np.finfo(float).tiny)
-    np.maximum.at(likeliest, situation, probability)
-    relative: Array = probability / likeliest[situation]
-    return relative
+    is_made = evaluation.counts > 0
+    at_random = evaluation.counts[is_made] @ np.log(unplanned_choices(soft, Lapse)[is_made])
+    to_nearer_extreme = min(-evaluation.value, evaluation.value - at_random)
+    return bool(loss < _MOST_LOST * to_nearer_extreme + STAIRCASE_CUTOFF)
 
 
 def _bracketing_fit(request: Request, data: Dataset, search: BestMoves, soft: Fit) -> Fit:
@@ -94,7 +95,7 @@ def _bracketing_fit(request: Request, data: Dataset, search: BestMoves, soft: Fi
     fit = replace(fit, parameters=rows, additions={key: why for key, why in soft.additions.items() if key in fit})
     # A few noisy choices can all be the best by luck, so the soft planner's interval stands unless it fits worse.
     if soft.converged and soft.log_likelihood > fit.log_likelihood - STAIRCASE_CUTOFF:
-        return spanning(fit, [soft])
+        return spanning(fit, [replace(soft, parameters={row.parameter.key: row for row in soft.discounts})])
     return fit
 
 
