@@ -18,7 +18,7 @@ from irl.inference.ascent import ROUGH, Budget, ascend
 from irl.inference.dependence import LEVEL
 from irl.inference.failure import guarded
 from irl.inference.line_search import Trial
-from irl.inference.profile import Profile
+from irl.inference.profile import Point, Profile
 from irl.inference.scan import ALMOST_ZERO, scan
 from irl.models.extensions import Extension, extended
 from irl.models.planner.optimal_planner import NOT_BEST, OptimalPlanner, SmoothedOptimalPlanner
@@ -43,12 +43,15 @@ class Judgement(NamedTuple):
         theta: Its values, with any shares such as the lapse rate at their best.
         log_likelihood: The log-likelihood there.
         is_perfect: Whether some moves are worse than others, and none of those was ever made.
+        smoothed: With lapses, the smoothed planner's log-likelihood. Its weights may sit on the very edge of a stair,
+            and then the optimal planner falls off.
     """
 
     discount: float
     theta: Array
     log_likelihood: float
     is_perfect: bool
+    smoothed: float = -math.inf
 
 
 class BestMoves:
@@ -80,7 +83,7 @@ class BestMoves:
         self._proposals = Profile(objective, space, self._own[self._index], rough.theta, start.evaluation.value)
         scan(self._proposals, no_progress)
 
-        self._judgements = [self._judge(point.theta[self._own]) for point in self._proposals.points]
+        self._judgements = [self._judge_point(point) for point in self._proposals.points]
         self.best = self._central_best()
 
     def discount_range(self) -> tuple[float, float]:
@@ -96,7 +99,7 @@ class BestMoves:
         return min(level, key=lambda judgement: abs(judgement.discount - middle))
 
     def _is_likely(self, judgement: Judgement) -> bool:
-        return judgement.log_likelihood > self.best.log_likelihood - STAIRCASE_CUTOFF
+        return max(judgement.log_likelihood, judgement.smoothed) > self.best.log_likelihood - STAIRCASE_CUTOFF
 
     def _is_inside(self, judgement: Judgement) -> bool:
         # A perfect proposal can be less likely only through having more ties, and they are no evidence.
@@ -120,7 +123,7 @@ class BestMoves:
             middle = (inside.discount + outside) / 2
             judgement = self._with_weights_of(inside, middle)
             if not self._is_inside(judgement):
-                judgement = self._judge(self._proposals.at(middle).theta[self._own])
+                judgement = self._judge_point(self._proposals.at(middle))
             if self._is_inside(judgement):
                 inside = judgement
             else:
@@ -131,6 +134,10 @@ class BestMoves:
         theta = other.theta.copy()
         theta[self._index] = discount
         return self._judge(theta)
+
+    def _judge_point(self, point: Point) -> Judgement:
+        judgement = self._judge(point.theta[self._own])
+        return judgement._replace(smoothed=point.value) if self._space.shares.any() else judgement
 
     def _judge(self, proposal: Array) -> Judgement:
         theta = proposal.copy()
