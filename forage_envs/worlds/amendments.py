@@ -45,7 +45,7 @@ def with_stay_feature(task: Task) -> Task:
         [*model.feature_names, "stay"],
         initial=model.initial,
         terminal=model.terminal,
-        base_reward=model.base_reward + foraging_layout(model).assumptions.stay_cost * is_stay,
+        base_reward=model.base_reward + np.where(is_stay, foraging_layout(model).assumptions.stay_cost, 0),
         action_mask=model.action_mask,
         durations=model.durations,
         state_labels=model.layout,
@@ -53,9 +53,32 @@ def with_stay_feature(task: Task) -> Task:
     )
 
 
-def with_leave_action(task: Task) -> TabularModel:
-    """Let a lone forager end its trial, as `leave=True` does. Leaving leads to the first terminal state."""
+def with_leaving(task: Task) -> TabularModel:
+    """Let a lone forager end its trial, once it is on the array. One that never came would not have been recorded."""
     model = require_model(task)
+    if model.layout.leave_action is None:
+        model = _with_leave_action(model)
+    layout = foraging_layout(model)
+    if not layout.has_approach:
+        return model
+    action_mask = model.action_mask.copy()
+    action_mask[layout.places[:, 0] >= len(layout.array), layout.leave_action] = False
+    return TabularModel(
+        model.transitions,
+        model.features.reshape(*action_mask.shape, -1),
+        model.feature_names,
+        initial=model.initial,
+        terminal=model.terminal,
+        base_reward=model.base_reward,
+        action_mask=action_mask,
+        durations=model.durations,
+        state_labels=layout,
+        action_labels=model.action_labels,
+    )
+
+
+def _with_leave_action(model: TabularModel) -> TabularModel:
+    """Add the action that `leave=True` does. It leads to the first terminal state."""
     n_states, n_actions = model.n_states, model.n_actions
     successors = model.transitions.indices.reshape(n_states, n_actions)  # each move has one
     features = np.zeros((n_states, n_actions + 1, len(model.feature_names) + 1))
@@ -89,6 +112,6 @@ def _game_with_stay_feature(game: TabularGame) -> TabularGame:
         is_stay = np.broadcast_to(stays(game, np.arange(game.n_states), mover)[..., None], side.base_reward.shape)
         sides[role] = side._replace(
             features=np.concatenate([side.features, np.where(is_stay, -1.0, 0.0)[..., None]], axis=-1),
-            base_reward=side.base_reward + known_cost * is_stay,
+            base_reward=side.base_reward + np.where(is_stay, known_cost, 0),
         )
     return replace(game, sides=sides, feature_names=(*game.feature_names, "stay"))

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Sequence
 from forage_envs.errors import InputError, listed
 from forage_envs.task import Task
 from forage_envs.worlds.foraging_states import foraging_layout
-from irl.models.extensions import core_and_extensions
+from irl.models.extensions import core_and_extensions, soft_core
 from irl.models.level_k import LevelK
 from irl.models.model import Model
-from irl.models.planner.optimal_planner import OptimalPlanner
 from irl.models.planner.planner import Planner
 from irl.parameters.parameter import Parameter
 from irl.parameters.values import Params, as_vector, list_keys
@@ -57,7 +56,7 @@ def caveats(fit: Fit, learnt_names: Iterable[str], *, has_demonstrations: bool) 
 def _unlearnt(model: Model) -> str:
     """Name what a model has besides a reward and a discount, if anything."""
     core, extensions = core_and_extensions(model)
-    if not isinstance(core, Planner | OptimalPlanner | LevelK):
+    if not isinstance(soft_core(core), Planner | LevelK):
         return f"what the model {type(core).__name__} adds"
     return listed(name for name in extensions if name != "stay")
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, TypedDict
 from typer import Option
 
 import irl
+from forage_envs.game import qualified
 from irl.cli import options
 from irl.cli.groups import groups_of, working_on
 from irl.cli.including import including
@@ -76,7 +77,7 @@ def fit_contests(
                     group,
                     depth=depth,
                     seed=seed,
-                    fixed=agent["fixed"],
+                    fixed=_fixed_on_the_ladder(agent["fixed"], group),
                     likelihood=agent["likelihood"],
                     horizon=agent["horizon"],
                     discounting=agent["discounting"],
@@ -100,3 +101,12 @@ def fit_contests(
             fit = replace(fit, notes=(*fit.notes, _LADDER_ONLY))
         fits.append(fit)
     return fits, results
+
+
+def _fixed_on_the_ladder(fixed: dict[str, float], trials: "irl.Dataset") -> dict[str, float]:
+    """Leave out the values that extend the joint fit, since the ladder is the thesis's own."""
+    from irl.models.extensions import possible_extensions
+
+    game = trials.tasks[0]
+    extending = {qualified(owner, name) for owner in (None, *game.roles) for name in possible_extensions(game)}
+    return {key: value for key, value in fixed.items() if key not in extending}

@@ -4,6 +4,7 @@ import numpy as np
 
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel
+from irl.data.dataset import Dataset
 from irl.data.trajectories import Trajectories
 from irl.data.trials import Trials
 
@@ -20,7 +21,18 @@ def final_states(task: TabularModel, trials: Trials) -> Array:
 def stops_early(task: TabularModel, trials: Trials, horizon: int | None) -> Array:
     """Flag the trials in which the animal had another decision to make."""
     could_go_on = ~task.terminal[final_states(task, trials)]
-    return could_go_on if horizon is None else could_go_on & (trials.lengths < horizon)
+    if horizon is not None:
+        could_go_on &= trials.lengths < horizon
+    if task.layout.has_approach:
+        could_go_on &= trials.lengths > 0  # an animal that never came has not left
+    return could_go_on
+
+
+def hides_leaving_at_once(data: Dataset) -> bool:
+    """Say whether animals could leave before their first visit, and none is seen to. No sheet has a route for that."""
+    if not all(task.layout.has_approach and task.layout.leave_action is not None for task in data.tasks):
+        return False
+    return not any((trials.action[trials.step == 0] == task.layout.leave_action).any() for task, trials in data)
 
 
 def with_leave_decisions(task: TabularModel, trials: Trials, horizon: int | None) -> Trajectories:

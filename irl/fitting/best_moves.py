@@ -5,7 +5,7 @@ the optimal one only judges them. The range is then extended by bisection, and e
 """
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -21,9 +21,10 @@ from irl.inference.line_search import Trial
 from irl.inference.profile import Point, Profile
 from irl.inference.scan import ALMOST_ZERO, scan
 from irl.models.extensions import Extension, extended
+from irl.models.likelihood import Likelihood
 from irl.models.planner.optimal_planner import NOT_BEST, OptimalPlanner, SmoothedOptimalPlanner
 from irl.models.planner.planner import Planner
-from irl.parameters.parameter import Discount
+from irl.parameters.parameter import Discount, Parameter
 from irl.parameters.values import Params, fixed_values
 from irl.planning.workspace import Workspace
 from irl.progress import no_progress
@@ -69,20 +70,15 @@ class BestMoves:
         self.parameters = self._likelihood.parameters
         held = fixed_values(self.parameters, fixed)
         self._space = self._likelihood.space(held)
-        self._is_weight = np.isinf(self._space.upper)
-        self._index = next(i for i, parameter in enumerate(self.parameters) if isinstance(parameter, Discount))
+        self._is_weight = np.array([parameter.is_weight for parameter in self.parameters])
+        self._discount_index = next(i for i, parameter in enumerate(self.parameters) if isinstance(parameter, Discount))
 
         has_base_reward = any(require_model(term.decisions.task).base_reward.any() for term in self._likelihood.terms)
         self._scale_is_known = has_base_reward or bool(self._space.start[self._is_weight].any())
-        smoothed = extended(SmoothedOptimalPlanner(planner, self._scale_is_known), extensions).bind(data)
-        self._own = [smoothed.parameters.index(parameter) for parameter in self.parameters]
-        space = smoothed.space(held)
-        objective = guarded(smoothed.objective())
-        start = Trial(space.start, objective(space.start))
-        rough = ascend(objective, space.holding(np.isfinite(space.upper)), start, Budget(), tolerance=ROUGH)
-        self._proposals = Profile(objective, space, self._own[self._index], rough.theta, start.evaluation.value)
-        scan(self._proposals, no_progress)
 
+        smoothed = extended(SmoothedOptimalPlanner(planner, self._scale_is_known), extensions).bind(data)
+        self._positions_in_smoothed = [smoothed.parameters.index(parameter) for parameter in self.parameters]
+        self._proposals = _scanned_profile(smoothed, held, self._positions_in_smoothed[self._discount_index])
         self._judgements = [self._judge_point(point) for point in self._proposals.points]
         self.best = self._central_best()
 
@@ -132,11 +128,11 @@ class BestMoves:
 
     def _with_weights_of(self, other: Judgement, discount: float) -> Judgement:
         theta = other.theta.copy()
-        theta[self._index] = discount
+        theta[self._discount_index] = discount
         return self._judge(theta)
 
     def _judge_point(self, point: Point) -> Judgement:
-        judgement = self._judge(point.theta[self._own])
+        judgement = self._judge(point.theta[self._positions_in_smoothed])
         return judgement._replace(smoothed=point.value) if self._space.shares.any() else judgement
 
     def _judge(self, proposal: Array) -> Judgement:
@@ -153,4 +149,15 @@ class BestMoves:
         evaluation = self._likelihood.evaluate(theta, Workspace())
         is_worse = (evaluation.totals > 0) & (evaluation.log_p < NOT_BEST / 2)
         is_perfect = is_worse.any() and not evaluation.counts[is_worse].any()
-        return Judgement(float(theta[self._index]), theta, evaluation.value, bool(is_perfect))
+        return Judgement(float(theta[self._discount_index]), theta, evaluation.value, bool(is_perfect))
+
+
+def _scanned_profile(likelihood: Likelihood, held: Mapping[Parameter, float], index: int) -> Profile:
+    """Find the best weights at each value of one parameter. They climb alone first, as in any search with shares."""
+    space = likelihood.space(held)
+    objective = guarded(likelihood.objective())
+    start = Trial(space.start, objective(space.start))
+    rough = ascend(objective, space.holding(space.shares | space.scanned), start, Budget(), tolerance=ROUGH)
+    profile = Profile(objective, space, index, rough.theta, start.evaluation.value)
+    scan(profile, no_progress)
+    return profile

@@ -14,10 +14,13 @@ from irl.fitting.widening import widened
 from irl.inference.dependence import INDEPENDENT_CUTOFF
 from irl.inference.estimation import MANY_WEIGHTS, Estimation, estimate
 from irl.inference.evaluation import ChoiceEvaluation
+from irl.inference.status import UNDETERMINED
+from irl.models.extensions import without_absent_extensions
 from irl.models.likelihood import Likelihood
 from irl.models.model import Model, Variant
 from irl.parameters.parameter import Parameter
 from irl.parameters.values import fixed_values, named
+from irl.planning.workspace import Workspace
 from irl.progress import Progress, no_progress, portion
 from irl.results.fit import Fit
 from irl.results.request import Request
@@ -83,6 +86,9 @@ def _fit_variant(request: Request, data: Dataset, progress: Progress = no_progre
     )
     if request.intervals is not False:
         result = widened(with_close_peaks(result, likelihood), model, data, space, ridge)
+    if any(status in UNDETERMINED for status in result.status):
+        # Working values can be large enough for a warm start to show, so give what anyone would recompute.
+        result = replace(result, log_likelihood=likelihood.evaluate(result.theta, Workspace()).value)
     rows = [_row(result, index, parameter, request) for index, parameter in enumerate(parameters)]
     fit = Fit(
         model=model,
@@ -112,7 +118,7 @@ def _to_profile(
         if n_weights <= MANY_WEIGHTS:
             return list(free)
         intervals = []
-    asked = set(named(parameters, [intervals] if isinstance(intervals, str) else intervals))
+    asked = set(named(parameters, without_absent_extensions(intervals, parameters)))
     return [index for index, parameter in free.items() if parameter.searched_globally or parameter in asked]
 
 
@@ -154,4 +160,4 @@ def _span_variants(ranked: Sequence[Attempt], n_plausible: int, request: Request
         plausible = [_fit_variant(replace(request, model=one.fit.model), data) for one in plausible]
     best, *others = plausible
     fit = spanning(best.fit, [other.fit for other in others])
-    return best._replace(fit=replace(fit, converged=all(one.fit.converged for one in (*ranked, *plausible))))
+    return best._replace(fit=replace(fit, converged=fit.converged and all(one.fit.converged for one in ranked)))

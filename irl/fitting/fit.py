@@ -12,7 +12,7 @@ from irl.parameters.values import Params
 from irl.progress import Progress, no_progress
 from irl.results.fit import Fit
 from irl.results.model_choice import model_for
-from irl.results.request import Request, Ridge, with_lapse
+from irl.results.request import Request, RidgeStrength, with_lapse
 
 
 def fit(
@@ -25,7 +25,7 @@ def fit(
     discounting: str | None = None,
     levels: Levels | None = None,
     intervals: bool | Sequence[str] = True,
-    ridge: Ridge = 0.0,
+    ridge: RidgeStrength = 0.0,
     plain: bool = False,
     lapse: bool | None = None,
     progress: Progress | None = None,
@@ -37,6 +37,7 @@ def fit(
 
     Whatever a model leaves out lands in its discount. So a built-in model gets what the data clearly call for: lapses,
     and for foragers a fitted cost of staying, and leaving. The verdict names each addition, and checks the fit.
+    Choices without noise get an optimal planner, and a range for the discount. docs/defaults.md has the rules.
 
     Args:
         model: An `irl.Model`. Or a task or a dataset, which gets `irl.Planner` for one animal and `irl.LevelK` for two.

@@ -59,9 +59,9 @@ def inflation(model: Model, data: Dataset, theta: Array, free: Array, wanted: Se
         return np.array([_shift(evaluation, gradient, free, wanted) for evaluation in evaluations])
 
     rng = np.random.default_rng(_SEED)
-    along_directions = shifts(drawn_datasets(data, _N_DIRECTIONS, rng, _REACH)) / _REACH
-    noise_bias = np.median(shifts(drawn_datasets(data, _N_WHOLE_DRAWS, rng)), axis=0)
-    under_rivals = shifts(rival_datasets(data))
+    along_directions = shifts(_drawn_datasets(data, _N_DIRECTIONS, rng, _REACH)) / _REACH
+    noise_bias = np.median(shifts(_drawn_datasets(data, _N_WHOLE_DRAWS, rng)), axis=0)
+    under_rivals = shifts(_rival_datasets(data))
     with np.errstate(over="ignore"):
         total = 1 + np.mean(along_directions**2, axis=0) + (noise_bias / 2) ** 2 + np.sum(under_rivals**2, axis=0)
     factors: Array = np.fmin(total, _MOST_INFLATION)
@@ -90,13 +90,13 @@ def largest_inflation(model: Model, data: Dataset, held: Mapping[Parameter, floa
     return float(inflation(model, data, theta, space.free, wanted).max(initial=1))
 
 
-def drawn_datasets(data: Dataset, n: int, rng: np.random.Generator, reach: float = 1.0) -> Iterator[Dataset]:
+def _drawn_datasets(data: Dataset, n: int, rng: np.random.Generator, reach: float = 1.0) -> Iterator[Dataset]:
     """Yield the same trials on n tables that are drawn from the posterior. `reach` is as in `LearntModel.draw`."""
     for _ in range(n):
         yield on_tasks(data, {task: task.draw(rng, reach) for task in learnt_tasks(data)})
 
 
-def rival_datasets(data: Dataset) -> Iterator[Dataset]:
+def _rival_datasets(data: Dataset) -> Iterator[Dataset]:
     """Yield the same trials on tables that fill the gaps in other ways, since no count can show a guess to be wrong."""
     rivals: list[Callable[[LearntModel], TabularModel]] = [
         LearntModel.onward_only,

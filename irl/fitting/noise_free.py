@@ -75,7 +75,8 @@ def _owes_little_to_softness(planner: Planner, extensions: list[Extension], soft
     is_made = evaluation.counts > 0
     at_random = evaluation.counts[is_made] @ np.log(unplanned_choices(soft, Lapse)[is_made])
     to_nearer_extreme = min(-evaluation.value, evaluation.value - at_random)
-    return bool(loss < _MOST_LOST * to_nearer_extreme + STAIRCASE_CUTOFF)
+    is_better_than_chance = evaluation.value > at_random + STAIRCASE_CUTOFF
+    return bool(is_better_than_chance and loss < _MOST_LOST * to_nearer_extreme + STAIRCASE_CUTOFF)
 
 
 def _bracketing_fit(request: Request, data: Dataset, search: BestMoves, soft: Fit) -> Fit:
@@ -83,7 +84,7 @@ def _bracketing_fit(request: Request, data: Dataset, search: BestMoves, soft: Fi
     working = {
         parameter.key: float(value)
         for parameter, value in zip(search.parameters, search.best.theta, strict=True)
-        if (parameter.searched_globally or math.isinf(parameter.upper)) and soft.parameters[parameter.key].is_free
+        if (parameter.searched_globally or parameter.is_weight) and soft.parameters[parameter.key].is_free
     }
     fit = attempt(replace(request, model=search.model, fixed=soft.fixed | working), data).fit
     rows = dict(fit.parameters)

@@ -96,11 +96,11 @@ class ValueAndGradient:
         return total, {parameter.key: slope for parameter, slope in zip(parameters, gradient.tolist(), strict=True)}
 
     def _require_same_model(self, fit: Fit) -> None:
-        remedy = "to differentiate, or pass dict(fit) to set"
         if name_of(fit.model) != name_of(self._model):
-            raise InputError(f"This fit's model is the {name_of(fit.model)}. Give it {remedy} it aside.")
+            raise InputError(f"This fit's model is the {name_of(fit.model)}. Use differentiate(fit.model, data).")
         if fit.settings != self._model.settings:
-            raise InputError(f"This fit has {fit.settings}. Give those {remedy} them aside.")
+            remedy = "Give those to differentiate, or pass dict(fit) to set them aside."
+            raise InputError(f"This fit has {fit.settings}. {remedy}")
 
     def _borrow_workspace(self) -> Workspace:
         try:

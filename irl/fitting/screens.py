@@ -25,12 +25,12 @@ class Score(NamedTuple):
     """What one screen finds.
 
     Attributes:
-        size: How far the choices lean, in standard errors.
-        leverage: How many of its own standard errors a discount would move, for each of those.
+        z: How far the choices lean, in standard errors.
+        discount_shift: How many of its own standard errors a discount would move, for each of those.
     """
 
-    size: float
-    leverage: float = 0.0
+    z: float
+    discount_shift: float = 0.0
 
 
 def stay_score(attempt: Attempt) -> Score:
@@ -40,8 +40,8 @@ def stay_score(attempt: Attempt) -> Score:
     scores = []
     for mover in range(terms[0].decisions.n_movers):
         tilts = [flags & (term.situations.mover == mover) for term, flags in zip(terms, is_stay, strict=True)]
-        size, leverage = _score(attempt, np.concatenate(tilts, axis=None))
-        scores.append(Score(abs(size), leverage))
+        z, shift = _score(attempt, np.concatenate(tilts, axis=None))
+        scores.append(Score(abs(z), shift))
     return max(scores)
 
 
@@ -74,17 +74,17 @@ def _score(attempt: Attempt, tilt: Array) -> Score:
 
     covariance = evaluation.slopes @ weighted
     is_estimated = np.array([row.status == "estimated" for row in attempt.fit.parameters.values()])
-    mimicry = solve_within(evaluation.information, covariance, is_estimated)
-    variance_left = variance - float(covariance @ mimicry)
-    score = float(evaluation.counts @ centred - evaluation.gradient @ mimicry)
+    projection = solve_within(evaluation.information, covariance, is_estimated)
+    variance_left = variance - float(covariance @ projection)
+    score = float(evaluation.counts @ centred - evaluation.gradient @ projection)
     if not variance_left > _MIMICKED * variance:
         # With no variance at all, the fit rules the tilted cells out, and one choice of them is enough.
         return Score(math.inf if variance == 0 and score > 0 else 0.0)
     standard_error = math.sqrt(variance_left)
-    return Score(score / standard_error, _largest_move(attempt, mimicry / standard_error, is_estimated))
+    return Score(score / standard_error, _largest_shift(attempt, projection / standard_error, is_estimated))
 
 
-def _largest_move(attempt: Attempt, step: Array, is_estimated: Array) -> float:
+def _largest_shift(attempt: Attempt, step: Array, is_estimated: Array) -> float:
     """Say how far a step in the parameters moves any discount, in that discount's standard errors."""
     largest = 0.0
     for index, parameter in enumerate(attempt.likelihood.parameters):

@@ -13,7 +13,7 @@ def spanning(fit: Fit, others: Sequence[Fit]) -> Fit:
         key: _widest(row, [other.parameters[key] for other in others if key in other])
         for key, row in fit.parameters.items()
     }
-    return replace(fit, parameters=parameters)
+    return replace(fit, parameters=parameters, converged=all(one.converged for one in (fit, *others)))
 
 
 def with_weaker_tests(fit: Fit, other: Fit) -> Fit:

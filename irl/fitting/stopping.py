@@ -22,12 +22,14 @@ class Stops(NamedTuple):
         """Count the stops of lone foragers."""
         n_steps = data.longest + 1
         stopped = np.zeros(n_steps, int)
-        by_length = np.zeros(n_steps, int)
+        went_on = np.zeros(n_steps, int)
         for task, trials in data:
             is_early = stops_early(require_model(task), trials, horizon)
             stopped += np.bincount(trials.lengths[is_early], minlength=n_steps)
-            by_length += np.bincount(trials.lengths, minlength=n_steps)
-        return cls(stopped, went_on=len(data) - np.cumsum(by_length))
+            n_longer = len(trials) - np.cumsum(np.bincount(trials.lengths, minlength=n_steps))
+            first_chance = 1 if task.layout.has_approach else 0  # stops are seen only once the animal has come
+            went_on[first_chance:] += n_longer[first_chance:]
+        return cls(stopped, went_on)
 
     @property
     def could_be_leaving(self) -> bool:

@@ -174,4 +174,6 @@ def is_reliable(profile: Profile, maximum: float) -> bool:
     """Say whether a scan ran to its end, and converged wherever that bears on the maximum."""
     if profile.budget.exhausted:
         return False
+    if profile.highest().value > maximum + INDEPENDENT_CUTOFF:
+        return False  # the last climb lost the peak
     return all(point.converged or point.value < maximum - _FAR_BELOW for point in profile.points)

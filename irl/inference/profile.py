@@ -28,6 +28,7 @@ from irl.inference.step import sizes, solve_within
 _QUADRATIC_SHIFT = 3.0  # an untaken step that shifts further changes some odds twentyfold, and no quadratic holds
 _ORDINARY_DRIFT = 100.0  # over a tenth of a scan, it is a step that is short enough to need no damping
 _DRIFT_DAMPING = 1e-6  # as in `step`: a weight whose whole size is worth less than this is not predicted to move
+_LONGEST_UNTAKEN = 0.25  # of a parameter's own size; a longer step could carry a certain choice over to its rival
 POLES = (0, 1)  # values of a scanned parameter towards which a weight may grow without limit
 _POWER_TOLERANCE = 0.6  # growth counts as like 1/distance if its power is this near 1, which takes in 1/√distance
 
@@ -150,7 +151,9 @@ class Profile:
             drift = -solve_within(evaluation.information, coupling, optimum.moving, damping)
         drift[self.index] = 1
         step = optimum.next_step
-        if not evaluation.shift(step) < _QUADRATIC_SHIFT:
+        # Where every choice is certain, a step can be huge and yet seem to shift nothing.
+        is_short = (np.abs(step) < _LONGEST_UNTAKEN * (np.abs(optimum.theta) + 1)).all()
+        if not (is_short and evaluation.shift(step) < _QUADRATIC_SHIFT):
             step = np.zeros(len(step))
         return Point(
             x=float(x),

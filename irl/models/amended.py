@@ -3,6 +3,7 @@
 Each takes the task and the trials as the user has them, and shows its base model an amended copy.
 """
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar
 from weakref import WeakKeyDictionary
@@ -14,7 +15,7 @@ from typing_extensions import override
 from forage_envs.layout import Array
 from forage_envs.model import require_model
 from forage_envs.task import Task
-from forage_envs.worlds.amendments import with_leave_action, with_stay_feature
+from forage_envs.worlds.amendments import with_leaving, with_stay_feature
 from irl.data.dataset import Dataset
 from irl.data.stops import with_leave_decisions
 from irl.data.trials import Trials
@@ -44,23 +45,23 @@ class Amended(Enclosing):
         return cls._tasks[task]
 
     @staticmethod
-    def _needs_amending(task: Task) -> bool:
-        raise NotImplementedError
+    @abstractmethod
+    def _needs_amending(task: Task) -> bool: ...
 
     @staticmethod
-    def _amend(task: Task) -> Task:
-        raise NotImplementedError
+    @abstractmethod
+    def _amend(task: Task) -> Task: ...
 
     def _amended_trials(self, task: Task, trials: Trials) -> Trials:
         return trials
 
     @override
-    def explicit(self, task: Task) -> tuple[Model, Task]:
-        return self.base.explicit(self.amended(task))
+    def on_amended_task(self, task: Task) -> tuple[Model, Task]:
+        return self.base.on_amended_task(self.amended(task))
 
     @override
-    def explicit_data(self, data: Dataset) -> Dataset:
-        return self.base.explicit_data(self._amended_data(data))
+    def amended_data(self, data: Dataset) -> Dataset:
+        return self.base.amended_data(self._amended_once(data))
 
     @override
     def parameters(self, task: Task) -> Sequence[Parameter]:
@@ -72,7 +73,7 @@ class Amended(Enclosing):
 
     @override
     def bind(self, data: Dataset) -> Likelihood:
-        return self.base.bind(self._amended_data(data))
+        return self.base.bind(self._amended_once(data))
 
     @override
     def check(self, likelihood: Likelihood) -> None:
@@ -82,7 +83,7 @@ class Amended(Enclosing):
     def gradient(self, term: Term) -> Gradient:
         return self.base.gradient(term)
 
-    def _amended_data(self, data: Dataset) -> Dataset:
+    def _amended_once(self, data: Dataset) -> Dataset:
         return Dataset([(self.amended(task), self._amended_trials(task, trials)) for task, trials in data])
 
 
@@ -106,21 +107,21 @@ class Leaving(Amended):
     """A route that stops with food left ends in a decision to leave, whose value is the weight `leave`.
 
     The likelihood includes those decisions. The logits, and so the policy and the scores, are of the task's own
-    actions, given that the animal goes on.
+    actions, given that the animal goes on. A first choice from outside the array is always scored given that.
     """
 
     _tasks: ClassVar[WeakKeyDictionary[Task, Task]] = WeakKeyDictionary()
-    _amend = staticmethod(with_leave_action)
+    _amend = staticmethod(with_leaving)
 
     @staticmethod
     @override
     def _needs_amending(task: Task) -> bool:
-        return task.layout.leave_action is None
+        return task.layout.leave_action is None or task.layout.has_approach
 
     @override
     def _amended_trials(self, task: Task, trials: Trials) -> Trials:
-        if not self._needs_amending(task):
-            return trials
+        if task.layout.leave_action is not None:
+            return trials  # they say for themselves where the animal left
         trials.check(task)
         return with_leave_decisions(require_model(task), trials, self.settings.horizon)
 

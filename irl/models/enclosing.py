@@ -31,11 +31,11 @@ class Enclosing(Model):
 
     @override
     def with_settings(self, settings: Settings) -> Self:
-        return self._round(self.base.with_settings(settings))
+        return self._with_base(self.base.with_settings(settings))
 
     @override
     def variants(self) -> Sequence[Self]:
-        return [self._round(variant) for variant in self.base.variants()]
+        return [self._with_base(variant) for variant in self.base.variants()]
 
     @override
     def describe_variants(self, ranked: Sequence[Variant], n_plausible: int) -> list[str]:
@@ -45,7 +45,7 @@ class Enclosing(Model):
     def usable(self, data: Dataset) -> Dataset:
         return self.base.usable(data)
 
-    def _round(self, base: Model) -> Self:
+    def _with_base(self, base: Model) -> Self:
         """Wrap another model. Copying keeps whatever a subclass holds, however its constructor takes that."""
         enclosing = copy(self)
         object.__setattr__(enclosing, "base", base)

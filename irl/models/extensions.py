@@ -1,6 +1,6 @@
 """The built-in extensions of a model, each under the name of the parameter that it brings."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from typing import Literal
 
 from forage_envs.learnt import LearntModel
@@ -10,6 +10,8 @@ from irl.models.amended import FittedStay, Leaving
 from irl.models.enclosing import Enclosing
 from irl.models.mixtures import Interruption, Lapse
 from irl.models.model import Model
+from irl.models.planner.optimal_planner import OptimalPlanner
+from irl.parameters.parameter import Parameter
 
 Extension = Literal["lapse", "interruption", "stay", "leave"]
 
@@ -32,6 +34,18 @@ def core_and_extensions(model: Model) -> tuple[Model, list[Extension]]:
     return model, names
 
 
+def is_noise_free(model: Model) -> bool:
+    """Say whether a model's animal makes only the best moves, apart from any lapses."""
+    core, _ = core_and_extensions(model)
+    return isinstance(core, OptimalPlanner)
+
+
+def soft_core(model: Model) -> Model:
+    """Give the model within, with the soft planner in place of an optimal one."""
+    core, _ = core_and_extensions(model)
+    return core.planner if isinstance(core, OptimalPlanner) else core
+
+
 def extended(model: Model, names: Collection[Extension]) -> Model:
     """Give a model these extensions, beside any that it has."""
     if not names:
@@ -52,3 +66,9 @@ def possible_extensions(task: Task) -> list[Extension]:
         if task.layout.n_animals == 1:
             names += ["interruption", "leave"]
     return [name for name in names if name not in task.feature_names]
+
+
+def without_absent_extensions(names: Iterable[str], parameters: Sequence[Parameter]) -> list[str]:
+    """Pass over the name of an extension that a model lacks, since the user cannot know what the data will call for."""
+    absent = set(EXTENSIONS) - {parameter.name for parameter in parameters}
+    return [name for name in names if name not in absent]

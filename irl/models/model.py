@@ -120,7 +120,7 @@ class Model(ABC):
         """
         return data
 
-    def explicit(self, task: Task) -> tuple["Model", Task]:
+    def on_amended_task(self, task: Task) -> tuple["Model", Task]:
         """Spell out whatever the model adds to a task, such as a way to leave.
 
         Args:
@@ -131,14 +131,14 @@ class Model(ABC):
         """
         return self, task
 
-    def explicit_data(self, data: Dataset) -> Dataset:
+    def amended_data(self, data: Dataset) -> Dataset:
         """Spell out whatever the model reads into trials, such as decisions to leave.
 
         Args:
             data: The trials as the user has them.
 
         Returns:
-            The same trials, on the tasks that `explicit` gives.
+            The same trials, on the tasks that `on_amended_task` gives.
         """
         return data
 

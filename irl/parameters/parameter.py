@@ -71,6 +71,11 @@ class Parameter:
         return "identity"
 
     @property
+    def is_weight(self) -> bool:
+        """Whether it has no bounds, as the weight of a feature has none."""
+        return self.link == "identity"
+
+    @property
     def start(self) -> float:
         """Where a search begins."""
         if self.guess is not None:

@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from forage_envs.errors import InputError
-from irl.models.extensions import core_and_extensions
-from irl.models.planner.optimal_planner import OptimalPlanner
+from irl.models.extensions import soft_core
 from irl.models.planner.planner import Planner
 from irl.parameters.values import Params
 from irl.results.fit import Fit
@@ -13,13 +12,11 @@ from irl.results.fit import Fit
 def planner_of(params: Params, user: str) -> Planner:
     """Give the planner that some values belong to, and refuse a fit of any other model.
 
-    The papers know only weights and a discount, so whatever a fit added to its planner, such as lapses, is set aside.
+    The papers know only weights and a discount, so any lapses or leaving that a fit added are set aside.
     """
     if not isinstance(params, Fit):
         return Planner()
-    core, _ = core_and_extensions(params.model)
-    if isinstance(core, OptimalPlanner):
-        return core.planner
+    core = soft_core(params.model)
     if not isinstance(core, Planner):
         raise _refusal(user, needs="a plain irl.Planner", has=f"the model {type(core).__name__}")
     return core

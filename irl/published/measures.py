@@ -1,4 +1,7 @@
-"""How the papers score a set of parameters, and read behaviour from it."""
+"""How the papers score a set of parameters, and read behaviour from it.
+
+They follow a fitted cost of staying. Any lapses or leaving that a fit added are no part of them, and are set aside.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +16,7 @@ from irl.planning.workspace import Workspace
 from irl.published.fits import as_causal, exponential_planner, planner_of, require_papers_planner
 from irl.published.gradients import Objective
 from irl.published.search import HIGHEST_DISCOUNT, LOWEST_DISCOUNT
-from irl.results.model_choice import model_for
+from irl.results.model_choice import model_for, reward_alone
 from irl.simulation.behaviour import policy
 from irl.simulation.exact import evaluate
 
@@ -36,6 +39,7 @@ def discounted_log_likelihood(
     Returns:
         The total over all trials.
     """
+    model, params = reward_alone(model, params)
     planner = exponential_planner(params, "discounted_log_likelihood")
     log_p = model_for(model, model=planner, horizon=horizon).scores(model, data, params)
     return float(params["discount"] ** data.step @ log_p)
@@ -53,6 +57,7 @@ def feature_differences(model: TabularModel, data: Trajectories, params: Params)
     Returns:
         For each feature, its mean total in a demonstration less its expected total from the same starts.
     """
+    model, params = reward_alone(model, params)
     require_papers_planner(params, "feature_differences")
     objective = Objective(model, data)
     gradient = objective.visitation_gradient(as_vector(objective.parameters, params), Workspace())
@@ -140,6 +145,7 @@ def discount_curve(
     Returns:
         The discounts, and the log-likelihood at each as a mean over trials.
     """
+    model, params = reward_alone(model, params)
     planner = planner_of(params, "discount_curve")
     if planner.settings.shape.needs_durations:
         raise InputError(

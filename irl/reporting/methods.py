@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 
 from forage_envs.errors import listed
 from irl.data.sheets.schema import SavedSource
-from irl.fitting.additions import CLEAR
+from irl.fitting.additions import SIGNIFICANCE_LEVEL
 from irl.inference.dependence import FEWEST_CLUSTERS
+from irl.models.extensions import is_noise_free
 from irl.parameters.parameter import Discount
 from irl.results.fit import Fit
 
@@ -30,7 +31,8 @@ def _sentences(fit: Fit) -> Iterator[str]:
 
 def _about_additions(fit: Fit) -> Iterator[str]:
     if fit.additions:
-        yield f"Likelihood-ratio tests at the {CLEAR:.0%} level chose the further terms: {listed(fit.additions)}."
+        tests = f"Likelihood-ratio tests at the {SIGNIFICANCE_LEVEL:.0%} level"
+        yield f"{tests} chose the further terms: {listed(fit.additions)}."
     if fit.allowances and fit.intervals:
         yield f"The intervals span those of the model with further terms: {listed(fit.allowances)}."
     if fit.check is not None:
@@ -67,6 +69,9 @@ def _about_search(fit: Fit) -> Iterator[str]:
 
 def _about_intervals(fit: Fit) -> Iterator[str]:
     if not any(estimate.is_free and estimate.interval for estimate in fit.parameters.values()):
+        return
+    if is_noise_free(fit.model):
+        yield "The discount's interval is the range at which some weights make the observed moves the best ones."
         return
     yield "Intervals are 95% profile-likelihood intervals."
     if fit.n_individuals is not None and fit.n_individuals >= FEWEST_CLUSTERS:

@@ -25,6 +25,7 @@ from forage_envs.worlds.foraging_states import ForagingLayout
 from irl.data.dataset import Dataset
 from irl.data.decisions import Decisions
 from irl.data.trials import Trials
+from irl.models.extensions import is_noise_free
 from irl.models.model import Model
 from irl.models.term import Term
 from irl.parameters.values import Params, as_vector
@@ -90,20 +91,17 @@ class _Table(NamedTuple):
 
 def check_fit(model: Model, data: Dataset, params: Params) -> FitCheck:
     """Test the choices in some trials against a model's probabilities for them."""
-    explicit_model, _ = model.explicit(data.tasks[0])
-    pairs = [pair for pair in model.explicit_data(data) if pair.trials.n_decisions]
-    by_situation, by_previous_action = zip(*(_tables(explicit_model, *pair, params) for pair in pairs), strict=True)
+    inner_model, _ = model.on_amended_task(data.tasks[0])
+    pairs = [pair for pair in model.amended_data(data) if pair.trials.n_decisions]
+    by_situation, by_previous_action = zip(*(_tables(inner_model, *pair, params) for pair in pairs), strict=True)
 
-    worst = sorted([_worst_cell(by_situation), _worst_cell(by_previous_action)], key=lambda cell: cell[0])
+    (p_worst, worst), (p_next, next_worst) = sorted([_worst_cell(by_situation), _worst_cell(by_previous_action)])
     chi_square, degrees = np.sum([_pearson(table) for table in by_situation], axis=0)
-    p_values = [p_value for p_value, _ in worst]
-    worst_first = [departure for _, departure in worst]
-    if degrees:
-        p_values.append(float(special.chdtrc(degrees, chi_square)))
+    p_pearson = float(special.chdtrc(degrees, chi_square)) if degrees else 1.0
     return FitCheck(
-        p_value=min(1.0, _N_TESTS * min(p_values)),
+        p_value=min(1.0, _N_TESTS * min(p_worst, p_pearson)),
         dispersion=float(chi_square / degrees) if degrees else None,
-        departures=tuple(worst_first if p_values[1] < MISFIT_LEVEL else worst_first[:1]),
+        departures=(worst, next_worst) if p_next < MISFIT_LEVEL else (worst,),
     )
 
 
@@ -125,7 +123,17 @@ def _tables_if_known(model: Model, task: Task, trials: Trials, params: Params) -
     term = model.choice_term(Decisions(task, trials))
     log_p, _ = term.log_probabilities(as_vector(term.parameters, params), Workspace(), with_slopes=False)
     probability = np.exp(log_p).reshape(term.allowed.shape)
+    if is_noise_free(model):
+        probability = _with_ties_as_broken(probability, term.tally.counts.reshape(probability.shape))
     return [_by_situation(term, probability), _by_previous_action(term, probability)]
+
+
+def _with_ties_as_broken(probability: Array, counts: Array) -> Array:
+    """Share the best moves' probability as they were made, since an optimal agent may break ties however it likes."""
+    is_best = probability == probability.max(axis=0)
+    n_best_made = counts.sum(axis=0, where=is_best)
+    as_made = probability.sum(axis=0, where=is_best) * counts / np.maximum(n_best_made, 1)
+    return np.where(is_best & (n_best_made > 0), as_made, probability)
 
 
 def _by_situation(term: Term, probability: Array) -> _Table:
@@ -160,8 +168,8 @@ def _worst_cell(tables: Sequence[_Table]) -> tuple[float, Departure]:
     tails = [_tail_probabilities(table) for table in tables]
     table, tail = min(zip(tables, tails, strict=True), key=lambda pair: pair[1].min())
     # Tails too small for a double are all 0, and the largest difference then stands for them.
-    is_least = tail == tail.min()
-    action, context = np.unravel_index(np.argmax(is_least * np.abs(table.observed - table.expected)), tail.shape)
+    differences = np.where(tail == tail.min(), np.abs(table.observed - table.expected), 0)
+    action, context = np.unravel_index(differences.argmax(), tail.shape)
     n_cells = sum(np.count_nonzero(other.expected + other.observed) for other in tables)
     departure = Departure(
         context=table.describe(int(context)),

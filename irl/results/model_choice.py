@@ -8,10 +8,9 @@ from forage_envs.errors import InputError
 from forage_envs.game import qualified
 from forage_envs.task import Task
 from irl.models.amended import FittedStay
-from irl.models.extensions import Extension, core_and_extensions, extended, possible_extensions
+from irl.models.extensions import Extension, core_and_extensions, extended, possible_extensions, soft_core
 from irl.models.level_k import LevelK
 from irl.models.model import Model
-from irl.models.planner.optimal_planner import OptimalPlanner
 from irl.models.planner.planner import Planner
 from irl.models.settings import Levels, Settings
 from irl.parameters.values import Params
@@ -58,6 +57,8 @@ def _extensions_named(model: Model, task: Task, params: Params | None) -> list[E
     ]
     if not names:
         return []
+    if "interruption" in names:
+        names.append("leave")  # without it, no stop is scored
     taken = {parameter.name for parameter in model.parameters(task)}
     return [name for name in names if name not in taken]
 
@@ -68,11 +69,11 @@ def reward_alone(task: TaskKind, params: Params) -> tuple[TaskKind, Params]:
     A fitted cost of staying is part of the reward, so the task that is given back has it as a feature.
     """
     model = model_for(task, params)
-    core, extensions = core_and_extensions(model)
+    _, extensions = core_and_extensions(model)
     if "stay" in extensions:
         task = cast(TaskKind, FittedStay.amended(task))
     if isinstance(params, Fit):
-        return task, replace(params, model=core.planner if isinstance(core, OptimalPlanner) else core)
+        return task, replace(params, model=soft_core(model))
     set_aside = set(extensions) - {"stay"}
     return task, {key: value for key, value in params.items() if key not in set_aside} if set_aside else params
 
@@ -82,7 +83,7 @@ def _usual_model(task: Task) -> Model:
 
 
 def _brought_by(fit: Fit, task: Task) -> Model:
-    core, _ = core_and_extensions(fit.model)
-    if task.roles and isinstance(core, Planner | OptimalPlanner):  # one animal's values may serve for both
+    core = soft_core(fit.model)
+    if task.roles and isinstance(core, Planner):  # one animal's values may serve for both
         return LevelK(discounting=core.settings.discounting)
     return fit.model

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Literal
 
 import numpy as np
@@ -12,7 +13,7 @@ from irl.models.extensions import Extension, core_and_extensions, extended
 from irl.models.model import Model
 from irl.parameters.values import Params
 
-Ridge = float | Literal["auto"]
+RidgeStrength = float | Literal["auto"]
 
 
 @dataclass(frozen=True)
@@ -26,17 +27,20 @@ class Request:
     model: Model
     fixed: Params | None = None
     intervals: bool | Sequence[str] = True
-    ridge: Ridge = 0.0
+    ridge: RidgeStrength = 0.0
     plain: bool = False
     withheld: frozenset[Extension] = frozenset()
 
     def __post_init__(self) -> None:
-        if self.ridge != "auto" and (isinstance(self.ridge, str) or not 0 <= self.ridge < math.inf):
+        if self.ridge != "auto" and not (isinstance(self.ridge, float | Real) and 0 <= self.ridge < math.inf):
             raise InputError(f'ridge must be 0 or more, or "auto", not {self.ridge!r}.')
         if isinstance(self.intervals, np.bool_):
             object.__setattr__(self, "intervals", bool(self.intervals))
         if not isinstance(self.intervals, bool | Iterable):
             raise InputError(f"intervals must be True, False or a list of parameters, not {self.intervals!r}.")
+        if not isinstance(self.intervals, bool):  # several fits read them
+            names = (self.intervals,) if isinstance(self.intervals, str) else tuple(self.intervals)
+            object.__setattr__(self, "intervals", names)
 
 
 def with_lapse(request: Request, lapse: bool | None) -> Request:

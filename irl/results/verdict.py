@@ -7,9 +7,8 @@ from irl.display import Display, chance, counted
 from irl.inference.curve import ProfileCurve
 from irl.inference.dependence import FEWEST_CLUSTERS, LEVEL
 from irl.inference.scan import ALMOST_ZERO
-from irl.models.extensions import core_and_extensions
+from irl.models.extensions import is_noise_free
 from irl.models.mixtures import Lapse
-from irl.models.planner.optimal_planner import OptimalPlanner
 from irl.parameters.parameter import Discount
 from irl.results.fit_check import MISFIT_LEVEL
 from irl.results.misfit import describe_misfit
@@ -40,7 +39,7 @@ def sentences(fit: Summary) -> Iterator[str]:
     if not fit.converged:
         yield "The search did not converge, so none of these numbers can be trusted."
     elif fit.check is not None and fit.misfit:
-        yield describe_misfit(fit.check)
+        yield describe_misfit(fit.check) + (" The ridge penalty may be the cause." if fit.ridge else "")
     for row in fit.parameters.values():
         if row.parameter.searched_globally:
             yield " ".join(_about_scanned(row, is_sound=fit.converged and not fit.misfit))
@@ -55,7 +54,7 @@ def sentences(fit: Summary) -> Iterator[str]:
 
 def about_additions(fits: Mapping[str, Summary]) -> list[str]:
     """Say in one sentence what was added to each of several fits, if anything was."""
-    added = [f"{' and '.join(fit.additions)} for {name}" for name, fit in fits.items() if fit.additions]
+    added = [f"{listed(fit.additions)} for {name}" for name, fit in fits.items() if fit.additions]
     return [f"The data called for more terms: {'; '.join(added)}."] if added else []
 
 
@@ -75,7 +74,7 @@ def _footer(fit: Summary) -> str:
     parts = [
         counted(fit.n_trials, "trial"),
         counted(fit.n_decisions, "decision"),
-        f"log-likelihood {fit.log_likelihood:.3f}",
+        f"log-likelihood {fit.log_likelihood:z.3f}",
         *(f"{name} {value}" for name, value in fit.settings.unusual().items()),
     ]
     return ", ".join(parts) + "."
@@ -124,9 +123,8 @@ def _list_peaks(peaks: Iterable[float]) -> str:
 
 def _about_model(fit: Summary) -> Iterator[str]:
     """Say what the data called for, and whether the model then passed its check."""
-    core, extensions = core_and_extensions(fit.model)
-    if isinstance(core, OptimalPlanner):
-        subject = "Apart from lapses, the choices" if "lapse" in extensions else "The choices"
+    if is_noise_free(fit.model):
+        subject = "Apart from lapses, the choices" if _has_lapses(fit.parameters.values()) else "The choices"
         yield f"{subject} are those of an optimal planner. They show only which moves are best, not by how much."
     yield from fit.additions.values()
     if fit.allowances and fit.intervals:
@@ -180,10 +178,10 @@ def _test_against_zero(low: float, p_zero: float, has_rival_at_zero: bool) -> st
 
 def _about_weights(rows: list[Estimate]) -> Iterator[str]:
     weights = [row for row in rows if row.is_free and not row.parameter.searched_globally]
-    n_without_bounds = sum(row.parameter.link == "identity" for row in weights)
+    n_without_bounds = sum(row.parameter.is_weight for row in weights)
     unbounded = [row.parameter.key for row in weights if row.status == "unbounded"]
     unidentified = [row.parameter.key for row in weights if row.status == "not_identified"]
-    nothing_but = "no choice but a lapse" if any(row.parameter == Lapse.share for row in rows) else "no choice"
+    nothing_but = "no choice but a lapse" if _has_lapses(rows) else "no choice"
     subject = f"The weight of {listed(unbounded, _MOST_NAMED)}"
     if unbounded and any(map(_is_vanishing, rows)):
         yield f"{subject} is unbounded: only its product with the discount is determined."
@@ -199,6 +197,10 @@ def _about_weights(rows: list[Estimate]) -> Iterator[str]:
             f"The weight of {listed(unidentified, _MOST_NAMED)} is not identified: other values fit as well. "
             "Fix a parameter, use fewer features, or add trials where the options differ in it."
         )
+
+
+def _has_lapses(rows: Iterable[Estimate]) -> bool:
+    return any(row.parameter == Lapse.share and row.value > 0 for row in rows)
 
 
 def _is_vanishing(row: Estimate) -> bool:

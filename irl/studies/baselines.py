@@ -102,7 +102,8 @@ def _with_leaving_and_staying(cells: _Cells, counts: Array, moves: Array) -> Arr
         is_on_offer = cells.total(is_special) > 0
         occasions = counts[is_included & is_on_offer].sum()
         rate = (counts[is_special].sum() + _PSEUDOCOUNT) / (occasions + 2 * _PSEUDOCOUNT)
-        probability = np.where(is_on_offer, (1 - rate) * probability + rate * is_special, probability)
+        probability = np.where(is_on_offer, (1 - rate) * probability, probability)
+        probability[is_special] = rate
     return probability
 
 

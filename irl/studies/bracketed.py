@@ -4,15 +4,7 @@ from collections.abc import Sequence
 
 from irl.fitting.selection import refit
 from irl.inference.difference import Contrast
-from irl.models.extensions import core_and_extensions
-from irl.models.planner.optimal_planner import OptimalPlanner
 from irl.results.fit import Fit
-
-
-def is_bracketed(fit: Fit) -> bool:
-    """Say whether a fit is of an optimal planner, whose likelihood has no slopes for a contrast to follow."""
-    core, _ = core_and_extensions(fit.model)
-    return isinstance(core, OptimalPlanner)
 
 
 def bracketed_contrast(fits: Sequence[Fit], key: str, soft: Contrast) -> Contrast:

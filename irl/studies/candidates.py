@@ -55,7 +55,7 @@ def named_options(candidates: Sequence[str] | Mapping[str, Options | Model]) -> 
 
 
 def fit_candidates(data: Dataset, common: Options, candidates: Mapping[str, Options]) -> dict[str, Fit]:
-    """Fit each candidate to all the trials. A term that any of them asks for is on trial, so it is added to none."""
+    """Fit each candidate to all the trials. Lapses or staying that one asks for are on trial, and added to none."""
     prepared = {}
     for name, own in candidates.items():
         with _naming(name):
@@ -65,7 +65,8 @@ def fit_candidates(data: Dataset, common: Options, candidates: Mapping[str, Opti
         for request, own_data in prepared.values()
         for parameter in parameters_on(request.model, own_data.tasks)
     }
-    on_trial = frozenset(name for name in EXTENSIONS if name in asked_for)
+    # Stops are not among the decisions that all candidates share, so the ranking could not make up for lacking them.
+    on_trial = frozenset(name for name in EXTENSIONS if name in asked_for and name != "leave")
     fits = {}
     for name, (request, own_data) in prepared.items():
         with _naming(name):

@@ -19,7 +19,7 @@ from irl.fitting.inflation import largest_inflation
 from irl.fitting.selection import fit_model
 from irl.inference.dependence import FEWEST_CLUSTERS
 from irl.inference.difference import Contrast, contrast
-from irl.models.extensions import extended
+from irl.models.extensions import EXTENSIONS, extended, is_noise_free, without_absent_extensions
 from irl.models.likelihood import Likelihood
 from irl.models.model import Model, parameters_on
 from irl.models.settings import Levels
@@ -30,7 +30,7 @@ from irl.results.fit import Fit
 from irl.results.model_choice import model_for
 from irl.results.request import Request, with_lapse
 from irl.results.verdict import INDEPENDENT_TRIALS, about_additions
-from irl.studies.bracketed import bracketed_contrast, is_bracketed
+from irl.studies.bracketed import bracketed_contrast
 from irl.studies.differences import Comparison, Difference, holm
 from irl.studies.parallel import run_all
 
@@ -153,7 +153,7 @@ def _prepare(name: str, request: Request, data: Dataset) -> _Group:
     """Give a group its usable trials, and the model that its own intervals would rest on."""
     data = request.model.usable(data)
     fit = fit_model(request, data)
-    model = request.model if is_bracketed(fit) else extended(fit.model, fit.allowances)
+    model = request.model if is_noise_free(fit.model) else extended(fit.model, fit.allowances)
     return _Group(name, model, data, fit)
 
 
@@ -176,7 +176,7 @@ def _between_groups(shared: Shared, fixed: Params | None, question: _Question) -
         apart = Tempered(apart, factor)
     result = _contrast(apart, own_copy("first", question.parameter), own_copy("second", question.parameter), held)
     fits = question.first.fit, question.second.fit
-    if any(map(is_bracketed, fits)):
+    if any(is_noise_free(fit.model) for fit in fits):
         return bracketed_contrast(fits, question.parameter.key, result)
     return result
 
@@ -184,7 +184,7 @@ def _between_groups(shared: Shared, fixed: Params | None, question: _Question) -
 def _common(parameters: Sequence[Parameter], shared: Shared) -> Sequence[Parameter]:
     if shared is True:
         return parameters
-    return named(parameters, _names(shared))
+    return named(parameters, without_absent_extensions(_names(shared), parameters))
 
 
 def _names(shared: Shared) -> Sequence[str]:
@@ -197,9 +197,8 @@ def _contrast(apart: Likelihood, first: Parameter, second: Parameter, held: Mapp
     """Set a likelihood against the same one with two of its parameters tied together."""
     for parameter in (first, second):
         if parameter in held or parameter not in apart.parameters:
-            raise InputError(
-                f"{parameter.name} is fixed or absent in a group, so it cannot be compared. Choose another."
-            )
+            remedy = "Ask for it in every group" if parameter.name in EXTENSIONS else "Choose another"
+            raise InputError(f"{parameter.name} is fixed or absent in a group, so it cannot be compared. {remedy}.")
     tied = apart.renamed(lambda parameter: first if parameter == second else parameter)
     return contrast(
         apart.objective(),
@@ -234,6 +233,11 @@ def _about_individuals(datasets: Mapping[str, Dataset]) -> str:
 def _about_groups(groups: Sequence[_Group], given: Mapping[str, Dataset], model: Model) -> list[str]:
     """Say which trials were set aside, and what was chosen for each group."""
     notes = [remark for group in groups for remark in group.data.remarks if remark not in given[group.name].remarks]
+    if noise_free := [group.name for group in groups if is_noise_free(group.fit.model)]:
+        notes.append(
+            f"The choices of {listed(noise_free)} show no noise. Such a group shares nothing, and differs from another "
+            "only if their own intervals do not overlap."
+        )
     if any(learnt_tasks(group.data) for group in groups):
         notes.append("The transitions were learnt, and the intervals and tests are widened to allow for it.")
     if len(model.variants()) > 1:

@@ -183,7 +183,7 @@ def plan(
 def _guess(model: Model, task: Task, params: Params, max_steps: int) -> _Guess:
     if model.settings.horizon:
         raise InputError("plan is for agents without a horizon. Pass dict(fit) to set the fit's aside.")
-    model, task = model.explicit(task)
+    model, task = model.on_amended_task(task)
     parameters = model.parameters(task)
     values = dict(zip([parameter.key for parameter in parameters], as_vector(parameters, params).tolist(), strict=True))
     guess = _Guess(model.variants()[0], task, values, max_steps)

@@ -180,7 +180,7 @@ def compare_models(
             dictionaries of options. The options are `model`, `fixed`, `likelihood`, `horizon`, `discounting`, `levels`,
             `ridge`, `plain` and `lapse`, as for `irl.fit`; those of the world, for trials from a sheet; and `pairs`,
             which gives the same trials on other tasks. Each candidate gets what its data call for, as any fit does,
-            except a term that another candidate asks for.
+            except lapses or a cost of staying that another candidate asks for.
         folds: The number of parts that are held out in turn. They are whole individuals where five or more are named.
         seed: Seeds the split.
         workers: The number of processes. By default, long work uses every core.

@@ -51,8 +51,8 @@ def route_frequencies(fit: Fit, *, most: int = 12, replicates: int = 200, seed: 
     Returns:
         The routes that are commonest, in the data or under the fit, with the commonest first.
     """
-    model, _ = fit.model.explicit(fit.require_data().tasks[0])
-    data = fit.model.explicit_data(fit.require_data())
+    model, _ = fit.model.on_amended_task(fit.require_data().tasks[0])
+    data = fit.model.amended_data(fit.require_data())
     rng = np.random.default_rng(seed)
     counts = []
     for task, trials in data:

@@ -193,7 +193,7 @@ def table_row(label, findings_by_sample):
 
 
 if __name__ == "__main__":
-    outcomes = run_all(examine, range(N_SAMPLES), "Fitting odd samples", workers=1)
+    outcomes = run_all(examine, range(N_SAMPLES), "Fitting odd samples", workers=-1)
     for seed, (_, findings) in enumerate(outcomes):
         if findings:
             print(f"Seed {seed}: {', '.join(findings)}")

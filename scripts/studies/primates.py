@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 
 import irl
-from irl.display import chance
 from irl.reporting import plots
 from scripts.figures import PICTURES, markdown, publish
 
@@ -17,6 +16,7 @@ SAMPLES = {
     "Mouse lemur": ("DT", "Mouse Lemur", "small_lemur"),
     "Aye-aye": ("DT", "Aye aye", "aye_aye"),
 }
+RULES = "nearest neighbour", "a table of counts"
 MODELS = [
     "thesis",
     "myopic",
@@ -54,36 +54,39 @@ if __name__ == "__main__":
     trials = {name: read(*sample) for name, sample in SAMPLES.items()}
     fits, rows = {name: irl.fit(its) for name, its in trials.items()}, []
     for name, fit in fits.items():
-        naive = irl.fit([(model, data.named(None)) for model, data in fit.data])
+        plain = irl.fit(trials[name], plain=True).parameters["discount"]
+        discount = fit.parameters["discount"]
         held_out = irl.validate(fit).log_likelihoods
-        lead = (held_out["the fit"] - held_out["nearest neighbour"]) / fit.n_decisions
-        test = chance(fit.profiles["discount"].p_zero)
+        leads = [(held_out["the fit"] - held_out[rule]) / trials[name].n_decisions for rule in RULES]
         rows.append(
             [
                 name,
                 fit.n_individuals,
                 fit.n_trials,
-                fit.parameters["discount"].value_text,
-                fit.parameters["discount"].interval_text,
-                test,
-                naive.parameters["discount"].interval_text,
-                f"{lead:+.3f}",
+                f"{plain.value_text} ({plain.interval_text})",
+                ", ".join(fit.additions),
+                f"{discount.value_text} ({discount.interval_text})",
+                "fails" if fit.misfit else "passes",
+                *(f"{lead:+.3f}" for lead in leads),
             ]
         )
     header = (
         "Sample",
         "Animals",
         "Trials",
+        "Plain discount",
+        "Added",
         "Discount",
-        "95% interval",
-        "Against 0",
-        "If trials were independent",
-        "Lead over nearest neighbour",
+        "Check",
+        *(f"Lead over {rule}" for rule in RULES),
     )
     publish("primates", "species", markdown(header, rows))
     publish("primates", "difference", as_markdown(irl.compare({name: trials[name] for name in list(SAMPLES)[:2]})))
     for name in ("Vervet", "Japanese macaque"):
         ranking = irl.compare_models(read("Zarray", name, "z", speed=1, handling=3), MODELS, folds=17, workers=-1)
+        print(
+            {candidate.name: (list(candidate.fit.additions), candidate.fit.misfit) for candidate in ranking.candidates}
+        )
         publish("primates", f"models {name}", as_markdown(ranking))
 
     vervets = fits["Vervet, Z"]

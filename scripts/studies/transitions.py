@@ -77,8 +77,8 @@ def one_sample(name, n_fitted, n_other, seed):
     learnt = irl.learn_transitions(blank or task, source)
     weight = next(iter(truth))
     fit = irl.fit(learnt, trials, intervals=[weight])
-    known = irl.fit(task, trials, intervals=[])
-    unwidened = irl.fit(as_if_known(learnt), without_outcomes(trials), intervals=[])
+    known = irl.fit(task, trials, intervals=[], plain=True)
+    unwidened = irl.fit(as_if_known(learnt), without_outcomes(trials), intervals=[], plain=True)
     return (
         holds(fit, "discount", truth),
         holds(fit, weight, truth),

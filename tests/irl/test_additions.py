@@ -9,9 +9,12 @@ from scipy import stats
 
 import irl
 from forage_envs import competition_game
+from forage_envs.worlds.platforms import PENTAGON, Z_ARRAY
 from irl import published
 from irl.display import chance
+from irl.fitting.ridge import choose_ridge
 from irl.fitting.stopping import Stops
+from irl.simulation.sheets import simulate_sheet
 from scripts.studies.departures import DISCOUNT, FORAGER, SAMPLES, Z, cut_short, foragers, soft_agents
 from tests.oracles import model_of
 
@@ -97,7 +100,7 @@ def test_a_term_is_added_exactly_when_its_likelihood_ratio_test_is_clear():
         smaller, larger = (irl.fit(task, trials, intervals=False, plain=True) for task in (Z, with_stay))
         p_values.append(stats.chi2.sf(2 * (larger.log_likelihood - smaller.log_likelihood), 1))
         fit = irl.fit(Z, trials, intervals=False, lapse=False)
-        assert ("stay" in fit) == (p_values[-1] < 0.01) == (f"cost of 10 ({chance(p_values[-1])})" in fit.verdict)
+        assert ("stay" in fit) == (p_values[-1] < 0.01) == (f"choices ({chance(p_values[-1])})" in fit.verdict)
     assert min(p_values) < 0.01 and any(0.01 < p_value < 0.05 for p_value in p_values)
 
 
@@ -238,3 +241,53 @@ def test_a_saved_fit_with_additions_gets_its_trials_back(cli):
     cli("fit", *SHEET, "--json", "fit.json")
     fit = with_saved_trials(irl.Fit.load("fit.json"))
     assert set(fit.additions) == {"stay", "leave"} and len(fit.data) == 300
+
+
+@pytest.mark.parametrize("leave", [None, True])
+def test_animals_that_leave_before_any_visit_do_not_bias_a_sheet_that_cannot_show_them(leave, tmp_path):
+    truth = {"food": 4, "distance": 0.65, "discount": 0.8, "leave": 0}
+    simulate_sheet(tmp_path / "s.csv", PENTAGON, truth, 3000, seed=0, approach="nearest", leave=True)
+    trials = irl.read_trials(tmp_path / "s.csv", array="pentagon", route="route", approach="nearest", leave=leave)
+    fit = irl.fit(trials)
+    assert len(trials) < 2600 and not fit.misfit and "lapse" not in fit
+    assert all(fit.intervals[name][0] < value < fit.intervals[name][1] for name, value in truth.items())
+
+
+def test_no_candidate_goes_without_leaving_because_another_asks_for_it(tmp_path):
+    simulate_sheet(tmp_path / "s.csv", Z_ARRAY, FORAGER | {"leave": 3}, 600, seed=0)
+    trials = irl.read_trials(tmp_path / "s.csv", array="z", route="route")
+    assert all(holds_the_truth(one.fit) for one in irl.compare_models(trials, ["thesis", "leave"], folds=2).candidates)
+
+
+def test_a_term_may_be_named_before_the_data_have_called_for_it():
+    sample = foragers(seed=0, leave=3)
+    assert set(irl.fit(*sample, intervals=["leave", "lapse"]).intervals) == {"leave", "discount"}
+    assert irl.fit(*sample, fixed={"interruption": 0}).status["leave"] == "estimated"
+
+
+@pytest.mark.parametrize(("world", "fixed"), [({"leave": False}, {"leave": 3}), ({"stay_cost": 3}, {"stay": 5})])
+def test_a_fixed_value_that_contradicts_the_world_is_refused(world, fixed):
+    with pytest.raises(irl.InputError, match="Drop one of those"):
+        irl.fit(model_of("ForagingAlone", array="z", **world), foragers(seed=0)[1], fixed=fixed)
+
+
+def test_nearest_neighbours_with_lapses_are_found_from_any_sample():
+    policy = 0.9 * irl.policy(Z, FORAGER | {"discount": 0}, optimal=True) + 0.1 / Z.n_actions
+    for seed in range(8):
+        trials = irl.rollout(Z, policy, 300, seed=seed)
+        fit = irl.fit(Z, trials, intervals=False)
+        assert fit.log_likelihood > np.log(policy[trials.state, trials.action]).sum() - 1e-3
+
+
+def test_an_automatic_ridge_is_chosen_for_the_model_with_its_additions():
+    data = irl.Dataset([foragers(seed=0, leave=3)])
+    fit = irl.fit(data, ridge="auto", intervals=False)
+    assert fit.ridge == choose_ridge(fit.model, data) and "Cross-validation chose" in fit.verdict
+
+
+def test_the_papers_measures_follow_a_fitted_cost_of_staying():
+    _, trials = foragers(seed=0, stay=2)
+    fit = irl.fit(Z, trials, intervals=False)
+    world = model_of("ForagingAlone", array="z", stay_cost=fit["stay"])
+    expected = published.discounted_log_likelihood(world, trials, {name: fit[name] for name in FORAGER})
+    assert published.discounted_log_likelihood(Z, trials, fit) == pytest.approx(expected)

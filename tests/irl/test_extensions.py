@@ -98,7 +98,7 @@ def test_a_feature_called_lapse_is_only_a_feature():
 
 
 def test_interruption_needs_leaving():
-    with pytest.raises(irl.InputError, match="give leave too"):
+    with pytest.raises(irl.InputError, match="No value was given for leave"):
         irl.simulate(PENTAGON, TRUTH | {"interruption": 0.1}, 5)
 
 

@@ -33,7 +33,8 @@ def test_how_ties_were_broken_is_no_evidence():
     task, weights = world("GridWorld, `success=1`")
     first_best = irl.policy(task, weights | {"discount": 0.9}, optimal=True).argmax(axis=1)
     trials = irl.rollout(task, np.eye(task.n_actions)[first_best], 100, seed=0, max_steps=20)
-    assert irl.fit(task, trials).intervals["discount"] == (0, 0.999)
+    fit = irl.fit(task, trials)
+    assert fit.intervals["discount"] == (0, 0.999) and not fit.misfit
 
 
 def test_known_weights_do_not_pass_for_noise():

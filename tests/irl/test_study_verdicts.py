@@ -106,7 +106,7 @@ def test_the_words_of_a_candidates_name():
 def test_decisions_that_every_candidate_has_are_all_scored():
     frame = pd.DataFrame({"route": ["123", "6543", "21", "123456", "54", "3456"]})
     trials = irl.read_trials(frame, array="z", route="route", leave=True, approach="equidistant")
-    ranking = irl.compare_models(trials, ["thesis", "myopic"], fixed={"food": 4}, folds=2)
+    ranking = irl.compare_models(trials, ["thesis", "myopic"], fixed={"food": 4}, folds=2, plain=True)
     assert not ranking.notes and "0.000 (fixed)" in str(ranking) and "0.0 ± 0.0" not in str(ranking)
     for candidate in ranking.candidates:
         assert candidate.in_sample.sum() == pytest.approx(candidate.fit.log_likelihood)
