@@ -48,7 +48,9 @@ def side_by_side(fits: Mapping[str, Fit]) -> Iterator[Block]:
 def _profiles(fit: Fit) -> Block:
     shows_discount = any(discount.profile is not None for discount in fit.discounts)
     caption = "The best fit at each value."
-    if fit.intervals:
+    if fit.intervals and fit.allowances:
+        caption += " The 95% interval is shaded. It allows for terms that were not added, so it may pass the line."
+    elif fit.intervals:
         caption += " Values above the dashed line, shaded, make up the 95% interval."
     return Block(svg(plots.profile(fit)), "How far ahead" if shows_discount else "Profile likelihood", caption)
 
@@ -114,7 +116,9 @@ def _columns(fit: Fit) -> list[str]:
 
 
 def _cell(fit: Fit, key: str) -> str:
-    return fit.parameters[key].value_text if key in fit and fit.converged else "—"
+    if key not in fit:
+        return ""  # its trials did not call for that term, or were not on a task that has it
+    return fit.parameters[key].value_text if fit.converged else "—"
 
 
 def _ledger(source: SavedSource) -> Block:

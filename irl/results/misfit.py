@@ -22,6 +22,6 @@ def _describe_departure(departure: Departure) -> str:
     expected = f"{departure.expected:,.1f}" if departure.expected >= 1 else f"{departure.expected:.2g}"
     context = departure.context[0].upper() + departure.context[1:]
     return (
-        f"{context}, the choice was {departure.action} in {departure.observed:,} of "
+        f'{context}, the choice was "{departure.action}" in {departure.observed:,} of '
         f"{counted(departure.n_choices, 'case')}, where the model expects {expected}."
     )

@@ -131,6 +131,8 @@ class Ranking(Result):
             sentences = [f"{opening}, clearly ahead of the rest."]
         if self.best.n_parameters < max(candidate.n_parameters for candidate in self.contenders):
             sentences.append(f"The simplest of these is {self.best.name!r}.")
+        if misfits := [repr(candidate.name) for candidate in self.contenders if candidate.fit.misfit]:
+            sentences.append(f"The choices clearly depart from {listed(misfits)}, however well that ranks.")
         for candidate in self.candidates:
             if not candidate.fit.converged:
                 sentences.append(f"A fit of {candidate.name!r} did not converge.")

@@ -209,6 +209,7 @@ def test_candidates_get_additions_unless_that_term_is_on_trial():
     assert all("lapse" in one.fit for one in irl.compare_models(data, ["thesis", "myopic"], folds=2).candidates)
     best, other = irl.compare_models(data, ["thesis", "lapse"], folds=2).candidates
     assert best.name == "lapse" and "lapse" not in other.fit
+    assert "The choices clearly depart from" in str(irl.compare_models(data, ["thesis", "myopic"], folds=2, plain=True))
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ TOLERANCE = {"rel_tol": 1e-3, "abs_tol": 1e-5}
 LOG_P_TOLERANCE = {"rel_tol": 1e-3, "abs_tol": 1e-3}
 P_VALUES = {"p_zero", "p_value", "p_adjusted"}
 
+CHECK_OF_FIT = re.compile(r"The choices [^.]*clearly depart from [^.]*\. ")  # which the release did not make
 NUMBER = re.compile(r"(\d+(?:\.\d+)?)")
 
 
@@ -38,7 +39,7 @@ def outcome(result):
         return float(f"{result:.12g}") if math.isfinite(result) else str(result)
     if result is None or isinstance(result, int):
         return result
-    return " ".join(str(result).split())
+    return CHECK_OF_FIT.sub("", " ".join(str(result).split()))
 
 
 def fit_outcome(fit):
