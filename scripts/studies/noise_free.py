@@ -1,6 +1,6 @@
 """Whether the range that a fit prints holds the true discount, for simulated demonstrations without noise."""
 
-from functools import cache, partial
+from functools import partial
 
 import gymnasium as gym
 import numpy as np
@@ -46,7 +46,6 @@ WORLDS = {
 }
 
 
-@cache
 def world(name):
     return WORLDS[name]()
 
