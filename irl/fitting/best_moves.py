@@ -33,6 +33,7 @@ from irl.progress import no_progress
 STAIRCASE_CUTOFF = -math.log(1 - math.sqrt(LEVEL))
 
 _PRECISION = 5e-4  # of the ends, which are shown to three decimals
+_NEAR = 0.1  # the spacing of a scan's grid
 _LARGEST_WEIGHT = 1e6  # where the scale is free: a soft planner is as good as optimal there, and far from overflow
 
 
@@ -61,7 +62,7 @@ class BestMoves:
     Attributes:
         model: The optimal planner, with its extensions.
         parameters: What the entries of a judgement's `theta` stand for.
-        best: The likeliest proposal.
+        best: The likeliest proposal, or a perfect one beside it.
     """
 
     def __init__(self, planner: Planner, extensions: Collection[Extension], data: Dataset, fixed: Params | None):
@@ -80,7 +81,7 @@ class BestMoves:
         self._positions_in_smoothed = [smoothed.parameters.index(parameter) for parameter in self.parameters]
         self._proposals = _scanned_profile(smoothed, held, self._positions_in_smoothed[self._discount_index])
         self._judgements = [self._judge_point(point) for point in self._proposals.points]
-        self.best = self._central_best()
+        self.best = self._perfect_if_near(self._central_best())
 
     def discount_range(self) -> tuple[float, float]:
         """Give the least and the greatest discount that the moves do not rule out."""
@@ -93,6 +94,14 @@ class BestMoves:
         level = [judgement for judgement in self._judgements if judgement.log_likelihood > highest - ROUGH]
         middle = (level[0].discount + level[-1].discount) / 2
         return min(level, key=lambda judgement: abs(judgement.discount - middle))
+
+    def _perfect_if_near(self, likeliest: Judgement) -> Judgement:
+        """Step back to a perfect neighbour. Just past the range, fewer ties can outweigh a few moves that are wrong."""
+        if likeliest.is_perfect or self._space.shares.any():
+            return likeliest
+        near = [other for other in self._judgements if abs(other.discount - likeliest.discount) < _NEAR]
+        perfect = [other for other in near if other.is_perfect]
+        return max(perfect, key=attrgetter("log_likelihood"), default=likeliest)
 
     def _is_likely(self, judgement: Judgement) -> bool:
         return max(judgement.log_likelihood, judgement.smoothed) > self.best.log_likelihood - STAIRCASE_CUTOFF

@@ -25,6 +25,7 @@ from irl.results.summary import Estimate, Span
 # Shares of the likeliest move's probability, under the soft fit. Tied moves get uneven ones, but seldom under 0.25.
 _UNLIKELY = 0.05
 _RULED_OUT = 0.001
+_FEW_SLIPS = 0.005  # as a share of the choices; where ties come from rounding it is about 0.001
 # Of the soft fit's distance from certainty or from chance, whichever is nearer. Graded noise mostly loses over half.
 _MOST_LOST = 0.25
 
@@ -55,14 +56,20 @@ def _worth_trying(request: Request, planner: Planner, soft: Attempt) -> Iterator
 
 
 def _never_slips(soft: Attempt) -> bool:
-    """Say whether the soft fit all but rules some moves out, and no move that it thinks unlikely was made."""
+    """Say whether the soft fit all but rules some moves out, and no move that it thinks unlikely was made.
+
+    A fit that fails its check may be wrong about which those are, so it is allowed a few.
+    """
     evaluation = soft.evaluation
     situation = soft.likelihood.situation_of_cells
     probability = np.exp(evaluation.log_p)
     likeliest = np.zeros(situation.max() + 1)
     np.maximum.at(likeliest, situation, probability)
     odds = probability / likeliest[situation]
-    return bool(odds[evaluation.counts > 0].min() > _UNLIKELY and odds[evaluation.totals > 0].min() < _RULED_OUT)
+    if odds[evaluation.totals > 0].min() >= _RULED_OUT:
+        return False
+    share_of_slips = evaluation.counts[odds < _UNLIKELY].sum() / evaluation.counts.sum()
+    return bool(share_of_slips == 0 or (share_of_slips < _FEW_SLIPS and soft.fit.misfit))
 
 
 def _owes_little_to_softness(planner: Planner, extensions: list[Extension], soft: Attempt) -> bool:

@@ -59,3 +59,10 @@ def test_noise_free_groups_differ_only_if_their_ranges_do(name, differ):
     (difference,) = irl.compare({"a": demonstrations(name, 0.9, 0), "b": demonstrations(name, 0.5, 1)}).differences
     assert difference.estimate is None and difference.low <= 0.4 <= difference.high
     assert (difference.p_value < 0.05) == (difference.low > 0) == differ
+
+
+@pytest.mark.parametrize(("discount", "seed"), [(0.68, 2), (0.7, 1), (0.72, 0)])
+def test_ties_that_come_from_rounding_are_no_evidence_either(discount, seed):
+    # Far from the goal, the car's moves agree to ten digits at this discount, and the soft planner fits them badly.
+    low, high = irl.fit(*demonstrations("MountainCar", discount, seed)).intervals["discount"]
+    assert low < discount <= high < 0.75
