@@ -18,10 +18,10 @@ def with_close_peaks(result: Estimation, likelihood: Likelihood) -> Estimation:
     """Mark the lower peaks that trail the estimate by less than the noise between trials."""
     if not any(result.lower_peaks.values()):
         return result
-    best = _trial_scores(likelihood, result.theta)
+    best = likelihood.trial_scores(result.theta)
 
     def is_close(theta: Array) -> bool:
-        gap = lead(best, _trial_scores(likelihood, theta), sizes=np.ones(len(best)))
+        gap = lead(best, likelihood.trial_scores(theta), sizes=np.ones(len(best)))
         return gap.total <= gap.margin
 
     curves = {}
@@ -29,8 +29,3 @@ def with_close_peaks(result: Estimation, likelihood: Likelihood) -> Estimation:
         close = [x for x, theta in zip(curve.peaks[1:], result.lower_peaks[index], strict=True) if is_close(theta)]
         curves[index] = replace(curve, close_peaks=tuple(close))
     return replace(result, curves=curves)
-
-
-def _trial_scores(likelihood: Likelihood, theta: Array) -> Array:
-    terms = zip(likelihood.terms, likelihood.positions, strict=True)
-    return np.concatenate([term.decisions.totals(term.scores(theta[own])) for term, own in terms])

@@ -64,9 +64,7 @@ def log_likelihood(
         levels=levels,
     )
     bound = with_default_horizon(chosen, dataset.longest).bind(dataset)
-    theta = as_vector(bound.parameters, params)
-    totals = [term.scores(theta[own]).sum() for term, own in zip(bound.terms, bound.positions, strict=True)]
-    return float(sum(totals))
+    return float(bound.trial_scores(as_vector(bound.parameters, params)).sum())
 
 
 class ValueAndGradient:

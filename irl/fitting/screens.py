@@ -18,7 +18,7 @@ from irl.models.mixtures import Mixture
 from irl.parameters.parameter import Discount
 
 _TRIAL_SHARES = (0.002, 0.05)  # the smaller shows a few wild choices, and the larger many mild ones
-_MIMICKED = 1e-9  # a tilt with less than this share of its variance left is one that the parameters already give
+_LEAST_VARIANCE_LEFT = 1e-9  # as a share of a tilt's own; with less, the parameters already give that tilt
 
 
 class Score(NamedTuple):
@@ -77,7 +77,7 @@ def _score(attempt: Attempt, tilt: Array) -> Score:
     projection = solve_within(evaluation.information, covariance, is_estimated)
     variance_left = variance - float(covariance @ projection)
     score = float(evaluation.counts @ centred - evaluation.gradient @ projection)
-    if not variance_left > _MIMICKED * variance:
+    if not variance_left > _LEAST_VARIANCE_LEFT * variance:
         # With no variance at all, the fit rules the tilted cells out, and one choice of them is enough.
         return Score(math.inf if variance == 0 and score > 0 else 0.0)
     standard_error = math.sqrt(variance_left)

@@ -95,6 +95,21 @@ class Likelihood:
             return None
         return Likelihood([replace(term, logits=term.unmixed or term.logits, unmixed=None) for term in self.terms])
 
+    def trial_scores(self, theta: Array) -> Array:
+        """Split the log-likelihood by trial.
+
+        Args:
+            theta: A value for each of `parameters`.
+
+        Returns:
+            Each trial's log-likelihood, term after term. It is −∞ for a trial that is impossible.
+        """
+        scores = [
+            term.decisions.totals(term.scores(theta[positions]))
+            for term, positions in zip(self.terms, self.positions, strict=True)
+        ]
+        return np.concatenate(scores)
+
     def objective(self) -> Objective:
         """Make a function for one search to call.
 

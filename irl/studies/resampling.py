@@ -116,8 +116,11 @@ def _resample(fit: Fit, units: Units, keys: list[str], seed: np.random.SeedSeque
     data = fit.require_data()
     sample = data.take(units.resample(seed))
     refitted = refit(fit, on_tasks(sample, relearnt(data, sample, seed)))
-    absent = _values_when_absent(fit)
-    return [absent[key] if key in absent and key not in refitted else _sampled_value(refitted, key) for key in keys]
+    values = {key: _sampled_value(refitted, key) for key in keys}
+    for key, neutral in _values_when_absent(fit).items():
+        if key not in refitted:
+            values[key] = neutral
+    return [values[key] for key in keys]
 
 
 def _values_when_absent(fit: Fit) -> dict[str, float]:
