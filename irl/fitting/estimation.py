@@ -22,9 +22,9 @@ from irl.parameters.parameter import Parameter
 from irl.parameters.values import fixed_values, named
 from irl.planning.workspace import Workspace
 from irl.progress import Progress, no_progress, portion
+from irl.results.estimate import Estimate
 from irl.results.fit import Fit
 from irl.results.request import Request
-from irl.results.summary import Estimate
 
 # Deep levels of reasoning converge on one policy, so variants that agree to this many decimals in log-likelihood are
 # tied, and the simpler one wins.

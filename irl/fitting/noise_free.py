@@ -18,9 +18,9 @@ from irl.models.mixtures import Lapse
 from irl.models.planner.optimal_planner import OptimalPlanner
 from irl.models.planner.planner import Planner
 from irl.parameters.parameter import Discount
+from irl.results.estimate import Estimate, Span
 from irl.results.fit import Fit
 from irl.results.request import Request
-from irl.results.summary import Estimate, Span
 
 # Shares of the likeliest move's probability, under the soft fit. Tied moves get uneven ones, but seldom under 0.25.
 _UNLIKELY = 0.05

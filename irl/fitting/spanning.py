@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from irl.results.estimate import Estimate
 from irl.results.fit import Fit
-from irl.results.summary import Estimate
 
 
 def spanning(fit: Fit, others: Sequence[Fit]) -> Fit:

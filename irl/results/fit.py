@@ -42,6 +42,7 @@ class Fit(Summary, FittedValues):
         additions: What was added unasked, by name, each with the sentence that says why.
         allowances: Terms that the data neither show nor rule out, and that the intervals allow for.
         saved_check: The `check`, if it was made before: a fit that does not hold its trials has no other.
+        variation: For a population or formulas: the spreads, the effects and each individual's values.
         data: The trials. A fit that was loaded from a file has none.
         request: What was asked for, which refits ask again.
     """

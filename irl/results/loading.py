@@ -18,11 +18,12 @@ from irl.models.model import Model
 from irl.models.planner.planner import Planner
 from irl.models.settings import Settings
 from irl.parameters.parameter import Discount, Parameter
+from irl.results.estimate import Estimate
 from irl.results.fit_check import Departure, FitCheck
 from irl.results.missing_model import MissingModel
 from irl.results.saving import BUILT_IN_MODELS, FORMAT, name_of
 from irl.results.schema import SavedCheck, SavedDefinition, SavedFile, SavedFit, SavedProfile, Versioned
-from irl.results.summary import Estimate, Summary
+from irl.results.summary import Summary
 
 
 def load(path: PathLike, group: str | None, model: Model | None) -> Summary:

@@ -16,9 +16,10 @@ from irl.models.planner.planner import Planner
 from irl.models.wrapper import Wrapper
 from irl.parameters.parameter import Discount
 from irl.results import verdict
+from irl.results.estimate import Estimate
 from irl.results.fit_check import FitCheck
 from irl.results.missing_model import MissingModel
-from irl.results.summary import Estimate, Summary
+from irl.results.summary import Summary
 
 FORMAT = 1
 BUILT_IN_MODELS: dict[type[Model], str] = {Planner: "planner", OptimalPlanner: "optimal planner", LevelK: "level-k"}

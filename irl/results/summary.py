@@ -3,59 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from irl.display import number
 from irl.inference.curve import ProfileCurve
-from irl.inference.status import UNDETERMINED, Status
+from irl.inference.status import Status
 from irl.models.extensions import Extension
 from irl.models.model import Model
 from irl.models.settings import Settings
-from irl.parameters.parameter import Discount, Parameter
+from irl.parameters.parameter import Discount
+from irl.results.estimate import Estimate, Span
 from irl.results.fit_check import FitCheck
-
-Span = tuple[float, float]
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """What the data say about one parameter.
-
-    Attributes:
-        parameter: Which one.
-        value: Its working value, which reproduces the fitted behaviour. It is an estimate only if `is_determined`.
-        status: "estimated", "fixed", "at_bound", "unbounded" or "not_identified".
-        interval: The outer ends of its 95% confidence set, if that was computed.
-        gaps: Stretches within the interval that the data rule out.
-        profile: Its profile likelihood, if it was searched globally.
-    """
-
-    parameter: Parameter
-    value: float
-    status: Status
-    interval: Span | None = None
-    gaps: tuple[Span, ...] = ()
-    profile: ProfileCurve | None = None
-
-    @property
-    def is_determined(self) -> bool:
-        """Whether the value may be shown as an estimate."""
-        return self.status not in UNDETERMINED
-
-    @property
-    def is_free(self) -> bool:
-        """Whether it was fitted, and not held fixed."""
-        return self.status != "fixed"
-
-    @property
-    def value_text(self) -> str:
-        """The estimate as it is printed: a dash if there is none."""
-        return format_value(self.parameter, self.value) if self.is_determined else "—"
-
-    @property
-    def interval_text(self) -> str:
-        """The interval as it is printed: empty if there is none."""
-        if self.interval is None or not self.is_free:
-            return ""
-        return format_span(self.parameter, self.interval)
+from irl.results.variation import Variation
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -76,6 +32,18 @@ class Summary:
     additions: Mapping[str, str] = field(default_factory=dict)
     allowances: tuple[Extension, ...] = ()
     saved_check: FitCheck | None = None
+    variation: Variation | None = None
+
+    @property
+    def is_population(self) -> bool:
+        """Whether each individual has its own values. The `estimates` are then those of the median individual."""
+        return self.variation is not None and bool(self.variation.individuals)
+
+    @property
+    def spread(self) -> dict[str, float]:
+        """The standard deviation between individuals of each parameter, in logits for a discount."""
+        spreads = () if self.variation is None else self.variation.spreads
+        return {row.key: row.value for row in spreads if row.term is None}
 
     @property
     def check(self) -> FitCheck | None:
@@ -131,13 +99,3 @@ class Summary:
     def levels(self) -> dict[str, int]:
         """Each role's level of reasoning. It is empty for an animal alone."""
         return self.settings.levels_by_role
-
-
-def format_value(parameter: Parameter, value: float) -> str:
-    """Print a value with the digits that suit its parameter."""
-    return number(value, fraction=parameter.searched_globally)
-
-
-def format_span(parameter: Parameter, span: Span) -> str:
-    """Print an interval with the digits that suit its parameter."""
-    return " to ".join(format_value(parameter, end) for end in span)

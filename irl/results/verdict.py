@@ -10,9 +10,10 @@ from irl.inference.scan import ALMOST_ZERO
 from irl.models.extensions import is_noise_free
 from irl.models.mixtures import Lapse
 from irl.parameters.parameter import Discount
+from irl.results.estimate import Estimate
 from irl.results.fit_check import MISFIT_LEVEL
 from irl.results.misfit import describe_misfit
-from irl.results.summary import Estimate, Summary
+from irl.results.summary import Summary
 
 _MOST_ROWS = 30  # what fits on a terminal beside the verdict
 _LEADING_ROWS = 10  # of a longer table, which are shown beside the rows that have intervals

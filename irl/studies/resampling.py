@@ -19,8 +19,8 @@ from irl.fitting.units import Units
 from irl.inference.dependence import LEVEL
 from irl.models.extensions import core_and_extensions
 from irl.parameters.parameter import Parameter
+from irl.results.estimate import Span, format_span
 from irl.results.fit import Fit
-from irl.results.summary import Span, format_span
 from irl.studies.parallel import run_all
 
 

@@ -15,8 +15,8 @@ from irl.display import printable
 from irl.inference.curve import ProfileCurve
 from irl.parameters.parameter import Parameter
 from irl.reporting.plots.figures import new_figure, open_frame, row_chart
+from irl.results.estimate import Estimate, Span
 from irl.results.fit import Fit
-from irl.results.summary import Estimate, Span
 
 _PANEL_INCHES = 3.2
 _MOST_COLUMNS = 2  # more would make the text too small at the width of a page
