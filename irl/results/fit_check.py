@@ -93,8 +93,24 @@ def check_fit(model: Model, data: Dataset, params: Params) -> FitCheck:
     """Test the choices in some trials against a model's probabilities for them."""
     inner_model, _ = model.on_amended_task(data.tasks[0])
     pairs = [pair for pair in model.amended_data(data) if pair.trials.n_decisions]
-    by_situation, by_previous_action = zip(*(_tables(inner_model, *pair, params) for pair in pairs), strict=True)
+    return _check_tables([_tables(inner_model, *pair, params) for pair in pairs])
 
+
+def check_probabilities(parts: Sequence[tuple[Term, Array]]) -> FitCheck:
+    """Test counted choices against given probabilities.
+
+    Args:
+        parts: For each task, a term and the (A, N) probabilities in its situations. The same state, step and mover
+            may come many times, such as once for each individual, and its copies are pooled.
+
+    Returns:
+        The check.
+    """
+    return _check_tables([_tables_of(term, probability) for term, probability in parts])
+
+
+def _check_tables(tables_by_task: Sequence[Sequence[_Table]]) -> FitCheck:
+    by_situation, by_previous_action = zip(*tables_by_task, strict=True)
     (p_worst, worst), (p_next, next_worst) = sorted([_worst_cell(by_situation), _worst_cell(by_previous_action)])
     chi_square, degrees = np.sum([_pearson(table) for table in by_situation], axis=0)
     p_pearson = float(special.chdtrc(degrees, chi_square)) if degrees else 1.0
@@ -125,6 +141,10 @@ def _tables_if_known(model: Model, task: Task, trials: Trials, params: Params) -
     probability = np.exp(log_p).reshape(term.allowed.shape)
     if is_noise_free(model):
         probability = _with_ties_as_broken(probability, term.tally.counts.reshape(probability.shape))
+    return _tables_of(term, probability)
+
+
+def _tables_of(term: Term, probability: Array) -> list[_Table]:
     return [_by_situation(term, probability), _by_previous_action(term, probability)]
 
 
@@ -137,10 +157,23 @@ def _with_ties_as_broken(probability: Array, counts: Array) -> Array:
 
 
 def _by_situation(term: Term, probability: Array) -> _Table:
+    """Pool the copies of each state, step and mover."""
+    state, step, mover = term.situations
+    keys = np.ravel_multi_index((mover, step, state), (mover.max() + 1, step.max() + 1, state.max() + 1))
+    _, first_copy, context = np.unique(keys, return_index=True, return_inverse=True)
+
+    def pooled(values: Array) -> Array:
+        return np.array([np.bincount(context, of_action) for of_action in values])
+
     observed = term.tally.counts.reshape(probability.shape)
     expected = observed.sum(axis=0) * probability
-    labels = term.decisions.task.action_labels
-    return _Table(observed, expected, expected * (1 - probability), labels, partial(_describe_situation, term))
+    return _Table(
+        observed=pooled(observed),
+        expected=pooled(expected),
+        variance=pooled(expected * (1 - probability)),
+        action_labels=term.decisions.task.action_labels,
+        describe=lambda row: _describe_situation(term, first_copy[row]),
+    )
 
 
 def _by_previous_action(term: Term, probability: Array) -> _Table:

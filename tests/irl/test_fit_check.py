@@ -1,5 +1,7 @@
 """The check of fit, and the other doubts that a verdict raises. All trials are simulated, unless from `real_data`."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +9,10 @@ from scipy import stats
 
 import irl
 from forage_envs import TabularModel, competition_game
-from irl.results.fit_check import check_fit
+from irl.data.decisions import Decisions
+from irl.models.logits import Situations
+from irl.models.term import Tally
+from irl.results.fit_check import check_fit, check_probabilities
 from scripts.studies.departures import AGENT, FORAGER, GRID, Z, foragers
 from tests.oracles import model_of
 
@@ -35,6 +40,34 @@ def test_a_rare_choice_is_judged_by_its_exact_tail(times, is_misfit):
     # It is expected 0.02 times, so once is seven standard errors, and yet happens in one study of fifty.
     fit = irl.fit(DIE, rolls(times, 100, 100, 100), fixed={"first": np.log(0.0002), "discount": 0}, plain=True)
     assert fit.misfit == is_misfit
+
+
+def with_a_situation_for_each_decision(task, trials):
+    decisions = Decisions(task, trials)
+    zeros = np.zeros(trials.n_decisions, int)
+    return replace(
+        irl.Planner().choice_term(decisions),
+        situations=Situations(decisions.state, zeros, zeros),
+        tally=Tally.of(np.arange(trials.n_decisions), decisions.action, task.n_actions),
+        allowed=task.allowed(decisions.state).T,
+    )
+
+
+def test_copies_of_a_situation_are_pooled():
+    trials = irl.simulate(Z, FORAGER, 300, seed=0)
+    wrong = FORAGER | {"discount": 0.2}
+    probability = irl.Planner().policy(Z, wrong)[trials.state].T
+    copied = check_probabilities([(with_a_situation_for_each_decision(Z, trials), probability)])
+    counted = check_fit(irl.Planner(), irl.Dataset([(Z, trials)]), wrong)
+    assert copied[:2] == pytest.approx(counted[:2]) and copied.departures[0][:4] == counted.departures[0][:4]
+
+
+def test_pooled_copies_keep_their_own_variances():
+    # Each roll is all but certain, so three surprises are far too many. With the mean probability they would be few.
+    probability = np.where(np.repeat(np.eye(4), 25, axis=1), 1 - 3e-5, 1e-5)
+    for counts, is_misfit in [((25, 25, 25, 25), False), ((28, 22, 25, 25), True)]:
+        term = with_a_situation_for_each_decision(DIE, rolls(*counts))
+        assert check_probabilities([(term, probability)]).is_misfit == is_misfit
 
 
 GAME = competition_game(4)
