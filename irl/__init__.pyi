@@ -38,6 +38,7 @@ from .simulation.behaviour import simulate_play as simulate_play
 from .simulation.episodes import collect as collect
 from .simulation.exact import evaluate as evaluate
 from .simulation.exact import occupancy as occupancy
+from .simulation.population import draw_individuals as draw_individuals
 from .studies.comparison import compare as compare
 from .studies.comparison import compare_roles as compare_roles
 from .studies.competitors import empirical_competitor as empirical_competitor

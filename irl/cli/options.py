@@ -37,6 +37,7 @@ Seed = Annotated[int, Option(min=0, help="Seed of the random numbers.")]
 Workers = Annotated[int | None, option("N", "Processes to use. By default, long work uses every core.")]
 Food = Annotated[str | None, option("V,V,...", "The food on each platform, in the array's order.")]
 Values = Annotated[list[str], option("NAME=VALUE", "A parameter, such as discount=0.8. Give each one.", "--param")]
+Spreads = Annotated[list[str] | None, option("NAME=SD", "How much individuals differ; in logits for a discount.")]
 Discounting = Annotated[str, option("SHAPE", "exponential, present_biased, hyperbolic or elapsed.")]
 
 

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from irl.cli import options, parsing
 from irl.cli.including import including
-from irl.cli.options import Discounting, Food, Seed, Values, option
+from irl.cli.options import Discounting, Food, Seed, Spreads, Values, option
 from irl.cli.output import require_writable
 from irl.display import printable
 
@@ -21,8 +21,9 @@ def simulate(
     array: Annotated[str, option("ARRAY", "pentagon, z, or a file with platform,x,y,food.")],
     param: Values,
     world: "WorldOptions",
-    trials: Annotated[int, Option(min=1, max=10_000_000, help="How many trials.")] = 750,
-    individuals: Annotated[int, Option(min=1, help="How many alike individuals share them.")] = 1,
+    trials: Annotated[int, Option(min=1, max=10_000_000, help="How many trials in all.")] = 750,
+    individuals: Annotated[int, Option(min=1, help="How many individuals share them.")] = 1,
+    spread: Spreads = None,
     food: Food = None,
     move_bait: Annotated[bool, Option("--move-bait", help="Put the richest food on a random platform.")] = False,
     approach: Annotated[str | None, option("FROM", "Start off the platforms: equidistant or nearest.")] = None,
@@ -42,6 +43,7 @@ def simulate(
         trials,
         seed=seed,
         individuals=individuals,
+        spread=parsing.parameters("--spread", spread),
         move_bait=move_bait,
         discounting=discounting,
         approach=approach,

@@ -1,5 +1,6 @@
 """From a task and parameters to policies and simulated trials."""
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from forage_envs.errors import require_choice, require_count
@@ -8,12 +9,13 @@ from forage_envs.layout import Array
 from forage_envs.model import TabularModel, require_model
 from irl.data.play import Play, require_game
 from irl.data.trajectories import Trajectories
-from irl.models.joint import joint_policy, to_joint
+from irl.models.joint import to_joint
 from irl.models.planner.planner import Planner
 from irl.models.rollouts import Seed, rollout
 from irl.models.settings import Levels
 from irl.parameters.values import Params
 from irl.results.model_choice import model_for, reward_alone
+from irl.simulation.population import Counts, Individuals, Spread, simulate_individuals
 
 LONGEST_GAME = 100  # steps; staying is free in competition, so two animals may never finish
 
@@ -59,8 +61,10 @@ def policy(
 def simulate(
     model: TabularModel,
     params: Params,
-    n: int,
+    n: Counts,
     *,
+    individuals: Individuals | None = None,
+    spread: Spread | None = None,
     seed: Seed = None,
     max_steps: int | None = None,
     optimal: bool = False,
@@ -69,13 +73,17 @@ def simulate(
     horizon: int | None = None,
     discounting: str | None = None,
 ) -> Trajectories:
-    """Simulate one animal's trials. Outcomes are always drawn from the task's true transitions.
+    """Simulate lone animals' trials. Outcomes are always drawn from the task's true transitions.
 
     Args:
         model: The task.
         params: A value for each parameter. A fit brings its model and settings with it. A value for `lapse`, and for a
             forager `stay`, `leave` or `interruption`, adds that term.
-        n: The number of trials.
+        n: The number of trials in all, or a count for each of the `individuals`.
+        individuals: How many individuals run them, or each one's own values by name, as from `draw_individuals`.
+            The trials are then named, and come one individual after another.
+        spread: The standard deviation of each parameter between the individuals, in logits for a discount. `params`
+            is their median. A population fit brings its own spread and correlations.
         seed: Seeds the random numbers.
         max_steps: Cuts a trial short. It is needed where a trial may never end.
         optimal: Simulate the planner without noise.
@@ -87,11 +95,19 @@ def simulate(
     Returns:
         The trials, with their final states.
     """
-    if optimal:
-        table = policy(model, params, optimal=True, horizon=horizon, discounting=discounting)
-        return rollout(model, table, n, seed=seed, max_steps=max_steps, starts=starts)
+    likelihood = "causal" if optimal else likelihood
     chosen = model_for(require_model(model), params, likelihood=likelihood, horizon=horizon, discounting=discounting)
-    return to_joint(model, chosen.simulate(model, params, n, seed=seed, max_steps=max_steps, starts=starts))
+    settings = chosen.settings
+    rng = np.random.default_rng(seed)
+
+    def run(values: Params, count: int, first_states: ArrayLike | None) -> Trajectories:
+        if optimal:
+            table = policy(model, values, optimal=True, horizon=settings.horizon, discounting=settings.discounting)
+            return rollout(model, table, count, seed=rng, max_steps=max_steps, starts=first_states)
+        trials = chosen.simulate(model, values, count, seed=rng, max_steps=max_steps, starts=first_states)
+        return to_joint(model, trials)
+
+    return simulate_individuals(run, chosen.parameters(model), params, n, individuals, spread, rng, starts)
 
 
 def level_policy(
@@ -122,8 +138,10 @@ def level_policy(
 def simulate_play(
     game: TabularGame,
     params: Params,
-    n: int,
+    n: Counts,
     *,
+    individuals: Individuals | None = None,
+    spread: Spread | None = None,
     levels: Levels | None = None,
     seed: Seed = None,
     max_steps: int = LONGEST_GAME,
@@ -134,7 +152,10 @@ def simulate_play(
     Args:
         game: The game.
         params: Values such as `dominant.food`; a name without a role serves both. A joint fit brings its levels.
-        n: The number of trials.
+        n: The number of trials in all, or a count for each of the `individuals`.
+        individuals: How many pairs play them, or each pair's own values by name. The trials are then named.
+        spread: The standard deviation of each parameter between the pairs, as for `simulate`. A name without a role
+            serves both, and each animal draws its own value.
         levels: The dominant's level of reasoning and the subordinate's; 1 by default.
         seed: Seeds the random numbers.
         max_steps: Cuts a trial short.
@@ -144,5 +165,11 @@ def simulate_play(
         The trials, with their final states.
     """
     chosen = model_for(require_game(game), params, discounting=discounting, levels=levels)
-    both = joint_policy(chosen.policies(game, params))
-    return Play.from_joint(game, rollout(game.joint, both, n, seed=seed, max_steps=max_steps))
+    rng = np.random.default_rng(seed)
+
+    def run(values: Params, count: int, first_states: ArrayLike | None) -> Play:
+        play = chosen.simulate(game, values, count, seed=rng, max_steps=max_steps, starts=first_states)
+        assert isinstance(play, Play)
+        return play
+
+    return simulate_individuals(run, chosen.parameters(game), params, n, individuals, spread, rng)

@@ -1,7 +1,8 @@
 """Simulated field sheets, in the form that the readers take back."""
 
 import csv
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Unpack
 
@@ -22,6 +23,9 @@ from irl.data.sheets.recorded import WorldOptions
 from irl.data.trajectories import Trajectories
 from irl.parameters.values import Params
 from irl.simulation.behaviour import simulate
+from irl.simulation.population import Spread, draw_individuals, simulated_name, trials_each
+
+Cell = str | float
 
 LONGEST_TRIAL = 1000  # steps; an animal that cares little for food might otherwise never finish
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
@@ -36,6 +40,7 @@ def simulate_sheet(
     *,
     seed: int | None = None,
     individuals: int = 1,
+    spread: Spread | None = None,
     move_bait: bool = False,
     discounting: str | None = None,
     approach: Approach = None,
@@ -46,10 +51,12 @@ def simulate_sheet(
     Args:
         path: A .csv or .tsv file. One that exists is replaced only if it is a simulated sheet.
         array: The platforms.
-        params: The weights and the discount, which all the individuals share.
+        params: The weights and the discount of the median individual.
         n: The number of trials.
         seed: Seeds the random numbers.
         individuals: How many names to deal the trials among.
+        spread: The standard deviation of each parameter between the individuals, in logits for a discount. Each one
+            that differs adds a column of true values, such as true_discount.
         move_bait: Whether to put the richest food on a random platform in each trial, and add the column bait.
         discounting: The shape of discounting.
         approach: Where trials start, as for the world. "nearest" adds the column nearest.
@@ -61,29 +68,39 @@ def simulate_sheet(
     if move_bait:
         array = numbered(array)
     names = np.array(array.names, dtype=object)
+    runners = np.array([simulated_name(number) for number in range(individuals)], dtype=object)
+    runner_of_trial = np.arange(n) % individuals
+    truths = None
+    if spread or "habit" in params:  # otherwise it does not matter who runs a trial
+        _require_own_trials(params, n, individuals, move_bait)
+        task = foraging_alone(array, approach=approach, **options).model
+        truths = draw_individuals(task, params, individuals, spread=spread, seed=rng, discounting=discounting)
     baits = rng.integers(len(array), size=n) if move_bait else np.zeros(n, int)
 
     routes = np.empty(n, dtype=object)
     nearest = np.empty(n, dtype=object)
     for bait in np.unique(baits):
-        has_bait = baits == bait
+        rows = np.flatnonzero(baits == bait)
         baited = array.with_bait_at(names[bait]) if move_bait else array
         model = foraging_alone(baited, approach=approach, **options).model
         layout = foraging_layout(model)
-        n_trials = int(has_bait.sum())
-        trials = simulate(model, params, n_trials, seed=rng, max_steps=LONGEST_TRIAL, discounting=discounting)
-        routes[has_bait] = _routes(layout, trials)
+        run = partial(simulate, model, params, seed=rng, max_steps=LONGEST_TRIAL, discounting=discounting)
+        if truths is None:
+            trials = run(len(rows))
+        else:
+            rows = rows[np.argsort(runner_of_trial[rows], kind="stable")]
+            present, counts = np.unique(runner_of_trial[rows], return_counts=True)
+            trials = run(counts, individuals={name: truths[name] for name in runners[present]})
+        routes[rows] = _routes(layout, trials)
         if approach == "nearest":
-            nearest[has_bait] = names[layout.approach_of(trials.starts)]
+            nearest[rows] = names[layout.approach_of(trials.starts)]
 
-    columns: dict[str, Iterable[str]] = {
-        "individual": (f"sim{trial % individuals + 1}" for trial in range(n)),
-        "route": routes,
-    }
+    columns: dict[str, Iterable[Cell]] = {"individual": runners[runner_of_trial], "route": routes}
     if move_bait:
         columns["bait"] = names[baits]
     if approach == "nearest":
         columns["nearest"] = nearest
+    columns |= _true_values(truths or {}, spread or {}, columns["individual"])
     write_simulated(path, list(columns), zip(*columns.values(), strict=True))
 
 
@@ -98,7 +115,7 @@ def write_ethograms(path: PathLike, game: TabularGame, play: Play) -> None:
     write_simulated(path, ["focal", "competitor", "role"], rows)
 
 
-def write_simulated(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+def write_simulated(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
     """Write numbered rows, each marked as simulated. A file that is not so marked is never replaced."""
     target = Path(path)
     delimiter = _DELIMITERS.get(target.suffix.lower())
@@ -109,7 +126,21 @@ def write_simulated(path: PathLike, header: Sequence[str], rows: Iterable[Sequen
     with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8-sig") as file:
         writer = csv.writer(file, delimiter=delimiter)
         writer.writerow(["trial", *header, "data"])
-        writer.writerows([number, *map(as_text_cell, row), _MARK] for number, row in enumerate(rows, start=1))
+        writer.writerows([number, *map(_as_cell, row), _MARK] for number, row in enumerate(rows, start=1))
+
+
+def _require_own_trials(params: Params, n: int, individuals: int, move_bait: bool) -> None:
+    trials_each(n, individuals)  # refuses too few to go round
+    if move_bait and "habit" in params:
+        raise InputError("Habit is simulated on one baiting only. Keep the bait still, or drop the habit.")
+
+
+def _true_values(truths: Mapping[str, Params], spread: Spread, runners: Iterable[Cell]) -> dict[str, Iterable[Cell]]:
+    return {f"true_{key}": [truths[str(runner)][key] for runner in runners] for key in spread}
+
+
+def _as_cell(value: Cell) -> Cell:
+    return as_text_cell(value) if isinstance(value, str) else value
 
 
 def _routes(layout: ForagingLayout, trials: Trajectories) -> list[str]:
