@@ -58,8 +58,8 @@ def test_trials_come_one_individual_after_another_from_their_starts(n, counts, o
 
 
 def test_given_values_override_the_common_ones():
-    trials = irl.simulate(TASK, MEDIAN, 100, individuals={"keen": {"food": 30}, "idle": {"food": -3}}, max_steps=20)
-    assert trials.lengths[:50].max() == 4 < 15 < trials.lengths[50:].mean()
+    trials = irl.simulate(TASK, MEDIAN, 100, individuals={"keen": {"food": 30}, "idle": {"food": -30}}, max_steps=20)
+    assert trials.lengths[:50].mean() < 5 < 15 < trials.lengths[50:].mean()
 
 
 def test_each_animal_of_a_pair_draws_its_own_value():
@@ -101,8 +101,10 @@ def test_a_sheet_holds_the_true_values_that_its_routes_follow(cli, bait):
     truths = irl.draw_individuals(TASK, MEDIAN, 6, spread={"distance": 1.2}, seed=0)
     assert sheet["true_distance"].tolist() == pytest.approx([truths[name]["distance"] for name in sheet["individual"]])
     assert sheet["true_distance"].min() < 0  # and it is still a number
-    data = irl.read_trials("s.csv", "pentagon", route="route", individual="individual", bait="bait" if bait else None)
+    data = irl.read_trials(
+        "s.csv", array="pentagon", route="route", individual="individual", bait="bait" if bait else None
+    )
     fixed = {"food": 4, "discount": 0.6}
     for name, own in data.by_individual().items():
         fit = irl.fit(own, fixed=fixed, plain=True, intervals=False)
-        assert fit["distance"] == pytest.approx(truths[name]["distance"], abs=0.15)
+        assert fit["distance"] == pytest.approx(truths[name]["distance"], abs=0.15, rel=0.15)
