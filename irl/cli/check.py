@@ -13,7 +13,7 @@ from forage_envs.game import TabularGame
 from forage_envs.task import Task
 from forage_envs.worlds.foraging_states import foraging_layout
 from irl.cli.options import JsonOut, ReportOut, Seed, option
-from irl.cli.output import deliver, require_writable
+from irl.cli.output import Outputs
 from irl.progress import progress_bar
 
 if TYPE_CHECKING:
@@ -47,7 +47,8 @@ def check(
     """Train an agent on a fitted reward, and see whether it learns the behaviour. Exits with 3 unless it passes."""
     from irl.fitting.saved_trials import with_saved_trials
 
-    require_writable([json, report], inputs=[file, model])
+    out = Outputs(json, report)
+    out.require_writable(inputs=[file, model])
     fit = irl.Fit.load(file, group)
     named_task = _named_task(env, model)
     if named_task is None:
@@ -62,7 +63,7 @@ def check(
         # Saved trials have a task for each way in which their array was baited.
         title_suffix = f", food {foraging_layout(task).array.describe_food()}" if len(tasks) > 1 else ""
         results += _check_on(task, fit, training, title_suffix)
-    deliver([fit], results, json=json, report=report)
+    out.deliver([fit], results)
     if not all(result.passed for result in results):
         raise Exit(_NOT_PASSED)
 

@@ -9,8 +9,8 @@ from forage_envs.errors import InputError, require_choice
 from irl.cli import options, parsing
 from irl.cli.groups import fit_groups, groups_of
 from irl.cli.including import including
-from irl.cli.options import JsonOut, ReportOut, RouteSheet, Seed, SheetFile, Workers, option
-from irl.cli.output import deliver, require_writable
+from irl.cli.options import RouteSheet, Seed, SheetFile, Workers, option
+from irl.cli.output import Outputs, outputs
 
 if TYPE_CHECKING:
     from irl.studies.candidates import Options
@@ -19,7 +19,7 @@ _USUAL_MODELS = ("thesis", "myopic", "present_biased", "hyperbolic", "leave", "s
 _MODEL_HELP = "A candidate: thesis, myopic, leave, lapse, first, a feature or a shape, joined by +. Repeatable."
 
 
-@including(sheet=options.route_sheet, agent=options.agent)
+@including(sheet=options.route_sheet, agent=options.agent, out=outputs)
 def compare(
     file: SheetFile,
     sheet: RouteSheet,
@@ -28,15 +28,15 @@ def compare(
     parameter: Annotated[str, option("NAME", "What to compare.")] = "discount",
     share: Annotated[list[str] | None, option("NAME", "A parameter that the groups share, or all. Repeatable.")] = None,
     workers: Workers = None,
-    json: JsonOut = None,
-    report: ReportOut = None,
+    *,
+    out: Outputs,
 ) -> None:
     """Test whether the discount, or a weight, differs between groups."""
-    require_writable([json, report], inputs=[file, *options.array_files(sheet.site)])
+    out.require_writable(inputs=[file, *options.array_files(sheet.site)])
     trials = _read_in_groups(file, sheet, between)
     groups = {str(group.group): group for group in groups_of(trials)}
     comparison = irl.compare(groups, parameter, shared=_shared(share), workers=workers, **agent)
-    deliver(fit_groups(trials, agent), [comparison], json=json, report=report, workers=workers)
+    out.deliver(fit_groups(trials, agent), [comparison], workers=workers)
 
 
 def _read_in_groups(file: Path, sheet: RouteSheet, between: str | None) -> "irl.Dataset":
@@ -61,7 +61,7 @@ def _shared(share: list[str] | None) -> bool | list[str]:
     return share or False
 
 
-@including(sheet=options.route_sheet, agent=options.agent)
+@including(sheet=options.route_sheet, agent=options.agent, out=outputs)
 def compare_models(
     file: SheetFile,
     sheet: RouteSheet,
@@ -69,18 +69,18 @@ def compare_models(
     model: Annotated[list[str] | None, option("WORDS", _MODEL_HELP, "--model")] = None,
     seed: Seed = 0,
     workers: Workers = None,
-    json: JsonOut = None,
-    report: ReportOut = None,
+    *,
+    out: Outputs,
 ) -> None:
     """Rank candidate models on the same decisions, by held-out log-likelihood and AIC."""
-    require_writable([json, report], inputs=[file, *options.array_files(sheet.site)])
+    out.require_writable(inputs=[file, *options.array_files(sheet.site)])
     trials = sheet.read(file)
     candidates = {name: _candidate(name, sheet, trials) for name in model or _usual_models(sheet)}
     rankings = [
         irl.compare_models(group, candidates, seed=seed, workers=workers, **agent) for group in groups_of(trials)
     ]
     fits = [candidate.fit for ranking in rankings for candidate in ranking.candidates]
-    deliver(fits, rankings, json=json, report=report, workers=workers)
+    out.deliver(fits, rankings, workers=workers)
 
 
 def _usual_models(sheet: RouteSheet) -> list[str]:

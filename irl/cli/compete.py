@@ -10,8 +10,8 @@ from forage_envs.game import qualified
 from irl.cli import options
 from irl.cli.groups import groups_of, working_on
 from irl.cli.including import including
-from irl.cli.options import JsonOut, ReportOut, Seed, SheetFile, option
-from irl.cli.output import deliver, require_writable
+from irl.cli.options import Seed, SheetFile, option
+from irl.cli.output import Outputs, outputs
 from irl.display import Result
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def animals(
     return Animals(focal=focal, competitor=competitor, role=role, ranks=rank, dominant=dominant)
 
 
-@including(animals=animals, site=options.site, rows=options.rows, world=options.world, agent=options.agent)
+@including(animals=animals, site=options.site, rows=options.rows, world=options.world, agent=options.agent, out=outputs)
 def compete(
     file: SheetFile,
     animals: Animals,
@@ -54,14 +54,14 @@ def compete(
     agent: options.Agent,
     depth: Annotated[int, Option(min=1, help="The deepest level of reasoning to try.")] = _USUAL_DEPTH,
     seed: Seed = 0,
-    json: JsonOut = None,
-    report: ReportOut = None,
+    *,
+    out: Outputs,
 ) -> None:
     """Fit the dominant and the subordinate from two-animal trials, and find their depths of reasoning."""
-    require_writable([json, report], inputs=[file, *options.array_files(site)])
+    out.require_writable(inputs=[file, *options.array_files(site)])
     trials = irl.read_ethograms(file, **animals, **site, **rows, **world)
     fits, results = fit_contests(trials, agent, depth=depth, seed=seed)
-    deliver(fits, results, json=json, report=report)
+    out.deliver(fits, results)
 
 
 def fit_contests(

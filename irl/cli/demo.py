@@ -14,8 +14,9 @@ from forage_envs.worlds.platforms import PENTAGON
 from irl.cli import options
 from irl.cli.compete import fit_contests
 from irl.cli.groups import fit_groups
-from irl.cli.options import JsonOut, ReportOut, Seed
-from irl.cli.output import deliver, require_writable
+from irl.cli.including import including
+from irl.cli.options import Seed
+from irl.cli.output import Outputs, outputs
 from irl.display import Display, Result
 
 _TRUTH_ALONE = {"food": 4.0, "distance": 0.65, "discount": 0.8}
@@ -29,14 +30,15 @@ _TRUTH_COMPETING = {  # near the thesis's level-1 dominant and level-2 subordina
 }
 
 
+@including(out=outputs)
 def demo(
     competition: Annotated[bool, Option("--competition", help="Simulate two animals.")] = False,
     seed: Seed = 1,
-    json: JsonOut = None,
-    report: ReportOut = None,
+    *,
+    out: Outputs,
 ) -> None:
     """Simulate a field sheet with known parameters, fit it, and show the truth beside the estimates."""
-    require_writable([json, report])
+    out.require_writable()
     with TemporaryDirectory() as folder:
         sheet = Path(folder, "simulated.csv")
         if competition:
@@ -45,7 +47,7 @@ def demo(
         else:
             fits = fit_groups(_simulated_routes(sheet, seed), options.agent())
             results = [_Truth(fits[0], _TRUTH_ALONE)]
-    deliver(fits, results, json=json, report=report)
+    out.deliver(fits, results)
 
 
 def _simulated_routes(sheet: Path, seed: int) -> "irl.Dataset":

@@ -10,13 +10,13 @@ from forage_envs import load_model
 from irl.cli import options, parsing
 from irl.cli.groups import fit_groups
 from irl.cli.including import including
-from irl.cli.options import JsonOut, ReportOut, Seed, SheetFile, Workers, option
-from irl.cli.output import deliver, require_writable
+from irl.cli.options import Seed, SheetFile, Workers, option
+from irl.cli.output import Outputs, outputs
 from irl.data.learning import without_transitions
 from irl.display import Result
 
 
-@including(sheet=options.route_sheet, agent=options.agent)
+@including(sheet=options.route_sheet, agent=options.agent, out=outputs)
 def fit(
     file: SheetFile,
     sheet: options.RouteSheet,
@@ -25,21 +25,21 @@ def fit(
     validate: Annotated[bool, Option("--validate", help="Also score held-out trials against baselines.")] = False,
     seed: Seed = 0,
     workers: Workers = None,
-    json: JsonOut = None,
-    report: ReportOut = None,
+    *,
+    out: Outputs,
 ) -> None:
     """Fit food, distance and the discount to the routes of animals that foraged alone."""
-    require_writable([json, report], inputs=[file, *options.array_files(sheet.site)])
+    out.require_writable(inputs=[file, *options.array_files(sheet.site)])
     fits = fit_groups(sheet.read(file), agent)
     results: list[Result] = []
     if bootstrap:
         results += [irl.bootstrap(fitted, bootstrap, seed=seed, workers=workers) for fitted in fits]
     if validate:
         results += [irl.validate(fitted, seed=seed, workers=workers) for fitted in fits]
-    deliver(fits, results, json=json, report=report, workers=workers)
+    out.deliver(fits, results, workers=workers)
 
 
-@including(rows=options.rows, order=options.order, agent=options.agent)
+@including(rows=options.rows, order=options.order, agent=options.agent, out=outputs)
 def fit_table(
     file: SheetFile,
     model: Annotated[Path, option("FILE", "A model written by forage_envs.save_model.", "--model")],
@@ -52,13 +52,13 @@ def fit_table(
     learn_transitions: Annotated[
         bool, Option("--learn-transitions", help="Learn the transitions from the sheet, and widen the intervals.")
     ] = False,
-    json: JsonOut = None,
-    report: ReportOut = None,
+    *,
+    out: Outputs,
 ) -> None:
     """Fit any tabular task, from a saved model and a sheet with one decision a row."""
-    require_writable([json, report], inputs=[file, model])
+    out.require_writable(inputs=[file, model])
     task = without_transitions(load_model(model)) if learn_transitions else load_model(model)
     trials = irl.read_decisions(file, task, state=state, action=action, **rows, **order)
     if learn_transitions:
         trials = irl.learn_transitions(trials)
-    deliver(fit_groups(trials, agent, parsing.ridge(ridge)), json=json, report=report)
+    out.deliver(fit_groups(trials, agent, parsing.ridge(ridge)))

@@ -10,14 +10,14 @@ from forage_envs.worlds.foraging import foraging_alone
 from forage_envs.worlds.platforms import PlatformArray
 from irl.cli import options, parsing
 from irl.cli.including import including
-from irl.cli.options import Discounting, JsonOut, Seed, Values, Workers, option
-from irl.cli.output import deliver, require_writable
+from irl.cli.options import Discounting, Seed, Values, Workers, option
+from irl.cli.output import Outputs, plan_outputs
 
 if TYPE_CHECKING:
     from irl.data.sheets.recorded import WorldOptions
 
 
-@including(world=options.world)
+@including(world=options.world, out=plan_outputs)
 def plan(
     array: Annotated[list[str], option("ARRAY", "pentagon, z, or an array file. Repeat it to compare them.")],
     param: Values,
@@ -29,10 +29,11 @@ def plan(
     discounting: Discounting = "exponential",
     seed: Seed = 0,
     workers: Workers = None,
-    json: JsonOut = None,
+    *,
+    out: Outputs,
 ) -> None:
     """Before fieldwork: how many trials give the discount to a wanted precision, and on which design."""
-    require_writable([json], inputs=array)
+    out.require_writable(inputs=array)
     arrays = _with_each_food(array, food)
     if each_bait:
         arrays = _with_each_bait(arrays)
@@ -46,7 +47,7 @@ def plan(
         seed=seed,
         workers=workers,
     )
-    deliver(fits=[], results=[result], json=json)
+    out.deliver(fits=[], results=[result])
 
 
 def _with_each_food(names: Sequence[str], foods: Sequence[str] | None) -> dict[str, PlatformArray]:

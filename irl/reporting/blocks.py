@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import matplotlib
@@ -12,12 +13,20 @@ from irl.display import Shown
 _NO_METADATA = {"Creator": None, "Date": None, "Format": None, "Type": None}
 
 
+class Picture(NamedTuple):
+    """A figure, and what to call its file."""
+
+    name: str  # may hold users' text
+    figure: Figure
+
+
 class Block(NamedTuple):
-    """Tables or pictures, with plain text above and below them."""
+    """Pictures and then tables, with plain text above and below them."""
 
     html: str = ""  # already escaped
     heading: str = ""
     caption: str = ""
+    pictures: Sequence[Picture] = ()
 
 
 class Section(NamedTuple):
@@ -25,6 +34,7 @@ class Section(NamedTuple):
 
     heading: str
     blocks: list[Block]
+    prefix: str = ""  # of the names of its pictures' files
 
 
 def untitled(result: Shown) -> str:

@@ -3,20 +3,24 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from typing_extensions import override
 
 from forage_envs.errors import InputError
 from forage_envs.files import PathLike
+from forage_envs.layout import Array
 from irl.data.dataset import Dataset
 from irl.display import Display
 from irl.models.model import Model
 from irl.parameters.values import FittedValues
-from irl.results import saving, verdict
+from irl.results import saving, tables, verdict
 from irl.results.fit_check import FitCheck, check_fit
 from irl.results.request import Request
 from irl.results.summary import Summary
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -45,10 +49,13 @@ class Fit(Summary, FittedValues):
         variation: For a population or formulas: the spreads, the effects and each individual's values.
         data: The trials. A fit that was loaded from a file has none.
         request: What was asked for, which refits ask again.
+        decision_scores: With a `variation`, each decision's log-probability under its individual's own values and
+            covariates. There is an array for each task of `data`, in the order of its `Decisions`.
     """
 
     data: Dataset | None = None
     request: Request | None = None
+    decision_scores: tuple[Array, ...] | None = None
 
     @cached_property
     @override
@@ -64,7 +71,7 @@ class Fit(Summary, FittedValues):
         Returns:
             The same fit, as light as one that was loaded from a file.
         """
-        return replace(self, saved_check=self.check, data=None)
+        return replace(self, saved_check=self.check, data=None, decision_scores=None)
 
     @property
     def verdict(self) -> str:
@@ -74,6 +81,34 @@ class Fit(Summary, FittedValues):
     @override
     def display(self) -> Display:
         return verdict.describe(self)
+
+    def table(self) -> "pd.DataFrame":
+        """Give the estimates as a tidy table. docs/results.md describes the columns.
+
+        Returns:
+            A row for each parameter, spread, effect and correlation. An undetermined estimate is missing.
+        """
+        return tables.estimates_table(self)
+
+    @property
+    def individuals(self) -> "pd.DataFrame":
+        """A row for each individual and parameter, with its `n_trials`, `estimate`, `low` and `high`.
+
+        A pooled fit gives no one a value of their own, so there the last three are missing. `irl.fit_individuals` fits
+        each alone.
+        """
+        return tables.individuals_table(self, self.data)
+
+    def predictions(self) -> "pd.DataFrame":
+        """Give the probability of each choice that was made. In a population, it is from that individual's values.
+
+        Returns:
+            A row for each decision, with its trial, who made it, and its state and action in the user's labels.
+        """
+        data = self.require_data()
+        if self.decision_scores is not None:
+            return tables.predictions_table(data, self.decision_scores)
+        return tables.predictions_table(data, [self.model.scores(task, trials, self) for task, trials in data])
 
     def require_data(self) -> Dataset:
         """Insist on the trials.

@@ -135,7 +135,8 @@ def compare_roles(fit: Fit, parameter: str = "discount") -> Comparison:
     result = _contrast(likelihood, first, second, fixed_values(likelihood.parameters, fit.fixed))
     notes = ["This assumes the likeliest pair of levels.", _about_individuals({"the sample": data})]
     difference = Difference(roles[0], roles[1], *result, p_adjusted=result.p_value)
-    return Comparison(parameter, [difference], notes, first.searched_globally, ["the pair"] if fit.misfit else [])
+    misfits = ["the pair"] if fit.misfit else []
+    return Comparison(parameter, [difference], notes, first.searched_globally, misfits, group=fit.group)
 
 
 def _datasets(groups: Dataset | Mapping[str, Data]) -> dict[str, Dataset]:

@@ -5,7 +5,7 @@ where the expected profile has a second peak or a long shoulder. With two animal
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import repeat
@@ -21,7 +21,7 @@ from irl.data.dataset import Dataset
 from irl.data.decisions import Decisions
 from irl.data.trajectories import Trajectories
 from irl.data.trials import UNKNOWN
-from irl.display import Display, Result, counted
+from irl.display import Display, counted
 from irl.fitting.estimation import attempt
 from irl.inference.dependence import INDEPENDENT_CUTOFF
 from irl.inference.precision import expected_precision
@@ -36,6 +36,8 @@ from irl.planning.evaluation import visits_by_step
 from irl.planning.workspace import Workspace
 from irl.results.model_choice import model_for
 from irl.results.request import Request
+from irl.results.rows import DesignRow
+from irl.results.tables import Tabular
 from irl.studies.parallel import run_all
 
 _Z = math.sqrt(2 * INDEPENDENT_CUTOFF)  # standard errors in half of a 95% interval
@@ -76,7 +78,7 @@ class Design(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Plan(Result):
+class Plan(Tabular):
     """Designs in order.
 
     Attributes:
@@ -91,10 +93,16 @@ class Plan(Result):
     discounts: list[float]
     max_steps: int
     json_key: ClassVar[str] = "plans"
+    row_type: ClassVar[type] = DesignRow
 
     @override
     def record(self) -> dict[str, object]:
         return {"precision": self.precision, "designs": [design._asdict() for design in self.designs]}
+
+    @override
+    def _tidy_rows(self) -> Iterator[DesignRow]:
+        for design in self.designs:
+            yield DesignRow(design.name, design.trials, self.precision, design.simulated)
 
     @override
     def display(self) -> Display:

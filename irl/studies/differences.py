@@ -1,6 +1,6 @@
 """The result of comparing a parameter between groups or roles."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
@@ -8,8 +8,11 @@ import numpy as np
 from typing_extensions import override
 
 from forage_envs.errors import listed
-from irl.display import Display, Result, chance, number
+from forage_envs.game import qualified
+from irl.display import Display, chance, number
 from irl.inference.dependence import LEVEL
+from irl.results.rows import DifferenceRow
+from irl.results.tables import Tabular
 
 _MOST_SENTENCES = 10  # about clear differences; the table has them all
 
@@ -41,7 +44,7 @@ class Difference(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison(Result):
+class Comparison(Tabular):
     """Differences in one parameter.
 
     Attributes:
@@ -50,6 +53,7 @@ class Comparison(Result):
         notes: What the comparison assumed.
         is_proportion: Whether the parameter lies between 0 and 1, as the discount does.
         misfits: The groups whose choices clearly depart from their model.
+        group: The name of the group whose roles were compared.
     """
 
     parameter: str
@@ -57,7 +61,9 @@ class Comparison(Result):
     notes: list[str]
     is_proportion: bool
     misfits: Sequence[str] = ()
+    group: str | None = None
     json_key: ClassVar[str] = "comparisons"
+    row_type: ClassVar[type] = DifferenceRow
 
     @override
     def record(self) -> dict[str, object]:
@@ -66,6 +72,14 @@ class Comparison(Result):
             if difference["owner"] is None:
                 del difference["owner"]
         return {"parameter": self.parameter, "differences": differences, "notes": self.notes, "misfits": self.misfits}
+
+    @override
+    def _tidy_rows(self) -> Iterator[DifferenceRow]:
+        for row in self.differences:
+            key = qualified(row.owner, self.parameter)
+            yield DifferenceRow(
+                key, row.first, row.second, row.estimate, row.low, row.high, row.p_value, row.p_adjusted, row.converged
+            )
 
     @override
     def display(self) -> Display:

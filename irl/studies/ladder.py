@@ -1,6 +1,6 @@
 """Which competitor each role seems to expect (Zheng 2023, §5.2.2), judged by its own held-out choices."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
@@ -14,7 +14,7 @@ from forage_envs.task import Task
 from forage_envs.worlds.competitors import level0
 from irl.data.dataset import Dataset
 from irl.data.play import Play, require_game
-from irl.display import Display, Result, counted, titled
+from irl.display import Display, counted, titled
 from irl.fitting.arguments import Data, games_and_play
 from irl.fitting.estimation import attempt, with_default_horizon
 from irl.fitting.scoring import trial_scores
@@ -27,6 +27,8 @@ from irl.progress import Progress, no_progress
 from irl.results import saving
 from irl.results.fit import Fit
 from irl.results.request import Request
+from irl.results.rows import RungRow
+from irl.results.tables import Tabular
 from irl.studies.competitors import empirical_competitors
 
 _FOLDS = 5  # of which one is held out, as the thesis holds out a fifth
@@ -50,7 +52,7 @@ class Rung(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Ladder(Result):
+class Ladder(Tabular):
     """Each role's fits against ever deeper competitors.
 
     Attributes:
@@ -67,6 +69,7 @@ class Ladder(Result):
     sizes: Array
     group: str | None = None
     json_key: ClassVar[str] = "ladders"
+    row_type: ClassVar[type] = RungRow
 
     def best(self, role: str) -> Rung:
         """Pick the model that predicts a role best.
@@ -94,6 +97,11 @@ class Ladder(Result):
     def record(self) -> dict[str, object]:
         best = {role: self.best(role).name for role in ROLES}
         return {"group": self.group, "best": best, "rungs": [self._rung_record(rung) for rung in self.rungs]}
+
+    @override
+    def _tidy_rows(self) -> Iterator[RungRow]:
+        for rung in self.rungs:
+            yield RungRow(rung.role, rung.name, rung.scores.sum(), *self.behind(rung), rung.fit.converged)
 
     @override
     def display(self) -> Display:

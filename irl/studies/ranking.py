@@ -1,6 +1,6 @@
 """Ranking candidate models by how well they predict held-out trials."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple
 
@@ -8,11 +8,13 @@ from typing_extensions import override
 
 from forage_envs.errors import InputError, listed, require_count
 from forage_envs.layout import Array
-from irl.display import Display, Result, counted, titled
+from irl.display import Display, counted, titled
 from irl.fitting.arguments import Data, as_dataset
 from irl.fitting.units import Lead, Units, lead
 from irl.models.model import Model
 from irl.results.fit import Fit
+from irl.results.rows import CandidateRow
+from irl.results.tables import Tabular
 from irl.results.verdict import about_additions
 from irl.studies.candidates import Options, fit_candidates, named_options
 from irl.studies.shared_decisions import SharedDecisions
@@ -49,7 +51,7 @@ class Candidate(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Ranking(Result):
+class Ranking(Tabular):
     """Candidate models in order.
 
     Attributes:
@@ -66,6 +68,7 @@ class Ranking(Result):
     notes: list[str]
     group: str | None = None
     json_key: ClassVar[str] = "rankings"
+    row_type: ClassVar[type] = CandidateRow
 
     def behind(self, candidate: Candidate) -> Lead:
         """Measure how far a candidate trails in held-out log-likelihood.
@@ -109,6 +112,22 @@ class Ranking(Result):
             "contenders": [candidate.name for candidate in self.contenders],
             "candidates": [self._candidate_record(candidate) for candidate in self.candidates],
         }
+
+    @override
+    def _tidy_rows(self) -> Iterator[CandidateRow]:
+        contenders = [candidate.name for candidate in self.contenders]
+        for candidate in self.candidates:
+            yield CandidateRow(
+                candidate.name,
+                candidate.n_parameters,
+                candidate.held_out.sum(),
+                *self.behind(candidate),
+                candidate.aic,
+                *self.aic_behind(candidate),
+                contender=candidate.name in contenders,
+                best=candidate is self.best,
+                converged=candidate.fit.converged,
+            )
 
     @override
     def display(self) -> Display:

@@ -1,6 +1,7 @@
 """The bootstrap, over individuals or over trials."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
@@ -13,7 +14,7 @@ from forage_envs.layout import Array
 from forage_envs.worlds.foraging_states import foraging_layout
 from irl.data.dataset import Dataset
 from irl.data.learning import on_tasks, relearnt
-from irl.display import Display, Result, counted, titled
+from irl.display import Display, counted, titled
 from irl.fitting.selection import refit
 from irl.fitting.units import Units
 from irl.inference.dependence import LEVEL
@@ -21,11 +22,13 @@ from irl.models.extensions import core_and_extensions
 from irl.parameters.parameter import Parameter
 from irl.results.estimate import Span, format_span
 from irl.results.fit import Fit
+from irl.results.rows import BootstrapRow
+from irl.results.tables import Tabular
 from irl.studies.parallel import run_all
 
 
 @dataclass(frozen=True, repr=False)
-class Bootstrap(Result):
+class Bootstrap(Tabular):
     """Percentile intervals from refits to resampled data.
 
     Attributes:
@@ -40,10 +43,24 @@ class Bootstrap(Result):
     intervals: dict[str, Span]
     samples: dict[str, Array]
     json_key: ClassVar[str] = "bootstraps"
+    row_type: ClassVar[type] = BootstrapRow
+
+    @property
+    def group(self) -> str | None:
+        """The name of the group that was resampled."""
+        return self.fit.group
 
     @override
     def record(self) -> dict[str, object]:
         return {"group": self.fit.group, "over": self.over, "intervals": self.intervals}
+
+    @override
+    def _tidy_rows(self) -> Iterator[BootstrapRow]:
+        for key, (low, high) in self.intervals.items():
+            row = self.fit.parameters[key]
+            estimate = row.value if row.is_determined else None
+            samples = self.samples[key]
+            yield BootstrapRow(key, estimate, low, high, 1 - np.isfinite(samples).mean(), len(samples), self.over)
 
     @override
     def display(self) -> Display:

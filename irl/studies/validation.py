@@ -1,6 +1,6 @@
 """Goodness of fit: how well a model predicts trials that it has not seen."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar, NamedTuple
@@ -12,12 +12,14 @@ from forage_envs.errors import InputError, require_count
 from forage_envs.layout import Array
 from irl.data.dataset import Dataset
 from irl.data.learning import on_tasks, relearnt
-from irl.display import Display, Result, counted, titled
+from irl.display import Display, counted, titled
 from irl.fitting.scoring import trial_scores
 from irl.fitting.selection import refit
 from irl.fitting.units import Lead, Units, lead
 from irl.models.model import parameters_on
 from irl.results.fit import Fit
+from irl.results.rows import PredictorRow
+from irl.results.tables import Tabular
 from irl.studies.baselines import baseline_scores
 from irl.studies.parallel import run_all
 
@@ -27,7 +29,7 @@ _THE_FIT = "the fit"
 
 
 @dataclass(frozen=True, repr=False)
-class Validation(Result):
+class Validation(Tabular):
     """Held-out scores of a fit, beside those of simple rules.
 
     Attributes:
@@ -46,6 +48,7 @@ class Validation(Result):
     converged: bool
     group: str | None = None
     json_key: ClassVar[str] = "validations"
+    row_type: ClassVar[type] = PredictorRow
 
     @property
     def log_likelihoods(self) -> dict[str, float]:
@@ -61,6 +64,12 @@ class Validation(Result):
     @override
     def record(self) -> dict[str, object]:
         return {"group": self.group, "unit": self.unit, "converged": self.converged, "held_out": self.log_likelihoods}
+
+    @override
+    def _tidy_rows(self) -> Iterator[PredictorRow]:
+        for name, total in self.log_likelihoods.items():
+            ahead, margin = self.leads.get(name, (None, None))
+            yield PredictorRow(name, total, total / self.n_decisions, ahead, margin, self.unit, self.converged)
 
     @override
     def display(self) -> Display:
