@@ -19,6 +19,7 @@ from .fitting.fit import fit as fit
 from .fitting.fit import fit_joint as fit_joint
 from .fitting.scoring import differentiate as differentiate
 from .fitting.scoring import log_likelihood as log_likelihood
+from .models.habit import Habit as Habit
 from .models.level_k import LevelK as LevelK
 from .models.logits import Logits as Logits
 from .models.logits import Situations as Situations

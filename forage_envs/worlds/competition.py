@@ -92,7 +92,9 @@ def competition_game(
     platforms = as_array(array)
     layout = _layout(platforms, leave)
     known_stay_cost = DEFAULT_STAY_COST if stay_cost is None else stay_cost
-    layout.assumptions = Assumptions(known_stay_cost, stay_cost_is_default=stay_cost is None)
+    layout.assumptions = Assumptions(
+        known_stay_cost, stay_cost_is_default=stay_cost is None, has_habit="habit" in features
+    )
     labels = action_labels(platforms, leave)
 
     sides = {}

@@ -101,6 +101,7 @@ def foraging_alone(
         stay_cost=DEFAULT_STAY_COST if stay_cost is None else stay_cost,
         stay_cost_is_default=stay_cost is None,
         not_leaving_is_default=leave is None,
+        has_habit="habit" in features,
     )
     labels = action_labels(platforms, bool(leave))
     remembers = "turn" in features

@@ -49,6 +49,7 @@ class Assumptions(NamedTuple):
     stay_cost: float = 0.0
     stay_cost_is_default: bool = False
     not_leaving_is_default: bool = False
+    has_habit: bool = False
 
 
 class ForagingLayout(Layout):

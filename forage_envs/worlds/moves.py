@@ -178,9 +178,11 @@ def _columns_of(feature: str | Feature, move: Move, shape: tuple[int, ...]) -> l
         return [_Column(feature.__name__, np.where(move.leaving, 0.0, values))]
     if feature == "kinds":
         return _kind_columns(move)
+    if feature == "habit":  # it is no part of the reward; the world only notes that a model of its animals needs it
+        return []
     if feature in NAMED_FEATURES:
         return [_Column(feature, NAMED_FEATURES[feature](move))]
-    raise InputError(f"Unknown feature {feature!r}. Choose from {listed([*NAMED_FEATURES, 'kinds'])}.")
+    raise InputError(f"Unknown feature {feature!r}. Choose from {listed([*NAMED_FEATURES, 'kinds', 'habit'])}.")
 
 
 def _evaluate_own_feature(feature: Feature, move: Move, shape: tuple[int, ...]) -> Array:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from irl.studies.candidates import Options
 
 _USUAL_MODELS = ("thesis", "myopic", "present_biased", "hyperbolic", "leave", "stay", "turn")
-_MODEL_HELP = "A candidate: thesis, myopic, leave, lapse, first, a feature or a shape, joined by +. Repeatable."
+_MODEL_HELP = "A candidate: thesis, myopic, leave, lapse, habit, first, a feature or a shape, joined by +. Repeatable."
 
 
 @including(sheet=options.route_sheet, agent=options.agent, out=outputs)
@@ -84,9 +84,12 @@ def compare_models(
 
 
 def _usual_models(sheet: RouteSheet) -> list[str]:
+    models = list(_USUAL_MODELS)
     if "speed" in sheet.world:  # only then do moves have durations
-        return [*_USUAL_MODELS, "elapsed"]
-    return list(_USUAL_MODELS)
+        models.append("elapsed")
+    if sheet.rows["sequence"]:
+        models.append("habit")
+    return models
 
 
 def _candidate(name: str, sheet: RouteSheet, trials: "irl.Dataset") -> "Options":

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated, TypedDict
 from typer import Option
 
 import irl
-from forage_envs.game import qualified
 from irl.cli import options
 from irl.cli.groups import groups_of, working_on
 from irl.cli.including import including
@@ -106,7 +105,8 @@ def fit_contests(
 def _fixed_on_the_ladder(fixed: dict[str, float], trials: "irl.Dataset") -> dict[str, float]:
     """Leave out the values that extend the joint fit, since the ladder is the thesis's own."""
     from irl.models.extensions import possible_extensions
+    from irl.results.model_choice import extension_keys
 
     game = trials.tasks[0]
-    extending = {qualified(owner, name) for owner in (None, *game.roles) for name in possible_extensions(game)}
+    extending = extension_keys(possible_extensions(game), game)
     return {key: value for key, value in fixed.items() if key not in extending}

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 _LEAVE_HELP = "Whether a route that stops early is a decision to leave. By default a fit lets the data decide."
 _STAY_HELP = "The known cost of staying. By default 10 alone and 0 in competition, unless a fit finds otherwise."
+_SEQUENCE_HELP = "The order of each individual's trials, or rows for top to bottom. A fit may then add habit."
+_WHERE_HELP = "Keep only these rows. It also takes !=, <, <=, > and >=, in quotes. Repeatable."
 _LAPSE_HELP = "Whether a share of the choices is random. By default the data decide."
 
 
@@ -45,19 +47,23 @@ class Rows(TypedDict):
     """Which rows of a sheet to read, and whose they are."""
 
     individual: str | None
-    where: dict[str, list[str]]
-    by: str | None
+    sequence: str | None
+    where: dict[str, dict[str, list[str]]]
+    by: str | list[str] | None
     sheet: str | None
 
 
 def rows(
     individual: Annotated[str | None, option("COLUMN", "Who ran each trial; intervals then allow for it.")] = None,
-    where: Annotated[list[str] | None, option("COLUMN=VALUE", "Keep only these rows. Repeatable.")] = None,
-    by: Annotated[str | None, option("COLUMN", "Split the trials into groups.")] = None,
+    sequence: Annotated[str | None, option("COLUMN", _SEQUENCE_HELP)] = None,
+    where: Annotated[list[str] | None, option("COLUMN=VALUE", _WHERE_HELP)] = None,
+    by: Annotated[
+        list[str] | None, option("COLUMN", "Split the trials into groups. Repeat it to cross columns.")
+    ] = None,
     sheet: Annotated[str | None, option("NAME", "The worksheet of a workbook.")] = None,
 ) -> Rows:
     """Take the options of every reader."""
-    return Rows(individual=individual, where=parsing.filters(where), by=by, sheet=sheet)
+    return Rows(individual=individual, sequence=sequence, where=parsing.filters(where), by=by, sheet=sheet)
 
 
 class Site(TypedDict):
@@ -132,7 +138,7 @@ def routes(
 def world(
     leave: Annotated[bool | None, Option("--leave/--no-leave", help=_LEAVE_HELP, show_default=False)] = None,
     feature: Annotated[
-        list[str] | None, option("NAME", "Add stay, kinds, turn, separation, or FILE.py:FUNCTION. Repeatable.")
+        list[str] | None, option("NAME", "Add stay, kinds, turn, separation, habit, or FILE.py:FUNCTION. Repeatable.")
     ] = None,
     stay_cost: Annotated[float | None, option("COST", _STAY_HELP)] = None,
     speed: Annotated[float | None, option("M/S", "Travel speed, for --discounting elapsed.")] = None,

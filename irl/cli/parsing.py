@@ -1,11 +1,16 @@
 """From the text of options to values."""
 
+import re
 import runpy
 from collections.abc import Sequence
 from typing import Literal
 
 from forage_envs.errors import InputError
 from forage_envs.worlds.moves import Feature, added_features
+
+# The first = decides, if there is one, so that a name or a value may hold < or >, as in size=<5.
+_WITH_EQUALS = re.compile(r"(.*?)([!<>]?=)(.*)", re.DOTALL)
+_WITHOUT_EQUALS = re.compile(r"(.*)([<>])(.*)", re.DOTALL)
 
 
 def assignments(flag: str, given: Sequence[str] | None) -> list[tuple[str, str]]:
@@ -24,14 +29,18 @@ def parameters(flag: str, given: Sequence[str] | None) -> dict[str, float]:
     return {name: _number(flag, value) for name, value in assignments(flag, given)}
 
 
-def filters(where: Sequence[str] | None) -> dict[str, list[str]]:
-    """Gather the values that `--where` allows in each column, however its name was capitalised."""
-    allowed: dict[str, list[str]] = {}
+def filters(where: Sequence[str] | None) -> dict[str, dict[str, list[str]]]:
+    """Gather what `--where` asks of each column, by operator, however the column's name was capitalised."""
+    conditions: dict[str, dict[str, list[str]]] = {}
     first_spellings: dict[str, str] = {}
-    for name, value in assignments("--where", where):
+    for text in where or ():
+        parts = _WITH_EQUALS.fullmatch(text) or _WITHOUT_EQUALS.fullmatch(text)
+        if parts is None:
+            raise InputError(f"--where takes NAME=VALUE, or one of !=, <, <=, > and >= in quotes, not {text!r}.")
+        name, operator, value = (part.strip() for part in parts.groups())
         column = first_spellings.setdefault(name.casefold(), name)
-        allowed.setdefault(column, []).append(value)
-    return allowed
+        conditions.setdefault(column, {}).setdefault(operator, []).append(value)
+    return conditions
 
 
 def amounts(food: str | None) -> list[float] | None:

@@ -1,17 +1,20 @@
 """Trials on any number of tasks, with what is known about each trial."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from forage_envs.errors import InputError, listed
 from forage_envs.layout import Array
 from forage_envs.task import Task
 from forage_envs.worlds.foraging_states import foraging_layout
 from irl.data.origin import OTHER_GROUP, Origin, Pair
+from irl.data.sequence import with_history
 from irl.data.trials import Index, Trials, all_individuals
 from irl.display import counted
 
@@ -111,6 +114,11 @@ class Dataset:
         return Individuals(names, renumbered[codes])
 
     @property
+    def has_sequence(self) -> bool:
+        """Whether the order of each individual's trials is known, as habit needs."""
+        return all(trials.past is not None for _, trials in self)
+
+    @property
     def table(self) -> "pd.DataFrame":
         """A row for each trial: its `task` by number, its `individual`, its `steps`, and the sheet's columns.
 
@@ -171,7 +179,24 @@ class Dataset:
             The same trials, on new tasks.
         """
         pairs, origin = self._sheet(f"take {listed(options)}").under(options)
-        return replace(self, pairs=tuple(pairs), origin=origin)
+        with_pasts = [
+            Pair(task, trials.with_past(before.past)) for (task, trials), (_, before) in zip(pairs, self, strict=True)
+        ]
+        return replace(self, pairs=tuple(with_pasts), origin=origin)
+
+    def in_sequence(self, order: ArrayLike | None = None) -> Self:
+        """Say in which order each individual ran its trials. Trials that name nobody are taken as one individual's.
+
+        Args:
+            order: A number for each trial, which rises with time within an individual. By default the trials ran in
+                the order in which they are numbered, which is task after task.
+
+        Returns:
+            The same trials. In any subset or resample of them, each still knows what came before it.
+        """
+        individual = np.zeros(len(self), int) if self.individuals is None else self.individuals.of_trial
+        pairs = with_history(self.pairs, individual, np.arange(len(self)) if order is None else order)
+        return replace(self, pairs=tuple(pairs))
 
     def labelled_by_start(self) -> Self:
         """Group trials on arrays by the first platform that they visited.
@@ -182,17 +207,18 @@ class Dataset:
         labels = [_first_places(task, trials) for task, trials in self]
         return replace(self, labels=np.concatenate(labels))
 
-    def groups(self, column: str | None = None) -> dict[str, Self]:
+    def groups(self, column: str | Sequence[str] | None = None) -> dict[str, Self]:
         """Split the trials into groups.
 
         Args:
-            column: A column of `table`. By default, the one that the trials were read `by`.
+            column: A column of `table`, or several to cross. By default, those that the trials were read `by`.
 
         Returns:
             Each group's trials, in alphabetical order of their names.
         """
         if column is not None:
-            return self._grouped(self._filled_column(column))
+            names = column if isinstance(column, list | tuple) and column else [column]
+            return self._grouped(crossed([self._filled_column(name) for name in names]))
         if self.labels is None:
             raise InputError("These trials have no groups. Read them with by=COLUMN.")
         return self._grouped(self.labels)
@@ -292,7 +318,7 @@ class Dataset:
             raise InputError(f"Only trials from a sheet, neither repeated nor reordered, {ability}.")
         return self.origin
 
-    def _filled_column(self, name: str) -> Array:
+    def _filled_column(self, name: object) -> Array:
         table = self.table
         if not isinstance(name, str) or name not in table:
             raise InputError(f"The trials have no column {name!r}. Their columns are {listed(table.columns)}.")
@@ -313,6 +339,18 @@ class Dataset:
         for code, name in enumerate(map(str, names)):
             groups[name] = replace(self.subset(codes == code, OTHER_GROUP), group=name)
         return {name: groups[name] for name in sorted(groups, key=str.casefold)}
+
+
+def crossed(columns: "Sequence[Array | pd.Series]") -> Array:
+    """Label each trial by its values in some columns of text, like `Vervet / f`."""
+    if len(columns) == 1:
+        return np.asarray(columns[0], dtype=object)
+    combinations = list(zip(*columns, strict=True))
+    label_of = {combination: " / ".join(combination) for combination in dict.fromkeys(combinations)}
+    [(label, n_meanings)] = Counter(label_of.values()).most_common(1)
+    if n_meanings > 1:
+        raise InputError(f"Several groups would be called {label!r}. Take ' / ' out of their columns' values.")
+    return np.array([label_of[combination] for combination in combinations], dtype=object)
 
 
 def with_sheet_columns(table: "pd.DataFrame", columns: "pd.DataFrame") -> "pd.DataFrame":

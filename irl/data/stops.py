@@ -46,4 +46,4 @@ def with_leave_decisions(task: TabularModel, trials: Trials, horizon: int | None
         lengths=trials.lengths + stopped,
         starts=trials.starts,
         individuals=trials.individuals,
-    )
+    ).with_past(trials.past)

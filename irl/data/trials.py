@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from copy import copy
 from functools import cached_property
 from typing import Self
 
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 from forage_envs.errors import InputError
 from forage_envs.layout import Array
 from forage_envs.task import Task
+from irl.data.history import Past, joined
 
 UNKNOWN = -1  # in place of a final state that was not recorded
 
@@ -30,6 +32,7 @@ class Trials(ABC):
         lengths: The number of steps in each trial.
         starts: The first state of each trial.
         individuals: The name of who ran each trial, if known.
+        past: What each trial's individual had done before it, if the order of trials is known. Any subset keeps it.
     """
 
     state: Array
@@ -38,6 +41,7 @@ class Trials(ABC):
     lengths: Array
     starts: Array
     individuals: Array | None
+    past: Past | None = None
 
     @abstractmethod
     def check(self, task: Task) -> None:
@@ -105,7 +109,7 @@ class Trials(ABC):
             lengths=np.concatenate([part.lengths for part in parts]),
             starts=np.concatenate([part.starts for part in parts]),
             individuals=all_individuals(parts),
-        )
+        ).with_past(joined([part.past for part in parts]))
 
     def named(self, individuals: ArrayLike | None) -> Self:
         """Say who ran the trials.
@@ -114,9 +118,23 @@ class Trials(ABC):
             individuals: A name for each trial, or None to treat the trials as independent.
 
         Returns:
-            The same trials under those names.
+            The same trials under those names. Each keeps any past that it has.
         """
-        return self.from_decisions(self.state, self.action, self.next_state, self.lengths, self.starts, individuals)
+        trials = self.from_decisions(self.state, self.action, self.next_state, self.lengths, self.starts, individuals)
+        return trials.with_past(self.past)
+
+    def with_past(self, past: Past | None) -> Self:
+        """Hand on the order of trials. To give one in the first place, use `Dataset.in_sequence`.
+
+        Args:
+            past: The `past` of another form of the same trials, or None to forget their order.
+
+        Returns:
+            The same trials, with that past.
+        """
+        trials = copy(self)
+        trials.past = past
+        return trials
 
     def only(self, steps: Array) -> Self:
         """Keep some of the steps.
@@ -128,7 +146,7 @@ class Trials(ABC):
             The same trials, with only the flagged steps.
         """
         lengths = np.bincount(self.trial[steps], minlength=len(self))
-        return self._take(steps, lengths, self.starts, self.individuals)
+        return self._take(steps, lengths, self.starts, self.individuals).with_past(self.past)
 
     @property
     def n_decisions(self) -> int:
@@ -174,7 +192,8 @@ class Trials(ABC):
         steps = np.repeat(self.offsets[trials] - new_offsets, lengths)
         steps += np.arange(len(steps))
         individuals = None if self.individuals is None else self.individuals[trials]
-        return self._take(steps, lengths, self.starts[trials], individuals)
+        past = None if self.past is None else self.past.take(trials)
+        return self._take(steps, lengths, self.starts[trials], individuals).with_past(past)
 
     def _by_trial(self, values: Array) -> list[Array]:
         return np.split(values, self.offsets[1:])[:-1]

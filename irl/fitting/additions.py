@@ -20,7 +20,7 @@ from irl.data.dataset import Dataset
 from irl.data.learning import learnt_tasks
 from irl.fitting.estimation import Attempt, attempt
 from irl.fitting.inflation import inflation_of_fit
-from irl.fitting.screens import Score, mixture_score, stay_score
+from irl.fitting.screens import Score, habit_score, mixture_score, stay_score
 from irl.fitting.stopping import Stops
 from irl.models.extensions import Extension, core_and_extensions, extended, possible_extensions
 from irl.models.mixtures import Interruption, Lapse
@@ -41,6 +41,7 @@ _SCORE_TESTS: dict[Extension, Callable[[Attempt], Score]] = {
     "lapse": partial(mixture_score, mixture=Lapse),
     "interruption": partial(mixture_score, mixture=Interruption),
     "stay": stay_score,
+    "habit": habit_score,
 }
 
 
@@ -131,6 +132,10 @@ class StepwiseSelection:
 
     def _degrees_of_freedom(self, name: Extension) -> int:
         n_animals = len(self._data.tasks[0].roles) or 1
+        if name == "habit":
+            # Without habit its memory means nothing, so the usual theory fails. Counting it in full errs towards
+            # leaving habit out, as traces at different memories are much alike.
+            return n_animals + 1
         return n_animals if name == "stay" else 1
 
     @cached_property
@@ -139,8 +144,8 @@ class StepwiseSelection:
 
 
 def _share_of_tail(name: Extension) -> float:
-    """Give the share of a χ² tail that is the p-value. All but a cost are absent at a bound, which halves it."""
-    return 1.0 if name == "stay" else 0.5
+    """Give the share of a χ² tail that is the p-value. All but two are absent at a bound, which halves it."""
+    return 1.0 if name in ("stay", "habit") else 0.5
 
 
 def _maximised_value(fit: Fit) -> float:
@@ -153,6 +158,8 @@ def _candidates(request: Request, data: Dataset) -> list[Extension]:
     """List the extensions that mean something on every task, and that the user has neither asked for nor ruled out."""
     _, present = core_and_extensions(request.model)
     names = [name for name in possible_extensions(data.tasks[0]) if name not in (*present, *request.withheld)]
+    if "habit" in names and not data.has_sequence:
+        names.remove("habit")
     for task in data.tasks:
         names = [name for name in names if name in possible_extensions(task)]
         if "stay" in names and not foraging_layout(task).assumptions.stay_cost_is_default:

@@ -31,6 +31,8 @@ def _reason(name: Extension, data: Dataset, horizon: int | None) -> str:
             "Leaving was added, with interruption as its alternative, so each incomplete trial's stop counts too. "
             f"Of {counted(len(data), 'trial')}, {n_stopped:,} stop with food left, most often where least was to gain"
         )
+    if name == "habit":
+        return "Habit was added, because the moves of an individual's earlier trials predict those of its next"
     if name == "interruption":
         return "Interruption was added, because too many trials stop where there was much to gain by going on"
     return "Lapses were added, because very poor choices are too common for the planner's own noise"

@@ -29,6 +29,11 @@ class Enclosing(Model):
     def settings(self) -> Settings:
         return self.base.settings
 
+    @property
+    @override
+    def remembers_trials(self) -> bool:
+        return self.base.remembers_trials
+
     @override
     def with_settings(self, settings: Settings) -> Self:
         return self._with_base(self.base.with_settings(settings))

@@ -8,15 +8,18 @@ from forage_envs.task import Task
 from forage_envs.worlds.foraging_states import ForagingLayout
 from irl.models.amended import FittedStay, Leaving
 from irl.models.enclosing import Enclosing
+from irl.models.habit import Habit
 from irl.models.mixtures import Interruption, Lapse
 from irl.models.model import Model
 from irl.models.planner.optimal_planner import OptimalPlanner
+from irl.models.recall import MEMORY
 from irl.parameters.parameter import Parameter
 
-Extension = Literal["lapse", "interruption", "stay", "leave"]
+Extension = Literal["habit", "lapse", "interruption", "stay", "leave"]
 
 # The innermost comes first. Those that amend the task go outside, so that the others see the amended one.
 EXTENSIONS: dict[Extension, type[Enclosing]] = {
+    "habit": Habit,
     "lapse": Lapse,
     "interruption": Interruption,
     "stay": FittedStay,
@@ -65,10 +68,18 @@ def possible_extensions(task: Task) -> list[Extension]:
         # An ethogram that ends does not say whether that animal stayed or left, so there the user must.
         if task.layout.n_animals == 1:
             names += ["interruption", "leave"]
+    if MEMORY.name not in task.feature_names:
+        names.append("habit")
     return [name for name in names if name not in task.feature_names]
+
+
+def parameter_names(name: Extension) -> list[str]:
+    """List the names of the parameters that an extension brings."""
+    return [name, MEMORY.name] if name == "habit" else [name]
 
 
 def without_absent_extensions(names: Iterable[str], parameters: Sequence[Parameter]) -> list[str]:
     """Pass over the name of an extension that a model lacks, since the user cannot know what the data will call for."""
-    absent = set(EXTENSIONS) - {parameter.name for parameter in parameters}
+    brought = {name for extension in EXTENSIONS for name in parameter_names(extension)}
+    absent = brought - {parameter.name for parameter in parameters}
     return [name for name in names if name not in absent]

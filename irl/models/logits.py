@@ -26,6 +26,17 @@ class Situations(NamedTuple):
     step: Array
     mover: Array
 
+    def distinct(self) -> tuple["Situations", Array]:
+        """Merge the copies of each state, step and mover.
+
+        Returns:
+            The distinct situations, and the place of each of these among them.
+        """
+        columns = self.mover, self.step, self.state
+        keys = np.ravel_multi_index(columns, [column.max() + 1 for column in columns])
+        _, first_copy, which = np.unique(keys, return_index=True, return_inverse=True)
+        return Situations(self.state[first_copy], self.step[first_copy], self.mover[first_copy]), which
+
 
 class Logits(NamedTuple):
     """The log-odds of each of A actions in each of N situations, up to a constant in each situation.

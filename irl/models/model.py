@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,14 +14,17 @@ from forage_envs.task import Task
 from irl.data.dataset import Dataset
 from irl.data.decisions import Decisions
 from irl.data.trials import Trials
+from irl.models.joint import joint_model, joint_policy
 from irl.models.likelihood import Likelihood
 from irl.models.logits import LogitFunction, Logits, Situations, checked_logits
-from irl.models.rollouts import Seed, play_out
+from irl.models.recall import HABIT, MEMORY, Recalling, RecordedTraces
+from irl.models.rollouts import Seed, outset, play_out
 from irl.models.settings import Settings
 from irl.models.slope_check import check_slopes
+from irl.models.succession import Individual
 from irl.models.term import Gradient, SituationKeys, Tally, Term
 from irl.parameters.parameter import Parameter
-from irl.parameters.values import Params, as_vector
+from irl.parameters.values import FittedValues, Params, as_vector
 from irl.planning.workspace import Workspace
 
 
@@ -67,6 +71,11 @@ class Model(ABC):
     def settings(self) -> Settings:
         """The `likelihood`, `horizon`, `discounting` and `levels` with which its animals plan."""
         return Settings()
+
+    @property
+    def remembers_trials(self) -> bool:
+        """Whether its choices depend on the individual's earlier trials, as they do with `irl.Habit`."""
+        return False
 
     def with_settings(self, settings: Settings) -> Self:
         """Plan in another way.
@@ -185,8 +194,14 @@ class Model(ABC):
         task = decisions.task
         parameters = tuple(self.parameters(task))
         keys = SituationKeys(task.n_states, self.settings.horizon)
-        tally = Tally.of(keys.encode(decisions), decisions.action, task.n_actions)
-        situations = keys.decode(tally.keys)
+        if self.remembers_trials:  # no two decisions then have the same past, so each is a situation of its own
+            tally = Tally.of(np.arange(len(decisions.action)), decisions.action, task.n_actions)
+            situations: Situations = Recalling.of(
+                keys.decode(keys.encode(decisions)), partial(RecordedTraces, decisions)
+            )
+        else:
+            tally = Tally.of(keys.encode(decisions), decisions.action, task.n_actions)
+            situations = keys.decode(tally.keys)
         allowed = np.ascontiguousarray(task.allowed(situations.state).T)
         return Term(parameters, decisions, situations, tally, allowed, self.logits(task, situations))
 
@@ -226,8 +241,10 @@ class Model(ABC):
             mover: The animal, by its place in `task.roles`.
 
         Returns:
-            (S, A) probabilities, or (T, S, A) with a horizon.
+            (S, A) probabilities, or (T, S, A) with a horizon. With habit, they are those of a first trial.
         """
+        if self.remembers_trials and not isinstance(params, FittedValues):
+            params = {HABIT: 0.0, MEMORY.name: 0.0, **params}  # they have no effect yet, so need not be given
         theta = as_vector(self.parameters(task), params)
         keys = SituationKeys(task.n_states, self.settings.horizon)
         everywhere = keys.decode(mover * keys.for_each_mover + np.arange(keys.for_each_mover))
@@ -271,9 +288,17 @@ class Model(ABC):
             starts: The first state of every trial, or of each. By default they are drawn from the task's.
 
         Returns:
-            `Trajectories` for one animal, or `Play` for two.
+            `Trajectories` for one animal, or `Play` for two. With habit they are one individual's, and carry their
+            order.
         """
-        return play_out(task, self.policies(task, params), n, seed=seed, max_steps=max_steps, starts=starts)
+        policies = self.policies(task, params)
+        if not self.remembers_trials:
+            return play_out(task, policies, n, seed=seed, max_steps=max_steps, starts=starts)
+        rng = np.random.default_rng(seed)
+        first_states, max_steps = outset(joint_model(task), joint_policy(policies), n, rng, max_steps, starts)
+        theta = as_vector(self.parameters(task), params)
+        individual = Individual(task, self.logits, self.settings.horizon, theta, memory=params[MEMORY.name])
+        return individual.run(first_states, max_steps, rng)
 
 
 def parameters_on(model: Model, tasks: Sequence[Task]) -> list[Parameter]:

@@ -21,7 +21,7 @@ from irl.planning import evaluation
 Seed = int | Sequence[int] | np.random.SeedSequence | np.random.Generator | None
 
 _MOST_DECISIONS = 100_000_000  # over a gigabyte of states and actions
-_LONGEST_TRIAL = 100_000  # without max_steps; a policy that is this slow to finish is as good as endless
+LONGEST_TRIAL = 100_000  # without max_steps; a policy that is this slow to finish is as good as endless
 _ROW_TOLERANCE = 1e-6  # lets through a policy that was computed in single precision
 
 
@@ -56,22 +56,34 @@ def rollout(
     Returns:
         The trials, with their final states.
     """
+    probabilities = checked_policy(require_model(model), policy)
+    rng = np.random.default_rng(seed)
+    first_states, max_steps = outset(model, probabilities, n, rng, max_steps, starts)
+    steps = list(_take_steps(model, probabilities, first_states, max_steps, rng))
+    return _by_trial(steps, first_states)
+
+
+def outset(
+    model: TabularModel,
+    policy: Array,
+    n: int,
+    rng: np.random.Generator,
+    max_steps: int | None,
+    starts: ArrayLike | None,
+) -> tuple[Array, int | None]:
+    """Give the first state of each trial and the most steps that it may take. Refuse trials that might never end."""
     require_count("n", n)
-    require_model(model)
     if max_steps is not None:
         require_count("max_steps", max_steps)
     fewest_steps = 1 if model.terminal.any() else max_steps or 1
     if n * fewest_steps > _MOST_DECISIONS:
         raise InputError(f"That is over {_MOST_DECISIONS:,} decisions, the limit. Give a smaller n or max_steps.")
-    probabilities = checked_policy(model, policy)
-    rng = np.random.default_rng(seed)
     first_states = _first_states(model, n, starts, rng)
-    if probabilities.ndim == 3:
-        max_steps = min(max_steps or len(probabilities), len(probabilities))
+    if policy.ndim == 3:
+        max_steps = min(max_steps or len(policy), len(policy))
     if max_steps is None:
-        _require_an_end(model, probabilities, first_states)
-    steps = list(_take_steps(model, probabilities, first_states, max_steps, rng))
-    return _by_trial(steps, first_states)
+        _require_an_end(model, policy, first_states)
+    return first_states, max_steps
 
 
 def rollouts_like(model: TabularModel, policy: Array, data: Trajectories, seed: Seed) -> Trajectories:
@@ -140,7 +152,7 @@ def _take_steps(
     trial = np.flatnonzero(~model.terminal[first_states])
     state = first_states[trial]
     n_decisions = 0
-    for step in range(max_steps or _LONGEST_TRIAL):
+    for step in range(max_steps or LONGEST_TRIAL):
         if not len(trial) or n_decisions + len(trial) > _MOST_DECISIONS:
             break
         n_decisions += len(trial)

@@ -52,6 +52,10 @@ class SituationKeys(NamedTuple):
             keys = keys + decisions.mover * self.for_each_mover
         return keys
 
+    def key(self, state: int, step: int, mover: int) -> int:
+        """Give the key of one situation."""
+        return mover * self.for_each_mover + (step if self.horizon else 0) * self.n_states + state
+
     def decode(self, keys: Array) -> Situations:
         """Give the situations that have these keys."""
         mover, rest = np.divmod(keys, self.for_each_mover)

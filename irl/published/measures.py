@@ -16,7 +16,7 @@ from irl.planning.workspace import Workspace
 from irl.published.fits import as_causal, exponential_planner, planner_of, require_papers_planner
 from irl.published.gradients import Objective
 from irl.published.search import HIGHEST_DISCOUNT, LOWEST_DISCOUNT
-from irl.results.model_choice import model_for, reward_alone
+from irl.results.model_choice import reward_alone
 from irl.simulation.behaviour import policy
 from irl.simulation.exact import evaluate
 
@@ -41,7 +41,7 @@ def discounted_log_likelihood(
     """
     model, params = reward_alone(model, params)
     planner = exponential_planner(params, "discounted_log_likelihood")
-    log_p = model_for(model, model=planner, horizon=horizon).scores(model, data, params)
+    log_p = planner.with_settings(planner.settings.updated(horizon=horizon)).scores(model, data, params)
     return float(params["discount"] ** data.step @ log_p)
 
 

@@ -26,6 +26,7 @@ from irl.data.dataset import Dataset
 from irl.data.decisions import Decisions
 from irl.data.trials import Trials
 from irl.models.extensions import is_noise_free
+from irl.models.logits import Situations
 from irl.models.model import Model
 from irl.models.term import Term
 from irl.parameters.values import Params, as_vector
@@ -158,9 +159,7 @@ def _with_ties_as_broken(probability: Array, counts: Array) -> Array:
 
 def _by_situation(term: Term, probability: Array) -> _Table:
     """Pool the copies of each state, step and mover."""
-    state, step, mover = term.situations
-    keys = np.ravel_multi_index((mover, step, state), (mover.max() + 1, step.max() + 1, state.max() + 1))
-    _, first_copy, context = np.unique(keys, return_index=True, return_inverse=True)
+    distinct, context = term.situations.distinct()
 
     def pooled(values: Array) -> Array:
         return np.array([np.bincount(context, of_action) for of_action in values])
@@ -172,7 +171,7 @@ def _by_situation(term: Term, probability: Array) -> _Table:
         expected=pooled(expected),
         variance=pooled(expected * (1 - probability)),
         action_labels=term.decisions.task.action_labels,
-        describe=lambda row: _describe_situation(term, first_copy[row]),
+        describe=partial(_describe_situation, term, distinct),
     )
 
 
@@ -236,11 +235,11 @@ def _pearson(table: _Table) -> tuple[float, int]:
     return float(apart + together), int(is_apart.sum())
 
 
-def _describe_situation(term: Term, situation: int) -> str:
+def _describe_situation(term: Term, situations: Situations, situation: int) -> str:
     layout = term.decisions.task.layout
-    state, step, mover = (int(column[situation]) for column in term.situations)
+    state, step, mover = (int(column[situation]) for column in situations)
     where = f"{'at' if isinstance(layout, ForagingLayout) else 'in state'} {layout.label(state)}"
-    if term.situations.step.any():
+    if situations.step.any():
         where += f", at step {step}"
     return _for_whom(term, mover) + where
 

@@ -1,14 +1,22 @@
 """Which model a call means, when it may name one, pass a fit that brings one, or do neither."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TypeVar, cast
 
 from forage_envs.errors import InputError
 from forage_envs.game import qualified
 from forage_envs.task import Task
+from forage_envs.worlds.foraging_states import ForagingLayout, foraging_layout
 from irl.models.amended import FittedStay
-from irl.models.extensions import Extension, core_and_extensions, extended, possible_extensions, soft_core
+from irl.models.extensions import (
+    Extension,
+    core_and_extensions,
+    extended,
+    parameter_names,
+    possible_extensions,
+    soft_core,
+)
 from irl.models.level_k import LevelK
 from irl.models.model import Model
 from irl.models.planner.planner import Planner
@@ -47,20 +55,32 @@ def model_for(
 
 
 def _extensions_named(model: Model, task: Task, params: Params | None) -> list[Extension]:
-    """List the extensions that are given a value, such as `lapse`, where the model has no parameter of that name."""
-    if isinstance(params, Fit) or not isinstance(params, Mapping):
+    """List the extensions that the model lacks, and that are given a value, such as `lapse`, or that the task names."""
+    if isinstance(params, Fit):
         return []
-    names = [
-        name
-        for name in possible_extensions(task)
-        if any(qualified(owner, name) in params for owner in (None, *task.roles))
-    ]
+    given = params if isinstance(params, Mapping) else {}
+    names = [name for name in possible_extensions(task) if not extension_keys([name], task).isdisjoint(given)]
+    if _asks_for_habit(task):
+        names.append("habit")
     if not names:
         return []
     if "interruption" in names:
         names.append("leave")  # without it, no stop is scored
     taken = {parameter.name for parameter in model.parameters(task)}
     return [name for name in names if name not in taken]
+
+
+def _asks_for_habit(task: Task) -> bool:
+    """Say whether a world has the feature "habit". One role's view of a game is the thesis's own, and never has."""
+    layout = task.layout
+    is_whole_world = isinstance(layout, ForagingLayout) and layout.n_animals == (len(task.roles) or 1)
+    return is_whole_world and foraging_layout(task).assumptions.has_habit
+
+
+def extension_keys(names: Iterable[Extension], task: Task) -> set[str]:
+    """Give every key under which a value could be given to a parameter of some extensions."""
+    owners = None, *task.roles
+    return {qualified(owner, own) for name in names for own in parameter_names(name) for owner in owners}
 
 
 def reward_alone(task: TaskKind, params: Params) -> tuple[TaskKind, Params]:
@@ -74,7 +94,7 @@ def reward_alone(task: TaskKind, params: Params) -> tuple[TaskKind, Params]:
         task = cast(TaskKind, FittedStay.amended(task))
     if isinstance(params, Fit):
         return task, replace(params, model=soft_core(model))
-    set_aside = set(extensions) - {"stay"}
+    set_aside = extension_keys(set(extensions) - {"stay"}, task)
     return task, {key: value for key, value in params.items() if key not in set_aside} if set_aside else params
 
 

@@ -24,6 +24,7 @@ _TERMS_IN_WORDS = {
     "interruption": "interruptions",
     "stay": "another cost of staying",
     "leave": "leaving",
+    "habit": "habit",
 }
 
 INDEPENDENT_TRIALS = "No individuals were named, so trials were treated as independent."

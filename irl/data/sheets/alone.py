@@ -44,7 +44,8 @@ def read_trials(
     food: Sequence[float] | None = None,
     array_column: str | None = None,
     individual: str | None = None,
-    by: str | None = None,
+    sequence: str | None = None,
+    by: str | Sequence[str] | None = None,
     where: Where | None = None,
     ignore: str | Sequence[str] = (),
     sheet: str | None = None,
@@ -70,15 +71,18 @@ def read_trials(
         food: The amount of food on each platform, in the array's order, in place of the array's own.
         array_column: The column that says which array each trial was run on. Its values are the keys of `array`.
         individual: The column that says who ran each trial. Intervals then allow for individuals.
-        by: The column by which the dataset's `groups()` splits the trials.
+        sequence: The column of numbers, clock times or dates that puts each individual's trials in order, or "rows" if
+            they ran from top to bottom. Habit needs it. Without it, the order of the rows means nothing.
+        by: The column by which the dataset's `groups()` splits the trials, or several to cross.
         where: The rows to keep, as {column: a value, or a list of alternatives}. Every column must match.
+            To compare, give a dict such as {">": 3, "<=": 20} or {"!=": "Vervet"} in place of the value.
         ignore: Codes in the routes that are not platforms, to be set aside. `*`, `?` and `[…]` make patterns.
         sheet: The worksheet, where several have the named columns.
         approach: Where the animal came from, so that its first visit is fitted as a choice too: "equidistant", the
             column of the nearest platform, or a list of two columns, x and y.
         **options: Options of the world. `leave=True` reads a route that stops early as a decision to leave.
-            `features` lists the features, by name or as functions. `stay_cost` is the known cost of staying.
-            `speed` and `handling` give the time that each move takes.
+            `features` lists the features, by name or as functions, and may include "habit". `stay_cost` is the known
+            cost of staying. `speed` and `handling` give the time that each move takes.
 
     Returns:
         The trials, with a task for each array and place of the bait. Their `table` has the sheet's columns, and
@@ -110,6 +114,7 @@ def read_trials(
         where=where,
         individual=individual,
         by=by,
+        sequence=sequence,
         worksheet=sheet,
         trial=several(trial),
         order=order,
@@ -125,7 +130,7 @@ def read_trials(
 
     baited = site.baited(selection)
     approaches = _read_approaches(selection, site, approach_columns)
-    assembly = Assembly.checked(selection, individual, by, remarks=[baited.remark, *set_aside])
+    assembly = Assembly.checked(selection, individual, by, sequence, remarks=[baited.remark, *set_aside])
 
     tour_of_trial, distinct = combinations(route_of_trial, approaches.entry_of_trial)
     tours = [Tour(approaches.entries[entry], routes[number].visits) for number, entry in distinct]

@@ -11,14 +11,15 @@ import numpy as np
 
 from forage_envs.errors import listed
 from forage_envs.layout import Array
-from irl.data.dataset import Dataset, with_sheet_columns
+from irl.data.dataset import Dataset, crossed, with_sheet_columns
 from irl.data.origin import Pair
 from irl.data.sheets.cells import key_of
 from irl.data.sheets.columns import texts_of
 from irl.data.sheets.ledger import USED
 from irl.data.sheets.origin import OnArrays, SheetOrigin, named
 from irl.data.sheets.recorded import Options
-from irl.data.sheets.selection import Selection
+from irl.data.sheets.selection import Selection, several
+from irl.data.sheets.sequence import about_sequence, order_of_trials
 from irl.data.sheets.sheet import Sheet
 
 if TYPE_CHECKING:
@@ -33,22 +34,37 @@ class Assembly:
         selection: The trials' rows.
         individuals: Who ran each trial, if a column says.
         labels: Each trial's group, if a column says.
+        order: A number for each trial that rises with time within an individual, if the user says how.
         remarks: What was assumed in reading.
     """
 
     selection: Selection
     individuals: Array | None
     labels: Array | None
+    order: Array | None
     remarks: Sequence[str]
 
     @classmethod
-    def checked(cls, selection: Selection, individual: str | None, by: str | None, remarks: Sequence[str] = ()) -> Self:
-        """Read the columns of individuals and groups, and then refuse the sheet if any row was bad."""
+    def checked(
+        cls,
+        selection: Selection,
+        individual: str | None,
+        by: str | Sequence[str] | None,
+        sequence: str | None,
+        remarks: Sequence[str] = (),
+    ) -> Self:
+        """Read the columns of individuals, groups and sequence, and then refuse the sheet if any row was bad."""
         individuals = np.asarray(selection.per_trial(individual, "the individual"), object) if individual else None
-        labels = np.asarray(selection.per_trial(by, "the group"), object) if by else None
+        by = [name for name in several(by) if name]
+        groupings = {selection.sheet[name].name: selection.per_trial(name, "the group") for name in by}
+        order = order_of_trials(selection, sequence, individuals) if sequence else None
         selection.sheet.check()
-        columns = [name for name in dict.fromkeys([individual, by]) if name]
-        return cls(selection, individuals, labels, [*remarks, *_about_letter_case(selection.sheet, columns)])
+        labels = crossed(list(groupings.values())) if by else None
+        columns = [name for name in dict.fromkeys([individual, *by]) if name]
+        remarks = [*remarks, *_about_letter_case(selection.sheet, columns)]
+        if sequence:
+            remarks.append(about_sequence(sequence, individual))
+        return cls(selection, individuals, labels, order, remarks)
 
     def of_decisions(self, pair: Pair) -> Dataset:
         """Make the dataset of trials on one task, all of which are used."""
@@ -67,6 +83,7 @@ class Assembly:
             selection=self.selection.reordered(order),
             individuals=None if self.individuals is None else self.individuals[order],
             labels=None if self.labels is None else self.labels[order],
+            order=None if self.order is None else self.order[order],
         )
 
     def _dataset(self, pairs: Sequence[Pair], fates: Array, recorded: OnArrays | None, options: Options) -> Dataset:
@@ -84,7 +101,8 @@ class Assembly:
             options=options,
         )
         columns = _trial_columns(cells, self.selection)
-        return Dataset(named(pairs, self.individuals), columns=columns, labels=self.labels, origin=origin)
+        data = Dataset(named(pairs, self.individuals), columns=columns, labels=self.labels, origin=origin)
+        return data if self.order is None else data.in_sequence(self.order)
 
 
 def _about_letter_case(sheet: Sheet, columns: Sequence[str]) -> list[str]:

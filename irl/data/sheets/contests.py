@@ -46,7 +46,8 @@ def read_ethograms(
     food: Sequence[float] | None = None,
     array_column: str | None = None,
     individual: str | None = None,
-    by: str | None = None,
+    sequence: str | None = None,
+    by: str | Sequence[str] | None = None,
     where: Where | None = None,
     ignore: str | Sequence[str] = (),
     sheet: str | None = None,
@@ -71,8 +72,11 @@ def read_ethograms(
         food: The amount on each platform, in the array's order, if it was not the array's own.
         array_column: The column whose values, as keys of `array`, say where each trial was run.
         individual: The column of what trials have in common, such as the name of the pair. Intervals allow for it.
-        by: The column by which the dataset's `groups()` splits the trials.
+        sequence: The column of numbers, clock times or dates that puts each individual's trials in order, or "rows" if
+            they ran from top to bottom. Habit needs it. Without it, the order of the rows means nothing.
+        by: The column by which the dataset's `groups()` splits the trials, or several to cross.
         where: The rows to keep, as {column: a value, or a list of alternatives}. Every column must match.
+            To compare, give a dict such as {">": 3, "<=": 20} or {"!=": "Vervet"} in place of the value.
         ignore: Codes or patterns to take as behaviours, though they look like visits or slips.
         sheet: The worksheet, where several have the named columns.
         **options: Options of the game, as for `read_trials`: `leave`, `features`, `stay_cost`, `speed`, `handling`.
@@ -102,7 +106,7 @@ def read_ethograms(
             "Say who is dominant with --role COLUMN, or with --rank twice: the focal's, then the competitor's."
         )
     columns = [focal, *several(competitor), role, *rank_columns, bait, array_column]
-    selection = select(source, columns, where=where, individual=individual, by=by, worksheet=sheet)
+    selection = select(source, columns, where=where, individual=individual, by=by, sequence=sequence, worksheet=sheet)
     rival, *further_animals = selection.sheet.titles_of(several(competitor))
     selection = _with_two_animals(selection, focal, rival, further_animals)
 
@@ -124,7 +128,7 @@ def read_ethograms(
     selection, pairing_of_trial = _without_unusable(selection, pairings, pairing_of_trial)
 
     baited = site.baited(selection)
-    assembly = Assembly.checked(selection, individual, by, remarks=[baited.remark, *about_ranks, *set_aside])
+    assembly = Assembly.checked(selection, individual, by, sequence, remarks=[baited.remark, *about_ranks, *set_aside])
     contests = [pairing.steps for pairing in pairings]
     recorded = RecordedContests(baited.arrays, contests, baited.array_of_trial, pairing_of_trial)
     return assembly.on_arrays(recorded, options)

@@ -32,7 +32,8 @@ def read_decisions(
     trial: str | Sequence[str] | None = None,
     order: str | None = None,
     individual: str | None = None,
-    by: str | None = None,
+    sequence: str | None = None,
+    by: str | Sequence[str] | None = None,
     where: Where | None = None,
     sheet: str | None = None,
 ) -> Dataset:
@@ -47,8 +48,11 @@ def read_decisions(
         order: The column of numbers, clock times or dates that puts a trial's rows in order. Without it they must
             stand together, and are taken from top to bottom.
         individual: The column that says who decided. Intervals then allow for individuals.
-        by: The column by which the dataset's `groups()` splits the trials.
+        sequence: The column of numbers, clock times or dates that puts each individual's trials in order, or "rows" if
+            they ran from top to bottom. Habit needs it. Without it, the order of the rows means nothing.
+        by: The column by which the dataset's `groups()` splits the trials, or several to cross.
         where: The rows to keep, as {column: a value, or a list of alternatives}. Every column must match.
+            To compare, give a dict such as {">": 3, "<=": 20} or {"!=": "Vervet"} in place of the value.
         sheet: The worksheet, where several have the named columns.
 
     Returns:
@@ -77,6 +81,7 @@ def read_decisions(
         where=where,
         individual=individual,
         by=by,
+        sequence=sequence,
         worksheet=sheet,
         trial=several(trial),
         order=order,
@@ -90,7 +95,7 @@ def read_decisions(
     is_last[selection.offsets[1:] - 1] = True
     lacks_action = ~has_action & ~is_last if trial else ~has_action
     table.report(f"column {action!r} is empty before the end of the trial.", lacks_action)
-    assembly = Assembly.checked(selection, individual, by)
+    assembly = Assembly.checked(selection, individual, by, sequence)
 
     next_states = np.where(is_last, UNKNOWN, np.roll(states, -1))
     trials = Trajectories.from_decisions(

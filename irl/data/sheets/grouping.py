@@ -1,8 +1,8 @@
 """Gathering the rows of a sheet into trials, when each row holds one visit or one decision."""
 
 import re
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from forage_envs.layout import Array
 from irl.data.sheets.cells import Moment, decimal_mark, is_missing, moment_in
 from irl.data.sheets.columns import codes_of, folded, rows_where, texts_of
 from irl.data.sheets.sheet import Sheet
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _LONGEST_PAUSE_HOURS = 6  # a longer one is more likely the clock going round
 _ERROR_CELL = re.compile(r"#\S+[!?]")  # such as #REF! or #NAME?
@@ -39,6 +42,29 @@ def gather(sheet: Sheet, columns: Sequence[str], order: str | None) -> tuple[She
     return sheet.reordered(places), np.bincount(trial)
 
 
+def read_moments(sheet: Sheet, name: str, read: Callable[[str, str], Moment] = moment_in) -> "pd.DataFrame":
+    """Give the `kind` and the `value` of each row's number, time or date. A cell that is refused has the value NaN."""
+    import pandas as pd
+
+    texts = texts_of(sheet[name])
+    if any(map(_ONE_DECIMAL.fullmatch, texts)):
+        sheet.report(
+            f"column {name!r} is ambiguous: 1.10 could come before 1.9 or after it.",
+            rows_where(sheet[name], _ZERO_AS_SECOND_DECIMAL.fullmatch),
+        )
+    mark = decimal_mark(texts)
+    parsed = sheet.parse(name, lambda text: read(text, mark))
+    moments = pd.DataFrame([moment or _UNREADABLE for moment in parsed.values]).astype({"kind": "category"})
+    return moments.iloc[parsed.codes].reset_index(drop=True)
+
+
+def report_neighbours(sheet: Sheet, name: str, faults: Mapping[str, "pd.Series"]) -> None:
+    """Note each fault between two rows that a column sorts side by side. Its flags are on the later one."""
+    for why, is_later_row in faults.items():
+        is_earlier_row = is_later_row.shift(-1, fill_value=False)
+        sheet.report(f"column {name!r} {why}", np.asarray(is_later_row.index[is_earlier_row | is_later_row]))
+
+
 def _is_lost(text: str) -> bool:
     if text.casefold() in ("", "na"):  # an empty cell has its own message, and NA may be an animal's name
         return False
@@ -59,18 +85,7 @@ def _as_they_stand(sheet: Sheet, trial: Array) -> Array:
 
 def _in_order(sheet: Sheet, trial: Array, order: str) -> Array:
     """Give the places of the rows, trial after trial and each in order. That order must be beyond doubt."""
-    import pandas as pd
-
-    texts = texts_of(sheet[order])
-    if any(map(_ONE_DECIMAL.fullmatch, texts)):
-        sheet.report(
-            f"column {order!r} is ambiguous: 1.10 could come before 1.9 or after it.",
-            rows_where(sheet[order], _ZERO_AS_SECOND_DECIMAL.fullmatch),
-        )
-    parsed = sheet.parse(order, partial(moment_in, mark=decimal_mark(texts)))
-    moments = pd.DataFrame([moment or _UNREADABLE for moment in parsed.values]).astype({"kind": "category"})
-    rows = moments.iloc[parsed.codes].reset_index(drop=True).assign(trial=trial).sort_values(["trial", "value"])
-
+    rows = read_moments(sheet, order).assign(trial=trial).sort_values(["trial", "value"])
     gap = rows.groupby("trial")["value"].diff()  # NaN at the start of a trial, and beside an unreadable cell
     is_mixed = gap.notna() & (rows["kind"] != rows["kind"].shift())
     is_long_pause = (rows["kind"] != "number") & (gap > _LONGEST_PAUSE_HOURS * 3600)
@@ -80,7 +95,5 @@ def _in_order(sheet: Sheet, trial: Array, order: str) -> Array:
         f"jumps by over {_LONGEST_PAUSE_HOURS} hours within one trial. If it runs past noon or midnight, use the "
         "24-hour clock and dates, as in 2024-01-31 23:59, or number the visits.": is_long_pause,
     }
-    for why, is_later_row in faults.items():
-        is_earlier_row = is_later_row.shift(-1, fill_value=False)
-        sheet.report(f"column {order!r} {why}", np.asarray(rows.index[is_earlier_row | is_later_row]))
+    report_neighbours(sheet, order, faults)
     return np.asarray(rows.index)

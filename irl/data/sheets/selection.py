@@ -21,6 +21,8 @@ from irl.data.sheets.sources import Source
 if TYPE_CHECKING:
     import pandas as pd
 
+ROWS = "rows"  # in place of a column, as the sequence of the trials
+
 
 @dataclass(frozen=True, eq=False)
 class Selection:
@@ -93,7 +95,8 @@ def select(
     *,
     where: Where | None,
     individual: str | None,
-    by: str | None,
+    by: str | Sequence[str] | None,
+    sequence: str | None,
     worksheet: str | None,
     trial: Sequence[str] = (),
     order: str | None = None,
@@ -102,7 +105,9 @@ def select(
     if order and not trial:
         raise InputError("An order column needs --trial, the column or columns that say which trial a row is in.")
     where = where or {}
-    needed = [name for name in dict.fromkeys([*columns, *trial, order, individual, by, *where]) if name]
+    sequence_column = None if sequence == ROWS else sequence
+    named = [*columns, *trial, order, individual, *several(by), sequence_column, *where]
+    needed = [name for name in dict.fromkeys(named) if name]
     sheet = load_sheet(source, needed, worksheet=worksheet)
     if not trial:
         sheet = filtered(sheet, where, trial_columns=(), order=None)
