@@ -20,7 +20,8 @@ def with_weaker_tests(fit: Fit, other: Fit) -> Fit:
     """Give each test against 0 the larger of two fits' p-values, so that it agrees with intervals that span both."""
     rows = dict(fit.parameters)
     for key in fit.profiles.keys() & other.profiles.keys():
-        p_zero = max(fit.profiles[key].p_zero or 0.0, other.profiles[key].p_zero or 0.0)
+        own, others = fit.profiles[key].p_zero, other.profiles[key].p_zero
+        p_zero = None if own is None or others is None else max(own, others)  # a withheld test is the weakest
         rows[key] = replace(rows[key], profile=replace(fit.profiles[key], p_zero=p_zero))
     return replace(fit, parameters=rows)
 

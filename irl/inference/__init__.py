@@ -13,6 +13,7 @@ Beneath those, each module builds on the one before:
     maximum       the global maximum of the likelihood, judged by `status`, `identification` and `runaway`
     endpoints     where a profile meets the cutoff
     intervals     a parameter's confidence set
+    zero          the test of a scanned parameter against 0
 
 The values that are reported come from `penalised` if there is a `ridge`, and otherwise from `working_values`. Every
 search sees its objective through `failure`, which turns a breakdown into a point that is rejected.

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from forage_envs.layout import Array
+from irl.inference import zero
 from irl.inference.ascent import Budget
 from irl.inference.curve import ProfileCurve
-from irl.inference.dependence import INDEPENDENT_CUTOFF, Clusters, Dependence
+from irl.inference.dependence import INDEPENDENT_CUTOFF, Clusters
 from irl.inference.evaluation import Evaluation, Objective
 from irl.inference.failure import guarded
 from irl.inference.intervals import ConfidenceSet, confidence_set
 from irl.inference.maximum import MANY_WEIGHTS, Maximum, maximise
 from irl.inference.penalised import maximise_penalised
-from irl.inference.profile import Point
 from irl.inference.scan import peaks
 from irl.inference.space import Space
 from irl.inference.status import Status, moved_to, without_runaways
@@ -24,7 +24,6 @@ from irl.progress import Progress, no_progress
 __all__ = ["MANY_WEIGHTS", "Estimation", "Status", "estimate"]
 
 _SEARCH_SHARE = 0.4  # of the progress bar, when intervals follow the search for the maximum
-_NO_SHORTFALL = 1e-6  # less than this is rounding, and the estimate is 0 itself
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,13 +124,13 @@ def estimate(
         converged=bool(converged),
         status=status,
         pieces={index: result.pieces for index, result in sets.items()},
-        curves={index: _curve(maximum, index, sets.get(index)) for index in maximum.scans},
+        curves={index: _curve(objective, maximum, index, sets.get(index), clusters) for index in maximum.scans},
         lower_peaks={index: [peak.theta for peak in peaks(scan)[1:]] for index, scan in maximum.scans.items()},
         evaluation=evaluation,
     )
 
 
-def _curve(maximum: Maximum, index: int, interval: ConfidenceSet | None) -> ProfileCurve:
+def _curve(objective: Objective, maximum: Maximum, index: int, interval: ConfidenceSet | None, clusters: Clusters | None) -> ProfileCurve:
     """Describe a scanned profile, with the test against 0 if its confidence set was found."""
     profile = maximum.scans[index]
     x = [point.x for point in profile.points]
@@ -140,15 +139,6 @@ def _curve(maximum: Maximum, index: int, interval: ConfidenceSet | None) -> Prof
     if interval is None:
         return ProfileCurve(x, shortfall, INDEPENDENT_CUTOFF, peak_positions)
     dependence = interval.dependence
-    shortfall_at_zero = min(shortfall[:2])  # at 0 itself, or in the limit towards it
-    # If the truth is on the bound, half of all estimates are 0 exactly, so the usual tail probability is halved.
-    p_zero = dependence.p_value(shortfall_at_zero) / 2 if shortfall_at_zero > _NO_SHORTFALL else 1.0
-    p_below_zero = _test_below_zero(profile.points[0], dependence) if maximum.theta[index] == 0 else None
+    p_zero = zero.p_zero(objective, profile, maximum.evaluation.value, dependence, clusters)
+    p_below_zero = zero.p_below_zero(profile.points[0], dependence) if maximum.theta[index] == 0 else None
     return ProfileCurve(x, shortfall, dependence.cutoff, peak_positions, p_zero, p_below_zero)
-
-
-def _test_below_zero(at_zero: Point, dependence: Dependence) -> float:
-    """Give the one-sided score test, from what a parabola would gain if it could cross the bound."""
-    if not (at_zero.slope < 0 and at_zero.curvature > 0):
-        return 1.0
-    return dependence.p_value(at_zero.slope**2 / (2 * at_zero.curvature)) / 2

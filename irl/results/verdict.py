@@ -154,7 +154,7 @@ def _headline(row: Estimate) -> str:
 
 
 def _about_looking_ahead(row: Estimate, profile: ProfileCurve, *, is_sound: bool) -> Iterator[str]:
-    if profile.p_zero is None or row.interval is None:
+    if row.interval is None:
         return
     low, high = row.interval
     if profile.p_below_zero is not None and profile.p_below_zero < MISFIT_LEVEL:
@@ -169,7 +169,12 @@ def _about_looking_ahead(row: Estimate, profile: ProfileCurve, *, is_sound: bool
         yield "The interval reaches the end of the search, which also limits the intervals of the weights."
 
 
-def _test_against_zero(low: float, p_zero: float, has_rival_at_zero: bool) -> str:
+def _test_against_zero(low: float, p_zero: float | None, has_rival_at_zero: bool) -> str:
+    if p_zero is None:
+        return (
+            "A pooled fit cannot say whether any of these individuals looks beyond the next move, because they "
+            "differ. The population model tests that: use --population, or population=True."
+        )
     test = chance(p_zero)
     if low > 0 and not has_rival_at_zero:
         return f"The choices look beyond the next move ({test} against a discount of 0)."
