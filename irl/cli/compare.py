@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import irl
 from forage_envs.errors import InputError, require_choice
 from irl.cli import options, parsing
-from irl.cli.groups import fit_groups, groups_of
+from irl.cli.groups import groups_of
 from irl.cli.including import including
 from irl.cli.options import RouteSheet, Seed, SheetFile, Workers, option
 from irl.cli.output import Outputs, outputs
@@ -35,8 +35,8 @@ def compare(
     out.require_writable(inputs=[file, *options.array_files(sheet.site)])
     trials = _read_in_groups(file, sheet, between)
     groups = {str(group.group): group for group in groups_of(trials)}
-    comparison = irl.compare(groups, parameter, shared=_shared(share), workers=workers, **agent)
-    out.deliver(fit_groups(trials, agent), [comparison], workers=workers)
+    comparison = irl.compare(groups, parameter, shared=_shared(share), intervals=True, workers=workers, **agent)
+    out.deliver(list(comparison.fits.values()), [comparison], workers=workers)
 
 
 def _read_in_groups(file: Path, sheet: RouteSheet, between: str | None) -> "irl.Dataset":

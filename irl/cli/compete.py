@@ -7,11 +7,12 @@ from typer import Option
 
 import irl
 from irl.cli import options
-from irl.cli.groups import groups_of, working_on
+from irl.cli.groups import groups_of
 from irl.cli.including import including
 from irl.cli.options import Seed, SheetFile, option
 from irl.cli.output import Outputs, outputs
 from irl.display import Result
+from irl.studies.groups import working_on
 
 if TYPE_CHECKING:
     from irl.data.sheets.recorded import WorldOptions

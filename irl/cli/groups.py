@@ -1,14 +1,12 @@
 """Working through a sheet's groups, one at a time."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import Literal
 
 import irl
-from forage_envs.errors import InputError, listed
+from forage_envs.errors import listed
 from irl.cli.options import Agent
-from irl.progress import Progress, progress_bar
+from irl.studies.groups import working_on
 
 
 def groups_of(trials: "irl.Dataset") -> list["irl.Dataset"]:
@@ -31,16 +29,3 @@ def fit_groups(trials: "irl.Dataset", agent: Agent, ridge: float | Literal["auto
         with working_on(group, "Fitting") as progress:
             fits.append(irl.fit(group, **agent, ridge=ridge, progress=progress))
     return fits
-
-
-@contextmanager
-def working_on(trials: "irl.Dataset", activity: str) -> Iterator[Progress]:
-    """Show a progress bar, and put the group's name on any error."""
-    file = "the trials" if trials.origin is None else trials.origin.file
-    with progress_bar(f"{activity} {trials.group or file}") as progress:
-        try:
-            yield progress
-        except InputError as error:
-            if not trials.group:
-                raise
-            raise InputError(f"Group {trials.group!r}: {error}") from None

@@ -2,6 +2,7 @@
 
 Nothing here knows of decision processes. A caller describes its likelihood with `evaluation`, its parameters with
 `space` and its independent units with `dependence`, and then uses `estimation`, `difference` or `precision`.
+`combination` takes a difference from two results, without their likelihoods.
 
 Beneath those, each module builds on the one before:
 

@@ -19,7 +19,8 @@ from irl.inference.evaluation import Evaluation, Objective
 from irl.inference.failure import guarded
 from irl.inference.intervals import ConfidenceSet, Piece, Quantity, allowing_for, outermost_end
 from irl.inference.maximum import Maximum, maximise
-from irl.inference.profile import Profile
+from irl.inference.profile import Point, Profile
+from irl.inference.scan import ALMOST_ZERO
 from irl.inference.space import Space
 from irl.inference.status import UNDETERMINED
 
@@ -121,6 +122,12 @@ class _Difference:
     def evaluate(self, phi: Array) -> Evaluation:
         return self.evaluate_original(phi).reparametrised(self._jacobian)
 
+    def on_bounds(self, phi: Array) -> list[bool]:
+        """Say whether the first parameter is on a bound at φ, and whether the second is."""
+        theta = self._jacobian @ phi
+        margins = np.minimum(theta - self._original.lower, self._original.upper - theta)
+        return [bool(margins[index] <= ALMOST_ZERO) for index in (self.first, self.second)]
+
     def space_at(self, difference: float) -> Space:
         """Narrow the second parameter's bounds so that the first keeps within its own."""
         lower = self.space.lower.copy()
@@ -157,4 +164,9 @@ def _interval(difference: _Difference, maximum: Maximum, clusters: Clusters | No
         high = outermost_end(quantity, maximum, 1, threshold)
         return [Piece(low, high)]
 
-    return allowing_for(clusters, difference.evaluate_original, maximum, pieces_within, difference.bounds)
+    def is_past_a_kink(end: Point) -> bool:
+        """Where a parameter leaves a bound or meets one, the other takes over the moving."""
+        return difference.on_bounds(end.theta) != difference.on_bounds(difference.coordinates(maximum.theta))
+
+    objective = difference.evaluate_original
+    return allowing_for(clusters, objective, maximum, pieces_within, difference.bounds, is_past_a_kink)

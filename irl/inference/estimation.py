@@ -130,7 +130,9 @@ def estimate(
     )
 
 
-def _curve(objective: Objective, maximum: Maximum, index: int, interval: ConfidenceSet | None, clusters: Clusters | None) -> ProfileCurve:
+def _curve(
+    objective: Objective, maximum: Maximum, index: int, interval: ConfidenceSet | None, clusters: Clusters | None
+) -> ProfileCurve:
     """Describe a scanned profile, with the test against 0 if its confidence set was found."""
     profile = maximum.scans[index]
     x = [point.x for point in profile.points]

@@ -75,8 +75,12 @@ def allowing_for(
     maximum: Maximum,
     pieces_within: Callable[[Threshold], list[Piece]],
     bounds: tuple[float, float],
+    is_past_a_kink: Callable[[Point], bool] = lambda end: False,
 ) -> ConfidenceSet:
-    """Find a set at the usual cutoff, or at a higher one if the clusters differ. Open ends go to the bounds."""
+    """Find a set at the usual cutoff, or at a higher one if the clusters differ. Open ends go to the bounds.
+
+    `is_past_a_kink` says whether the profile bends sharply between the maximum and an end, and so is no parabola.
+    """
     usual = Threshold(maximum.evaluation.value, INDEPENDENT_CUTOFF)
     pieces = pieces_within(usual)
     dependence = Dependence()
@@ -84,7 +88,8 @@ def allowing_for(
         outer_ends = (pieces[0].low, pieces[-1].high)
         low, high = (_evaluate_end(objective, maximum, end) for end in outer_ends)
         both_at_cutoff = all(abs(usual.margin(end.value)) < _AT_CUTOFF for end in (low, high))
-        dependence = measure_dependence(clusters.scores(low, high), both_at_cutoff=both_at_cutoff)
+        is_smooth = not any(end is not None and is_past_a_kink(end) for end in outer_ends)
+        dependence = measure_dependence(clusters.scores(low, high), both_at_cutoff=both_at_cutoff and is_smooth)
         if dependence.cutoff > INDEPENDENT_CUTOFF:
             pieces = pieces_within(usual._replace(cutoff=dependence.cutoff))
     lower, upper = bounds

@@ -1,7 +1,7 @@
 """The result of comparing a parameter between groups or roles."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from forage_envs.errors import listed
 from forage_envs.game import qualified
 from irl.display import Display, chance, number
 from irl.inference.dependence import LEVEL
+from irl.results.fit import Fit
 from irl.results.rows import DifferenceRow
 from irl.results.tables import Tabular
 
@@ -54,6 +55,7 @@ class Comparison(Tabular):
         is_proportion: Whether the parameter lies between 0 and 1, as the discount does.
         misfits: The groups whose choices clearly depart from their model.
         group: The name of the group whose roles were compared.
+        fits: Each group's own fit, by name.
     """
 
     parameter: str
@@ -62,6 +64,7 @@ class Comparison(Tabular):
     is_proportion: bool
     misfits: Sequence[str] = ()
     group: str | None = None
+    fits: Mapping[str, Fit] = field(default_factory=dict, compare=False)
     json_key: ClassVar[str] = "comparisons"
     row_type: ClassVar[type] = DifferenceRow
 

@@ -1,0 +1,122 @@
+"""The difference between two estimates, from what is known of each alone. Nothing is fitted again.
+
+An estimate's *root* at x is the square root of its deviance there, scaled to be 1.96 at the ends of its own interval.
+The difference's interval holds every x₁ − x₂ whose roots z₁ and z₂ are small enough together. For independent
+estimates that is z₁² + z₂² ≤ 1.96², which is the profile interval. Where a root is linear on each side of the
+estimate, it is the method of variance estimates recovery (MOVER).
+"""
+
+import math
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import optimize, special
+
+from forage_envs.layout import Array
+from irl.inference.curve import ProfileCurve
+from irl.inference.dependence import INDEPENDENT_CUTOFF
+from irl.inference.difference import Contrast
+
+_Z = math.sqrt(2 * INDEPENDENT_CUTOFF)
+_LARGEST_ROOT = 37.0  # its p-value is about the least that a float holds
+_ROOT_TOLERANCE = 0.05  # a curve that misses the end of its interval by more is not the one behind that interval
+_ANGLES = np.linspace(0, np.pi / 2, 361)  # so many leave an error of a few millionths of the interval's width
+
+# The ways to share a root out between two estimates, with a row for each estimate.
+INDEPENDENT = np.array([np.cos(_ANGLES), np.sin(_ANGLES)])
+ANY_CORRELATION = np.ones((2, 1))  # both err at once, in opposite directions
+ONE_AT_A_TIME = np.eye(2)  # the other is taken as known, so no interval for independent estimates is narrower
+
+
+class Side(NamedTuple):
+    """How far an estimate reaches in one direction: the outermost value `x` at each of some increasing roots."""
+
+    root: Array
+    x: Array
+
+    def reach(self, root: Array) -> Array:
+        """Give the outermost value that each root allows."""
+        return np.asarray(np.interp(root, self.root, self.x))
+
+
+class Evidence(NamedTuple):
+    """What one fit says of one parameter.
+
+    Attributes:
+        value: The estimate, or a working value.
+        is_determined: Whether it is an estimate.
+        below: How far down it may lie.
+        above: How far up.
+    """
+
+    value: float
+    is_determined: bool
+    below: Side
+    above: Side
+
+    @classmethod
+    def of(
+        cls,
+        value: float,
+        interval: tuple[float, float],
+        bounds: tuple[float, float],
+        curve: ProfileCurve | None = None,
+        *,
+        is_determined: bool = True,
+    ) -> Self:
+        """Read each side from the curve, if that is what the interval's end comes from, and otherwise from the end."""
+        sides = []
+        for direction, end, bound in zip((-1, 1), interval, bounds, strict=True):
+            side = None if curve is None else _along_curve(curve, value, direction, bound)
+            if side is None or direction * (side.reach(np.array(_Z + _ROOT_TOLERANCE)) - end) < 0:
+                side = _through_end(value, end, bound, is_determined)
+            sides.append(side)
+        return cls(value, is_determined, *sides)
+
+
+def combine(first: Evidence, second: Evidence, shares: Array = INDEPENDENT) -> Contrast:
+    """Give the first estimate less the second, with a 95% interval and the test that agrees with it."""
+
+    def interval(root: float) -> tuple[float, float]:
+        first_roots, second_roots = root * shares
+        lows = first.below.reach(first_roots) - second.above.reach(second_roots)
+        highs = first.above.reach(first_roots) - second.below.reach(second_roots)
+        return float(lows.min()), float(highs.max())
+
+    def distance_from_zero(root: float) -> float:
+        low, high = interval(root)
+        return float(np.clip(max(low, -high), -1, 1))  # the search needs finite values
+
+    if distance_from_zero(0) <= 0:
+        root_at_zero = 0.0
+    elif distance_from_zero(_LARGEST_ROOT) > 0:
+        root_at_zero = _LARGEST_ROOT
+    else:
+        # Bisection finds where the interval first touches 0, even if it then stays there, on a bound.
+        root_at_zero = optimize.bisect(lambda root: 1 if distance_from_zero(root) > 0 else -1, 0, _LARGEST_ROOT)
+    estimate = first.value - second.value if first.is_determined and second.is_determined else None
+    return Contrast(estimate, *interval(_Z), p_value=float(2 * special.ndtr(-root_at_zero)), converged=True)
+
+
+def _along_curve(curve: ProfileCurve, value: float, direction: int, bound: float) -> Side:
+    x = np.array(curve.x)[::direction]
+    roots = np.minimum(_Z * np.sqrt(np.array(curve.shortfall)[::direction] / curve.cutoff), _LARGEST_ROOT)
+    is_beyond = direction * (x - value) > 0
+    roots = np.append(0, roots[is_beyond])
+    # An interval reaches across a valley to any peak that it holds, so a root counts only if none further out is less.
+    roots = np.minimum.accumulate(roots[::-1])[::-1]
+    # Nothing is known past the curve's last point, so the root rises no further.
+    return Side(np.append(roots, roots[-1]), np.concatenate([[value], x[is_beyond], [bound]]))
+
+
+def _through_end(value: float, end: float, bound: float, is_determined: bool) -> Side:
+    """Draw the root as a straight line from the estimate, through the end of the interval, to the bound."""
+    at_once = np.finfo(float).eps
+    if end == bound:  # nothing is ruled out on this side
+        return Side(np.array([0, at_once]), np.array([value, bound]))
+    root_at_bound = _Z * (bound - value) / (end - value) if end != value else math.inf
+    last_root = min(root_at_bound, _LARGEST_ROOT)
+    last_x = value + (end - value) * last_root / _Z
+    # Any value in the interval may fit as well as a working value.
+    nearest = value if is_determined else end
+    return Side(np.array([0, at_once, _Z, last_root]), np.array([value, nearest, end, last_x]))
