@@ -27,6 +27,7 @@ class Block(NamedTuple):
     heading: str = ""
     caption: str = ""
     pictures: Sequence[Picture] = ()
+    is_long: bool = False  # whether its table scrolls within the page
 
 
 class Section(NamedTuple):

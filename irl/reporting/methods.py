@@ -8,7 +8,11 @@ from irl.fitting.additions import SIGNIFICANCE_LEVEL
 from irl.inference.dependence import FEWEST_CLUSTERS
 from irl.models.extensions import is_noise_free
 from irl.parameters.parameter import Discount
+from irl.reporting.equations import equations
+from irl.reporting.references import TRAIN, cite
 from irl.results.fit import Fit
+
+_FAMILIES = {"identity": "normal", "logit": "logit-normal", "log": "log-normal"}  # by link
 
 
 def methods(fits: Mapping[str, Fit]) -> list[str]:
@@ -23,10 +27,44 @@ def methods(fits: Mapping[str, Fit]) -> list[str]:
 
 def _sentences(fit: Fit) -> Iterator[str]:
     yield fit.model.describe()
+    yield from equations(fit)
+    yield from _about_population(fit)
+    yield from _about_formulas(fit)
     yield from _about_additions(fit)
     yield from _about_settings(fit)
     yield from _about_search(fit)
     yield from _about_intervals(fit)
+
+
+def _about_population(fit: Fit) -> Iterator[str]:
+    if fit.variation is None or not fit.is_population:
+        return
+    yield f"Each individual had its own values, as in a mixed logit {cite(TRAIN)}."
+    keys_by_family: dict[str, list[str]] = {}
+    for spread in fit.variation.spreads:
+        if spread.term is None:
+            keys_by_family.setdefault(_FAMILIES[spread.parameter.link], []).append(spread.key)
+    families = " and ".join(f"{family} for {listed(keys)}" for family, keys in keys_by_family.items())
+    dependence = "with fitted correlations" if fit.variation.correlations else "without correlations"
+    yield f"Their distribution was {families}, {dependence}."
+    if common := [key for key, row in fit.parameters.items() if row.is_free and key not in fit.spread]:
+        yield f"All individuals shared {listed(common)}."
+    yield (
+        "The fit maximised the marginal likelihood, Πᵢ ∫ Lᵢ(θ) f(θ) dθ, where Lᵢ is the likelihood of "
+        "individual i's choices and f is the population's density. The integrals were taken by adaptive quasi-Monte "
+        "Carlo quadrature. The estimates describe the median individual."
+    )
+
+
+def _about_formulas(fit: Fit) -> Iterator[str]:
+    if fit.variation is None or not fit.variation.formulas:
+        return
+    formulas = "; ".join(fit.variation.formulas)
+    yield f"Covariates entered by these formulas, which the library formulaic expanded: {formulas}."
+    scales = {effect.parameter.key: effect.scale for effect in fit.variation.effects}
+    yield f"Effects add on {' and '.join(f'the {scale} scale of {key}' for key, scale in scales.items())}."
+    if varying := [spread.key for spread in fit.variation.spreads if spread.term is not None]:
+        yield f"These effects varied normally between individuals: {listed(varying)}."
 
 
 def _about_additions(fit: Fit) -> Iterator[str]:
@@ -74,7 +112,13 @@ def _about_intervals(fit: Fit) -> Iterator[str]:
         yield "The discount's interval is the range at which some weights make the observed moves the best ones."
         return
     yield "Intervals are 95% profile-likelihood intervals."
-    if fit.n_individuals is not None and fit.n_individuals >= FEWEST_CLUSTERS:
+    if fit.is_population:
+        yield "Their cutoffs have a small-sample correction for the number of individuals."
+        yield (
+            "An individual's intervals come from its conditional distribution given its own choices, with the "
+            "uncertainty of the population's parameters carried through."
+        )
+    elif fit.n_individuals is not None and fit.n_individuals >= FEWEST_CLUSTERS:
         yield "Their cutoff allows for a leave-one-individual-out design effect, which can only widen them."
     else:
         yield "They treat trials as independent."

@@ -8,6 +8,7 @@ from forage_envs.files import PathLike, replacing
 from irl.reporting.blocks import svg
 from irl.reporting.contents import Contents, Results, gather
 from irl.reporting.methods import methods
+from irl.reporting.references import cited_in
 
 _CITED_PACKAGES = ("forage-irl", "numpy", "scipy", "numba")
 _TITLE = "What they value, and how far ahead they look"
@@ -31,13 +32,17 @@ def report(results: Results, path: PathLike, *, title: str = _TITLE, workers: in
 
 def write_page(contents: Contents, path: PathLike, title: str = _TITLE) -> None:
     """Write the page, whole or not at all."""
+    paragraphs = methods(contents.fits)
+    has_formulas = any(fit.variation and fit.variation.formulas for fit in contents.fits.values())
+    packages = [*_CITED_PACKAGES, "formulaic"] if has_formulas else _CITED_PACKAGES
     templates = Environment(loader=PackageLoader("irl.reporting", "."), autoescape=True)
     page = templates.get_template("report.html").render(
         title=title,
         sections=contents.sections,
         svg=svg,
-        methods=methods(contents.fits),
-        versions=", ".join(f"{package} {version(package)}" for package in _CITED_PACKAGES),
+        methods=paragraphs,
+        references=cited_in(paragraphs),
+        versions=", ".join(f"{package} {version(package)}" for package in packages),
     )
     with replacing(path) as scratch:
         scratch.write_text(page, encoding="utf-8")

@@ -8,17 +8,18 @@ from forage_envs.worlds.cells import GridLayout
 from forage_envs.worlds.foraging_states import ForagingLayout
 from irl.data.dataset import Dataset
 from irl.data.sheets.schema import SavedSource
-from irl.display import Display
+from irl.display import Display, chance, number
 from irl.reporting import plots
 from irl.reporting.blocks import Block, Picture, untitled
+from irl.reporting.individuals import about_individuals
 from irl.reporting.plots.grids import has_reward
+from irl.reporting.variation import about_variation
 from irl.results.fit import Fit
-from irl.studies.individuals import fit_individuals
+from irl.results.fit_check import MISFIT_LEVEL, FitCheck
+from irl.studies.own_values import MOST_INDIVIDUALS
 from irl.studies.routes import route_frequencies
 from irl.studies.validation import Validation, validate
 
-_MOST_INDIVIDUALS = 200  # each takes a fit of its own, and a row of a picture
-_MOST_COLUMNS = 8  # of estimates, across a page
 _FEWEST_RUNS = 5  # of a route; the usual rule of thumb for a count that can be held against its expectation
 
 
@@ -27,11 +28,13 @@ def about_fit(fit: Fit, prediction: Sequence[Block], workers: int | None) -> Ite
     yield Block(untitled(fit))
     if fit.profiles:
         yield _profiles(fit)
+    yield from about_variation(fit)
+    yield from about_individuals(fit, workers)
+    if fit.check is not None:
+        yield _check(fit.check)
     if fit.data:
         yield from _behaviour(fit, fit.data)
     yield from prediction
-    if fit.data and fit.n_individuals is not None and 1 < fit.n_individuals <= _MOST_INDIVIDUALS:
-        yield _individuals(fit, workers)
     source = SavedSource.model_validate(fit.source)
     if source.rows:
         yield _ledger(source)
@@ -47,7 +50,7 @@ def side_by_side(fits: Mapping[str, Fit]) -> Iterator[Block]:
 
 def _profiles(fit: Fit) -> Block:
     shows_discount = any(discount.profile is not None for discount in fit.discounts)
-    caption = "The best fit at each value."
+    caption = f"The best fit at each value{' for the median individual' if fit.is_population else ''}."
     if fit.intervals and fit.allowances:
         caption += " The 95% interval is shaded. It allows for terms that were not added, so it may pass the line."
     elif fit.intervals:
@@ -56,17 +59,43 @@ def _profiles(fit: Fit) -> Block:
     return Block(heading=heading, caption=caption, pictures=[Picture("profile", plots.profile(fit))])
 
 
+def _check(check: FitCheck) -> Block:
+    outcome = "clearly depart" if check.is_misfit else "do not clearly depart"
+    sentence = f"The choices {outcome} from the model ({chance(check.p_value)}, at a level of {MISFIT_LEVEL:g})."
+    if check.dispersion is not None:
+        sentence += f" Pearson's X² is {check.dispersion:,.2f} times its degrees of freedom."
+    header = "most surprising", "choice", "cases", "observed", "expected"
+    rows = [
+        [row.context, row.action, f"{row.n_choices:,}", f"{row.observed:,}", number(row.expected)]
+        for row in check.departures
+    ]
+    return Block(Display([sentence], header, rows).html(), "Check of fit")
+
+
 def _behaviour(fit: Fit, data: Dataset) -> Iterator[Block]:
     """Draw what the model predicts, in the worlds that have a picture."""
     if all(isinstance(task.layout, ForagingLayout) for task in data.tasks):
-        caption = "Wider arrows are commoner moves. Larger discs are more food."
+        caption = "Wider arrows are commoner moves. Larger discs are more food." + _whose_predictions(fit, data)
         yield Block(heading="Routes", caption=caption, pictures=[Picture("moves", plots.moves(fit))])
         # Two animals' joint routes are nearly all rare, so their counts would suggest misfit under the true model.
-        if not data.tasks[0].roles:
+        # Routes are simulated from a policy, which knows nothing of earlier trials.
+        if not data.tasks[0].roles and not fit.model.remembers_trials:
             yield _routes(fit)
     task = data.tasks[0]
     if isinstance(task, TabularModel) and isinstance(task.layout, GridLayout):
         yield _maps(fit, task)
+
+
+def _whose_predictions(fit: Fit, data: Dataset) -> str:
+    if fit.variation is None:
+        return ""
+    if not fit.is_population or data.individuals is None:
+        return " Predictions are from the estimates in the first table, which are the same for every trial."
+    covariates = ", at its average covariates" if fit.variation.effects else ""
+    sentences = f" Each individual is predicted from its own estimates{covariates}."
+    if len(fit.variation.individuals) > MOST_INDIVIDUALS:
+        sentences += f" The pictures use a random {MOST_INDIVIDUALS} of them."
+    return sentences
 
 
 def _routes(fit: Fit) -> Block:
@@ -83,10 +112,11 @@ def _routes(fit: Fit) -> Block:
 
 def _maps(fit: Fit, task: TabularModel) -> Block:
     pictures = [Picture("maps", plots.maps(task, fit))]
+    caption = "This is the median individual's." if fit.is_population else ""
     if not has_reward(task, fit):
-        return Block(heading="Policy", pictures=pictures)
-    is_determined = all(estimate.is_determined for estimate in fit.parameters.values())
-    caption = "" if is_determined else "This reward is one of many that fit equally well."
+        return Block(heading="Policy", caption=caption, pictures=pictures)
+    if not all(estimate.is_determined for estimate in fit.parameters.values()):
+        caption = f"This reward is one of many that fit equally well. {caption}"
     return Block(heading="Reward and policy", caption=caption, pictures=pictures)
 
 
@@ -100,30 +130,6 @@ def held_out(fit: Fit, validation: Validation | None, workers: int | None) -> li
     except InputError as error:
         return [Block(heading=heading, caption=f"Not possible here. {error}")]
     return [Block(untitled(validation), heading)]
-
-
-def _individuals(pooled: Fit, workers: int | None) -> Block:
-    fits = fit_individuals(pooled, workers=workers)
-    pictures = [Picture(f"individuals {key}", plots.groups(fits, key, pooled)) for key in _free_discounts(pooled)]
-    keys = _columns(pooled)
-    rows = [[name, *(_cell(fit, key) for key in keys)] for name, fit in fits.items()]
-    table = Display([], ("individual", *keys), rows).html()
-    marks = "A dash or a dotted line" if pictures else "A dash"
-    caption = f"Each individual fitted alone. {marks} is a value that its trials do not determine."
-    return Block(table, "Individuals", caption, pictures)
-
-
-def _columns(fit: Fit) -> list[str]:
-    """Choose the free parameters that a table has room for: those like the discount, and then the last weights."""
-    free = [estimate.parameter for estimate in fit.parameters.values() if estimate.is_free]
-    kept = sorted(free, key=lambda parameter: parameter.searched_globally)[-_MOST_COLUMNS:]
-    return [parameter.key for parameter in free if parameter in kept]
-
-
-def _cell(fit: Fit, key: str) -> str:
-    if key not in fit:
-        return ""  # its trials did not call for that term, or were not on a task that has it
-    return fit.parameters[key].value_text if fit.converged else "—"
 
 
 def _ledger(source: SavedSource) -> Block:

@@ -97,11 +97,11 @@ def _parameter_row(row: Estimate) -> EstimateRow:
 
 def _coefficient_row(kind: str, row: Coefficient) -> EstimateRow:
     estimate = row.value if row.is_determined else None
-    scale = _NATURAL if row.parameter.is_weight else row.parameter.link
     status = _status(estimate, row.interval)
     if kind == "spread" and estimate == 0:
         status = "at_bound"
-    return EstimateRow(kind, row.parameter.key, row.term, estimate, *_ends(row.interval), status, scale, row.p_value)
+    low, high = _ends(row.interval)
+    return EstimateRow(kind, row.parameter.key, row.term, estimate, low, high, status, row.scale, row.p_value)
 
 
 def _correlation_row(row: Correlation) -> EstimateRow:

@@ -35,6 +35,11 @@ class Coefficient:
         """Its name, such as `discount` or `discount ~ log(trial)`."""
         return self.parameter.key if self.term is None else f"{self.parameter.key} ~ {self.term}"
 
+    @property
+    def scale(self) -> str:
+        """The name of its scale: "natural" for a weight, and otherwise "logit" or "log"."""
+        return "natural" if self.parameter.is_weight else self.parameter.link
+
 
 class Correlation(NamedTuple):
     """How two parameters go together across individuals, on their link scales.

@@ -10,10 +10,14 @@ from forage_envs.layout import Array
 from forage_envs.task import Task
 from forage_envs.worlds.foraging_states import ForagingLayout
 from irl.data.trajectories import Trajectories
+from irl.data.trials import Trials
 from irl.inference.dependence import LEVEL
 from irl.models.joint import joint_model, joint_policy, to_joint
+from irl.models.model import Model
 from irl.models.rollouts import rollouts_like
+from irl.parameters.values import Params
 from irl.results.fit import Fit
+from irl.studies.own_values import with_own_values
 
 _MOST_TRIALS = 3000  # each is simulated again in every replicate, so a larger study is sampled down to about this
 _MOST_MOVES_NAMED = 12  # a longer name would not fit beside a picture
@@ -40,7 +44,8 @@ class RouteCount(NamedTuple):
 def route_frequencies(fit: Fit, *, most: int = 12, replicates: int = 200, seed: int | None = 0) -> list[RouteCount]:
     """Set the commonest routes beside their counts in simulated studies with the same starts.
 
-    Above 3,000 trials, it uses a random sample of about that many.
+    Above 3,000 trials, it uses a random sample of about that many. In a population, each individual is simulated
+    from its own estimates; of more than 200, a random 200 are used.
 
     Args:
         fit: A fit that holds its trials.
@@ -57,17 +62,30 @@ def route_frequencies(fit: Fit, *, most: int = 12, replicates: int = 200, seed: 
     counts = []
     for task, trials in data:
         is_sampled = rng.random(len(trials)) < _MOST_TRIALS / len(data)
-        observed = to_joint(task, trials[is_sampled & (trials.lengths > 0)]).named(None)
-        if not len(observed):
+        by_individual = [
+            _observed_and_simulated(model, task, own, values, replicates, rng)
+            for values, own in with_own_values(fit, trials[is_sampled & (trials.lengths > 0)])
+            if len(own)
+        ]
+        if not by_individual:
             continue
-        policy = joint_policy(model.policies(task, fit))
-        templates = observed[np.tile(np.arange(len(observed)), replicates)]
-        studies = Trajectories.join([observed, rollouts_like(joint_model(task), policy, templates, rng)])
+        study_of_trial = np.concatenate([np.arange(len(own)) * (1 + replicates) // len(own) for own in by_individual])
+        studies = Trajectories.join(by_individual)[np.argsort(study_of_trial, kind="stable")]
         suffix = _richest(task) if len(data.tasks) > 1 else ""
-        for example, by_study in _commonest_routes(studies, len(observed), most):
+        for example, by_study in _commonest_routes(studies, len(studies) // (1 + replicates), most):
             counts.append(_route_count(_route_name(task, example) + suffix, by_study))
     distinct = dict.fromkeys(counts)
     return sorted(distinct, key=lambda count: -max(count.observed, count.predicted))[:most]
+
+
+def _observed_and_simulated(
+    model: Model, task: Task, trials: Trials, values: Params, replicates: int, rng: np.random.Generator
+) -> Trajectories:
+    """Give the real trials, and then those of each simulated study."""
+    observed = to_joint(task, trials).named(None).with_past(None)
+    policy = joint_policy(model.policies(task, values))
+    templates = observed[np.tile(np.arange(len(observed)), replicates)]
+    return Trajectories.join([observed, rollouts_like(joint_model(task), policy, templates, rng)])
 
 
 def _commonest_routes(studies: Trajectories, n_trials: int, most: int) -> Iterator[tuple[Trajectories, Array]]:

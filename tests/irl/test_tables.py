@@ -11,9 +11,11 @@ from hypothesis import strategies as st
 
 import irl
 from forage_envs import TabularModel, competition_game, save_model
+from irl.reporting.csv_files import OF_FITS, OF_PLANS
 from irl.results.estimate import Estimate
 from irl.results.variation import Coefficient, Correlation, Individual, Variation
 from irl.studies.differences import Comparison, Difference
+from scripts.figures import ROOT
 from tests.oracles import model_of
 from tests.simulated import individuals
 
@@ -206,3 +208,10 @@ def test_a_failed_write_leaves_the_earlier_tables_as_they_were(cli, sheet, monke
     monkeypatch.setattr(pd.DataFrame, "to_csv", fill_the_disk)
     assert "No space left" in cli("fit", *SHEET, "--fix=discount=0", "--csv=out").error
     assert files("out") == before
+
+
+def test_the_manual_lists_every_column_of_every_table():
+    lines = (ROOT / "docs/results.md").read_text(encoding="utf-8").splitlines()
+    for name, row_type in (OF_FITS | OF_PLANS).items():
+        (line,) = [line for line in lines if line.startswith(f"| `{name}`")]
+        assert line.endswith("| " + ", ".join(f"`{column}`" for column in row_type._fields) + " |")

@@ -3,5 +3,6 @@
 from irl.reporting.plots.estimates import groups, profile
 from irl.reporting.plots.foraging import moves, routes
 from irl.reporting.plots.grids import maps
+from irl.reporting.plots.populations import distribution, effects, individuals
 
-__all__ = ["groups", "maps", "moves", "profile", "routes"]
+__all__ = ["distribution", "effects", "groups", "individuals", "maps", "moves", "profile", "routes"]

@@ -1,21 +1,19 @@
 """Pictures of estimates and their intervals. They need neither a fit's trials nor its model."""
 
 import math
-from collections.abc import Mapping, Sequence
-from itertools import chain
+from collections.abc import Mapping
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.interpolate import pchip_interpolate
 
-from forage_envs.envs.drawing import BLUE, INK, PALE
+from forage_envs.envs.drawing import BLUE, INK
 from forage_envs.errors import InputError, listed
-from irl.display import printable
 from irl.inference.curve import ProfileCurve
-from irl.parameters.parameter import Parameter
 from irl.reporting.plots.figures import new_figure, open_frame, row_chart
-from irl.results.estimate import Estimate, Span
+from irl.reporting.plots.intervals import axis_label, axis_limits, draw_intervals, shade
+from irl.results.estimate import Estimate
 from irl.results.fit import Fit
 
 _PANEL_INCHES = 3.2
@@ -25,7 +23,6 @@ _CURVE_POINTS = 300  # enough for the curve to look smooth
 _DEPTH_IN_CUTOFFS = 4
 _LEAST_DEPTH = 10
 _HEADROOM = 1 / 15  # of the depth, for the estimate's marker
-_MARGIN = 0.2  # of a weight's axis, into which an interval without an end can run
 
 
 def profile(fit: Fit) -> Figure:
@@ -49,8 +46,6 @@ def profile(fit: Fit) -> Figure:
 
 
 def _draw_profile(axes: Axes, estimate: Estimate, curve: ProfileCurve) -> None:
-    for low, high in _pieces(estimate):
-        axes.axvspan(low, high, color=PALE)
     depth = max(_DEPTH_IN_CUTOFFS * curve.cutoff, _LEAST_DEPTH)
     # Infinity cannot be interpolated, and anything below the picture looks the same.
     shortfall = np.nan_to_num(curve.shortfall, posinf=2 * depth)
@@ -61,20 +56,12 @@ def _draw_profile(axes: Axes, estimate: Estimate, curve: ProfileCurve) -> None:
         axes.plot(estimate.value, 0, "v", color=INK, clip_on=False, label="estimate")
 
     axes.set_xlim(estimate.parameter.lower, estimate.parameter.upper)
+    shade(axes, estimate)
     axes.set_ylim(-depth, _HEADROOM * depth)
-    axes.set_xlabel(_label(estimate.parameter), parse_math=False)
+    axes.set_xlabel(axis_label(estimate.parameter), parse_math=False)
     axes.set_ylabel("log-likelihood, from the best")
     axes.legend(frameon=False, loc="best")
     open_frame(axes)
-
-
-def _pieces(estimate: Estimate) -> list[Span]:
-    """List the stretches of the confidence set: its interval, less the gaps."""
-    if estimate.interval is None:
-        return []
-    low, high = estimate.interval
-    ends = [low, *chain.from_iterable(estimate.gaps), high]
-    return list(zip(ends[::2], ends[1::2], strict=True))
 
 
 def groups(fits: Mapping[str, Fit], parameter: str = "discount", pooled: Fit | None = None) -> Figure:
@@ -87,23 +74,19 @@ def groups(fits: Mapping[str, Fit], parameter: str = "discount", pooled: Fit | N
 
     Returns:
         A figure with a row for each fit. A value that is not determined has a dotted interval, and no dot.
+        Values that are ruled out within an interval are left as a gap.
     """
     if not fits:
         raise InputError("There are no fits to draw.")
     estimates = [_estimate_of(parameter, name, fit) for name, fit in fits.items()]
-    left, right = _limits(estimates)
     figure, axes, rows = row_chart([f"{name} ({fit.n_trials:,})" for name, fit in fits.items()])
+    axes.set_xlim(axis_limits(estimates))
     if pooled is not None and parameter in pooled.intervals:
-        low, high = np.clip(pooled.intervals[parameter], left, right)
-        axes.axvspan(low, high, color=PALE, label="pooled interval")
+        shade(axes, pooled.parameters[parameter], "median individual" if pooled.is_population else "pooled interval")
         figure.legend(frameon=False, loc="outside upper right")
-    for y, estimate in zip(rows, estimates, strict=True):
-        line_style = "-" if estimate.is_determined else ":"
-        axes.plot(np.clip(_extent(estimate), left, right), [y, y], line_style, color=BLUE, linewidth=2)
-        if estimate.is_determined:
-            axes.plot(estimate.value, y, "o", color=INK, clip_on=False)
-    axes.set_xlim(left, right)
-    axes.set_xlabel(f"{_label(estimates[0].parameter)}, with 95% intervals (trials in brackets)", parse_math=False)
+    draw_intervals(axes, rows, estimates)
+    name = axis_label(estimates[0].parameter)
+    axes.set_xlabel(f"{name}, with 95% intervals (trials in brackets)", parse_math=False)
     return figure
 
 
@@ -111,23 +94,3 @@ def _estimate_of(key: str, name: str, fit: Fit) -> Estimate:
     if key not in fit.parameters:
         raise InputError(f"The fit {name!r} has no parameter {key!r}. Its parameters are {listed(fit)}.")
     return fit.parameters[key]
-
-
-def _extent(estimate: Estimate) -> Span:
-    return estimate.interval or (estimate.value, estimate.value)
-
-
-def _limits(estimates: Sequence[Estimate]) -> Span:
-    """Span the whole range of a parameter such as the discount; for a weight, 0 and every finite end."""
-    parameter = estimates[0].parameter
-    if parameter.searched_globally:
-        return parameter.lower, parameter.upper
-    ends = [0.0, *chain.from_iterable(map(_extent, estimates))]
-    finite = [end for end in ends if math.isfinite(end)]
-    margin = _MARGIN * (max(finite) - min(finite)) or 1.0
-    left = min(finite) - margin if min(ends) < 0 else 0.0
-    return left, max(finite) + margin
-
-
-def _label(parameter: Parameter) -> str:
-    return printable(parameter.name if parameter.owner is None else f"{parameter.owner} {parameter.name}")

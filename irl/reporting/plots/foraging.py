@@ -11,12 +11,17 @@ from matplotlib.ticker import MaxNLocator
 from forage_envs.envs.drawing import BLUE, INK, draw_platforms
 from forage_envs.errors import InputError
 from forage_envs.layout import Array
-from forage_envs.worlds.foraging_states import ForagingLayout
-from irl.data.trials import Trials
+from forage_envs.worlds.foraging_states import ForagingLayout, foraging_layout
+from irl.data.decisions import Decisions
+from irl.models.model import Model
+from irl.parameters.values import Params, as_vector
+from irl.planning.workspace import Workspace
 from irl.reporting.plots.figures import new_figure, row_chart
 from irl.results.fit import Fit
+from irl.studies.own_values import with_own_values
 from irl.studies.routes import RouteCount, route_frequencies
 
+_KINDS = ("observed", "predicted")
 _BAND_COLOUR = "#c9d3dd"
 _RAREST_SHOWN = 0.02  # as a share of the commonest move; a rarer one's arrow would be under 0.1 points wide
 _ARROW_INSET = 1.15  # radii from a platform's centre, so that an arrow stops just short of its rim
@@ -59,7 +64,8 @@ def moves(fit: Fit) -> Figure:
     """Draw the moves that were made between platforms, and those that the fit's model predicts in the same states.
 
     Args:
-        fit: A fit that holds its trials. Of several arrays, the one with most trials is drawn.
+        fit: A fit that holds its trials. Of several arrays, the one with most trials is drawn. In a population,
+            each individual is predicted from its own estimates; of more than 200, a random 200 are drawn.
 
     Returns:
         A figure with an observed and a predicted panel for each animal that was fitted. Wider arrows are commoner.
@@ -68,30 +74,39 @@ def moves(fit: Fit) -> Figure:
     layout = task.layout
     if not isinstance(layout, ForagingLayout):
         raise InputError("Moves are drawn on arrays of platforms. For a grid, use maps.")
-    policies = fit.model.policies(task, fit)
-    figure = new_figure(7, 3.7 * len(policies))
-    panels = figure.subplots(len(policies), 2, squeeze=False)
-    for mover, own_trials in enumerate(trials.by_mover(task)):
-        flows = _flows(layout, own_trials, mover, policies[mover])
-        commonest = max(1, *(flow.max() for flow in flows.values()))
-        for axes, (kind, flow) in zip(panels[mover], flows.items(), strict=True):
-            _draw_arrows(axes, layout, flow / commonest)
-            title = f"{task.roles[mover]}, {kind}" if task.roles else kind
-            axes.set_title(title.capitalize(), parse_math=False)
+    owners = [f"{role}, " for role in task.roles] or [""]
+    no_moves = np.zeros((len(owners), len(_KINDS), len(layout.array), len(layout.array)))
+    by_individual = with_own_values(fit, trials[trials.lengths > 0])
+    flows = sum((_flows(fit.model, Decisions(task, own), values) for values, own in by_individual), no_moves)
+    figure = new_figure(7, 3.7 * len(owners))
+    panels = figure.subplots(len(owners), len(_KINDS), squeeze=False)
+    for owner, own_panels, own_flows in zip(owners, panels, flows, strict=True):
+        for axes, kind, flow in zip(own_panels, _KINDS, own_flows, strict=True):
+            _draw_arrows(axes, layout, flow / max(1, own_flows.max()))
+            axes.set_title(f"{owner}{kind}".capitalize(), parse_math=False)
     return figure
 
 
-def _flows(layout: ForagingLayout, trials: Trials, mover: int, policy: Array) -> dict[str, Array]:
-    """Count one animal's moves from each platform to each other one, as observed and as predicted."""
+def _flows(model: Model, decisions: Decisions, values: Params) -> Array:
+    """Count moves between platforms, with shape (animals, observed and predicted, origins, targets)."""
+    layout = foraging_layout(decisions.task)
+    mover = decisions.mover
     # In one role's view of a game the only mover is that role, which need not be the first to have a place.
-    origins = layout.places[trials.state][:, layout.own_first][:, mover]
-    has_horizon = policy.ndim == 3
-    predicted = policy[trials.step, trials.state] if has_horizon else policy[trials.state]
-    observed = np.eye(predicted.shape[1])[trials.action]
-    return {
-        "observed": _between_platforms(layout, origins, observed),
-        "predicted": _between_platforms(layout, origins, predicted),
-    }
+    origins = layout.places[decisions.state, np.take(layout.own_first, mover)]
+    kinds = np.eye(decisions.task.n_actions)[decisions.action], _chances(model, decisions, values)
+    flows = [
+        [_between_platforms(layout, origins[mover == animal], shares[mover == animal]) for shares in kinds]
+        for animal in range(decisions.n_movers)
+    ]
+    return np.array(flows)
+
+
+def _chances(model: Model, decisions: Decisions, values: Params) -> Array:
+    """Give the (decisions, A) probabilities of the actions. Unlike a policy's, they follow any habit."""
+    term = model.choice_term(decisions)
+    log_p, _ = term.log_probabilities(as_vector(term.parameters, values), Workspace(), with_slopes=False)
+    by_situation: Array = np.exp(log_p).reshape(term.allowed.shape).T
+    return by_situation.take(term.tally.cell % len(by_situation), axis=0)
 
 
 def _between_platforms(layout: ForagingLayout, origins: Array, action_shares: Array) -> Array:
