@@ -83,8 +83,10 @@ class Outputs:
             write_page(contents, self.report)
             _tell(f"The report is in {self.report}.")
         if self.pictures:
-            paths = write_pictures(contents, self.pictures, self.picture_format)
-            _tell(f"Saved {counted(len(paths), 'picture')} in {self.pictures}.")
+            saved = write_pictures(contents, self.pictures, self.picture_format)
+            _tell(f"Saved {counted(saved.n_pictures, 'picture')} in {self.pictures}.")
+            if saved.lacks_letters:
+                print("The font lacks some letters of your names. With --picture-format svg they are kept as text.")
 
 
 def outputs(

@@ -3,12 +3,19 @@
 import io
 import warnings
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import matplotlib
 from matplotlib.figure import Figure
 
 from irl.display import Shown
+
+PICTURE_STYLE: dict[Any, object] = {
+    "svg.fonttype": "none",  # text stays text, so the viewer's fonts draw any script that Matplotlib's lack
+    "svg.hashsalt": "forage-irl",
+    "pdf.fonttype": 42,  # TrueType, since many journals refuse the default, Type 3
+}
+MISSING_LETTER = "Glyph"  # how Matplotlib's warning about one begins
 
 _NO_METADATA = {"Creator": None, "Date": None, "Format": None, "Type": None}
 
@@ -46,9 +53,8 @@ def untitled(result: Shown) -> str:
 def svg(figure: Figure) -> str:
     """Give a figure as an element of the page. The same figure always gives the same text."""
     buffer = io.StringIO()
-    # Text stays text, so the browser's fonts draw any script that Matplotlib's lack.
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "forage-irl"}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")
+    with matplotlib.rc_context(PICTURE_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", MISSING_LETTER)
         figure.savefig(buffer, format="svg", metadata=_NO_METADATA)
     document = buffer.getvalue()
     return document[document.index("<svg") :]  # without the XML prologue

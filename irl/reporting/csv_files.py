@@ -82,7 +82,9 @@ def _write(table: pd.DataFrame, path: Path) -> None:
     if table[_GROUP].isna().all():
         table = table.drop(columns=_GROUP)
     texts = {name: table[name].map(as_text_cell, na_action="ignore") for name in table.select_dtypes("string")}
-    table.assign(**texts).to_csv(path, index=False, encoding="utf-8", compression=None)
+    # R reads Python's True and False as text.
+    flags = {name: table[name].map({True: "TRUE", False: "FALSE"}) for name in table.select_dtypes("bool")}
+    table.assign(**texts, **flags).to_csv(path, index=False, encoding="utf-8", compression=None)
 
 
 def _is_table(path: Path, row_type: type) -> bool:

@@ -1,23 +1,32 @@
 """A report's pictures as files, under names that are safe on every system."""
 
 import re
+import warnings
 from collections.abc import Iterable
 from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 import matplotlib
 
 from forage_envs.files import replacing
+from irl.reporting.blocks import MISSING_LETTER, PICTURE_STYLE
 from irl.reporting.contents import Contents
 
 _DOTS_PER_INCH = 300  # what journals ask for
 _LONGEST_PART = 100  # bytes of a group's name, and of a picture's; a file name may have 255
-_EMBEDDED_TRUETYPE = 42  # journals refuse Matplotlib's default, Type 3
 
 
-def write_pictures(contents: Contents, folder: Path, file_format: str) -> list[Path]:
-    """Save every picture or none, and give their paths. A file of the same name is replaced."""
+class SavedPictures(NamedTuple):
+    """How many pictures were saved, and whether the font lacked any letter in them."""
+
+    n_pictures: int
+    lacks_letters: bool
+
+
+def write_pictures(contents: Contents, folder: Path, file_format: str) -> SavedPictures:
+    """Save every picture or none. A file of the same name is replaced."""
     placed = [
         (section.prefix, picture)
         for section in contents.sections
@@ -26,10 +35,12 @@ def write_pictures(contents: Contents, folder: Path, file_format: str) -> list[P
     ]
     stems = _distinct("-".join(filter(None, [_safe(prefix), _safe(picture.name)])) for prefix, picture in placed)
     paths = [folder / f"{stem}.{file_format}" for stem in stems]
-    with ExitStack() as files, matplotlib.rc_context({"pdf.fonttype": _EMBEDDED_TRUETYPE}):
+    with ExitStack() as files, matplotlib.rc_context(PICTURE_STYLE), warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("always", MISSING_LETTER)
         for path, (_, picture) in zip(paths, placed, strict=True):
             picture.figure.savefig(files.enter_context(replacing(path)), format=file_format, dpi=_DOTS_PER_INCH)
-    return paths
+    lacks_letters = file_format != "svg" and any(str(warning.message).startswith(MISSING_LETTER) for warning in caught)
+    return SavedPictures(len(paths), lacks_letters)
 
 
 def _safe(name: str) -> str:

@@ -221,3 +221,10 @@ def test_the_pictures_are_those_of_the_report(cli, sheet, options, suffix, start
     assert Path("out/report.html").read_text(encoding="utf-8").count("<svg") == 3
     for name in ("profile", "moves", "routes"):
         assert Path(f"out/{name}.{suffix}").read_bytes().startswith(start)
+
+
+def test_letters_that_the_font_lacks_are_pointed_out_and_kept_in_svg(cli, sheet):
+    pd.read_csv("sheet.csv").assign(half=["猴", "y"] * 30).to_csv("sheet.csv", index=False)
+    assert "font lacks" in cli("fit", *sheet, "--by=half", "--pictures=out", "--picture-format=pdf").out
+    assert "font lacks" not in cli("fit", *sheet, "--by=half", "--pictures=out", "--picture-format=svg").out
+    assert "猴 (30)</text>" in Path("out/groups-discount.svg").read_text(encoding="utf-8")

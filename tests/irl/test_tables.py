@@ -134,7 +134,7 @@ def test_groups_are_stacked_names_stay_text_and_numbers_stay_numbers(cli, sheet)
     predictions = pd.read_csv("a/b/predictions.csv")
     assert set(predictions.individual) == {"'=1+1", "'-3", "'@x", 'a "b", é'}
     assert predictions.log_probability.sum() == pytest.approx(sum(fit["log_likelihood"] for fit in saved["fits"]))
-    assert len(files("a/b")) == 4
+    assert len(files("a/b")) == 4 and files("a/b")["comparisons.csv"].rstrip().endswith(b",TRUE")  # as R spells it
     for content in files("a/b").values():
         for cell in (cell for row in csv.reader(content.decode().splitlines()) for cell in row):
             assert not cell.startswith(("=", "+", "@", "-")) or (cell != "-3" and float(cell) < 0)
