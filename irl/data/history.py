@@ -8,12 +8,14 @@ number is a trial's *position*. An *event* is a move that a trial held, once or 
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from forage_envs.layout import Array
 
+NO_MOVE = -1
 _MOST_TRIALS = 2**31  # far more than fit in memory
 
 
@@ -23,17 +25,46 @@ def event_keys(moves: Array, positions: Array) -> Array:
     return keys
 
 
+class Routes(NamedTuple):
+    """The moves that were made in one arena, as they came, with the position of each one's trial."""
+
+    position: Array
+    move: Array
+
+    @classmethod
+    def merged(cls, parts: Sequence["Routes"]) -> "Routes":
+        """Put moves in the order of their trials. Those of one trial keep their order."""
+        position, move = map(np.concatenate, zip(*parts, strict=True))
+        order = np.argsort(position, kind="stable")
+        return cls(position[order], move[order])
+
+
 @dataclass(frozen=True, eq=False)
 class History:
     """All the trials of a study, as they happened. Every subset and resample of them shares it.
 
     Attributes:
         n_earlier: For each position, how many trials its individual had run before.
-        events: For each arena, the `event_keys` in rising order.
+        routes: The moves in each arena.
     """
 
     n_earlier: Array
-    events: Mapping[Hashable, Array]
+    routes: Mapping[Hashable, Routes]
+
+    @cached_property
+    def events(self) -> dict[Hashable, Array]:
+        """For each arena, the `event_keys` in rising order."""
+        return {arena: np.unique(event_keys(move, position)) for arena, (position, move) in self.routes.items()}
+
+    def move_before(self, arena: Hashable, positions: Array, number: Array | int) -> Array:
+        """Give the move with this number, from 0, in the trial before each. Failing one in this arena, `NO_MOVE`."""
+        moves = np.full(len(positions), NO_MOVE)
+        if arena in self.routes:
+            routes = self.routes[arena]
+            place = np.searchsorted(routes.position, positions - 1) + number
+            exists = (place < np.searchsorted(routes.position, positions)) & (self.n_earlier[positions] > 0)
+            moves[exists] = routes.move[place[exists]]
+        return moves
 
 
 class Past(NamedTuple):
@@ -61,8 +92,8 @@ def joined(pasts: Sequence[Past | None]) -> Past | None:
 
     parts = defaultdict(list)
     for history in histories:
-        for arena, keys in history.events.items():
-            parts[arena].append(keys + offsets[history])
-    events = {arena: np.sort(np.concatenate(keys)) for arena, keys in parts.items()}
+        for arena, own in history.routes.items():
+            parts[arena].append(Routes(own.position + offsets[history], own.move))
+    routes = {arena: Routes.merged(own) for arena, own in parts.items()}
     n_earlier = np.concatenate([history.n_earlier for history in histories])
-    return Past(History(n_earlier, events), position)
+    return Past(History(n_earlier, routes), position)

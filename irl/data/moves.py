@@ -14,8 +14,7 @@ from forage_envs.task import Task
 from forage_envs.worlds.foraging_states import ForagingLayout
 from forage_envs.worlds.moves import GONE
 from irl.data.decisions import Decisions
-
-NO_MOVE = -1
+from irl.data.history import NO_MOVE
 
 
 def arena_of(task: Task) -> Hashable:
@@ -34,18 +33,23 @@ def move_numbers(task: Task, state: Array, action: Array, mover: Array) -> Array
     return _on_array(len(layout.array), animal, origin=layout.places[state, animal], target=action)
 
 
+def entries(task: Task, starts: Array) -> Array:
+    """Give the (trials, animals) moves from outside that a start on a platform implies, or `NO_MOVE`."""
+    layout = task.layout
+    if not isinstance(layout, ForagingLayout):
+        return np.full((len(starts), 1), NO_MOVE)
+    n_platforms = len(layout.array)
+    return _on_array(
+        n_platforms, np.arange(layout.n_animals), origin=np.array(n_platforms), target=layout.places[starts]
+    )
+
+
 def moves_made(decisions: Decisions) -> tuple[Array, Array]:
-    """Give every move in some trials, and the trial of each. One that starts on a platform came to it from outside."""
-    layout = decisions.task.layout
-    moves = move_numbers(decisions.task, decisions.state, decisions.action, decisions.mover)
-    trial = decisions.trial
-    if isinstance(layout, ForagingLayout):
-        n_platforms = len(layout.array)
-        first_places = layout.places[decisions.trials.starts]
-        animal = np.arange(layout.n_animals)
-        entries = _on_array(n_platforms, animal, origin=np.array(n_platforms), target=first_places)
-        moves = np.append(moves, entries)
-        trial = np.append(trial, np.repeat(np.arange(len(entries)), layout.n_animals))
+    """Give every move in some trials, with the entries first, and the trial of each."""
+    entered = entries(decisions.task, decisions.trials.starts)
+    chosen = move_numbers(decisions.task, decisions.state, decisions.action, decisions.mover)
+    moves = np.append(entered, chosen)
+    trial = np.append(np.indices(entered.shape)[0], decisions.trial)
     is_move = moves != NO_MOVE
     return moves[is_move], trial[is_move]
 

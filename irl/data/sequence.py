@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from forage_envs.errors import InputError, as_numbers
 from forage_envs.layout import Array
 from irl.data.decisions import Decisions
-from irl.data.history import History, Past, event_keys
+from irl.data.history import History, Past, Routes
 from irl.data.moves import arena_of, moves_made
 from irl.data.origin import Pair
 
@@ -19,11 +19,11 @@ def with_history(pairs: Sequence[Pair], individual: Array, order: ArrayLike) -> 
     position, n_earlier = _positions(individual, _checked(order, len(individual)))
     ends = np.cumsum([len(trials) for _, trials in pairs])
     positions = [position[end - len(trials) : end] for (_, trials), end in zip(pairs, ends, strict=True)]
-    keys = defaultdict(list)
+    routes = defaultdict(list)
     for (task, trials), own in zip(pairs, positions, strict=True):
         moves, trial = moves_made(Decisions(task, trials))
-        keys[arena_of(task)].append(event_keys(moves, own[trial]))
-    history = History(n_earlier, {arena: np.unique(np.concatenate(parts)) for arena, parts in keys.items()})
+        routes[arena_of(task)].append(Routes(own[trial], moves))
+    history = History(n_earlier, {arena: Routes.merged(parts) for arena, parts in routes.items()})
     return [
         Pair(task, trials.with_past(Past(history, own))) for (task, trials), own in zip(pairs, positions, strict=True)
     ]

@@ -22,7 +22,7 @@ from irl.fitting.estimation import Attempt, attempt
 from irl.fitting.inflation import inflation_of_fit
 from irl.fitting.screens import Score, habit_score, mixture_score, stay_score
 from irl.fitting.stopping import Stops
-from irl.models.extensions import Extension, core_and_extensions, extended, possible_extensions
+from irl.models.extensions import FROM_EARLIER_TRIALS, Extension, core_and_extensions, extended, possible_extensions
 from irl.models.mixtures import Interruption, Lapse
 from irl.models.model import Model
 from irl.results.fit import Fit
@@ -71,20 +71,25 @@ class StepwiseSelection:
                 return chosen
             chosen |= {best}
             for name in sorted(chosen - {best}):
-                if self._excess_gain(name, chosen - {name}) <= 0:
-                    chosen -= {name}
+                if self._excess_gain(name, _without(name, chosen)) <= 0:
+                    chosen = _without(name, chosen)
 
     def allowances(self, chosen: Extensions) -> Extensions:
         """Give the further extensions that the intervals must allow for."""
         scores = self._score_tests(chosen)
-        return frozenset(name for name, (z, shift) in scores.items() if shift * (z + 1) > _HARMFUL_SHIFT)
+        allowances = {name for name, (z, shift) in scores.items() if shift * (z + 1) > _HARMFUL_SHIFT}
+        # A user who asks for habit has said how earlier trials matter, so copying is only allowed for.
+        has_own_habit = "repeat" in self._candidates and self._request.model.remembers_trials
+        if has_own_habit and self._excess_gain("repeat", chosen) > 0:
+            allowances.add("repeat")
+        return frozenset(allowances)
 
     def p_values(self, chosen: Extensions) -> dict[Extension, float]:
         """Test each chosen extension against its absence, beside the others."""
         p_values = {}
         for name in self._candidates:
             if name in chosen:
-                deviance = 2 * max(self._gain(name, chosen - {name}), 0)
+                deviance = 2 * max(self._gain(name, _without(name, chosen)), 0)
                 p_values[name] = _share_of_tail(name) * float(special.chdtrc(self._degrees_of_freedom(name), deviance))
         return p_values
 
@@ -105,6 +110,9 @@ class StepwiseSelection:
         nominees = [name for name, score in scores.items() if score.z > _NOMINATING_Z]
         if "leave" in self._candidates and "leave" not in chosen and self._stops.could_be_leaving:
             nominees.append("leave")
+        # Copied routes always show as habit first.
+        if "repeat" in self._candidates and "repeat" not in chosen and "habit" in chosen:
+            nominees.append("repeat")
         # Lapses can open a peak far from the present one, which a score test cannot see.
         if "lapse" in scores and "lapse" not in nominees and self.fitted(chosen).fit.misfit:
             nominees.append("lapse")
@@ -143,6 +151,11 @@ class StepwiseSelection:
         return Stops.of(self._data, self._request.model.settings.horizon)
 
 
+def _without(name: Extension, chosen: Extensions) -> Extensions:
+    """Take an extension out. Copying is tried only beside habit, which stays to cover copies that are not exact."""
+    return chosen - {name, "repeat"} if name == "habit" else chosen - {name}
+
+
 def _share_of_tail(name: Extension) -> float:
     """Give the share of a χ² tail that is the p-value. All but two are absent at a bound, which halves it."""
     return 1.0 if name in ("stay", "habit") else 0.5
@@ -158,8 +171,8 @@ def _candidates(request: Request, data: Dataset) -> list[Extension]:
     """List the extensions that mean something on every task, and that the user has neither asked for nor ruled out."""
     _, present = core_and_extensions(request.model)
     names = [name for name in possible_extensions(data.tasks[0]) if name not in (*present, *request.withheld)]
-    if "habit" in names and not data.has_sequence:
-        names.remove("habit")
+    if not data.has_sequence:
+        names = [name for name in names if name not in FROM_EARLIER_TRIALS]
     for task in data.tasks:
         names = [name for name in names if name in possible_extensions(task)]
         if "stay" in names and not foraging_layout(task).assumptions.stay_cost_is_default:

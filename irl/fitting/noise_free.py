@@ -13,7 +13,7 @@ from irl.fitting.estimation import Attempt, attempt
 from irl.fitting.screens import unplanned_choices
 from irl.fitting.spanning import spanning
 from irl.inference.status import Status
-from irl.models.extensions import Extension, core_and_extensions, extended, parameter_names
+from irl.models.extensions import FROM_EARLIER_TRIALS, Extension, core_and_extensions, extended, parameter_names
 from irl.models.mixtures import Lapse
 from irl.models.planner.optimal_planner import OptimalPlanner
 from irl.models.planner.planner import Planner
@@ -50,7 +50,8 @@ def noise_free_instead(request: Request, data: Dataset, soft: Attempt) -> Fit | 
 
 def _worth_trying(request: Request, planner: Planner, soft: Attempt) -> Iterator[list[Extension]]:
     _, extensions = core_and_extensions(soft.fit.model)
-    extensions = [name for name in extensions if name != "habit"]  # ties that are always broken alike pass for habit
+    # Ties that are always broken alike pass for habit.
+    extensions = [name for name in extensions if name not in FROM_EARLIER_TRIALS]
     lapse_was_asked_for = "lapse" in core_and_extensions(request.model)[1]
     if not lapse_was_asked_for and _never_slips(soft):
         yield [name for name in extensions if name != "lapse"]  # evenly shared ties can pass for lapses
@@ -77,7 +78,7 @@ def _never_slips(soft: Attempt) -> bool:
 
 def _owes_little_to_softness(planner: Planner, extensions: list[Extension], soft: Attempt) -> bool:
     """Say whether an optimal planner with the soft fit's values, and its own lapse rate, does nearly as well."""
-    held = {key: value for key, value in soft.fit.items() if key not in ("lapse", *parameter_names("habit"))}
+    held = {key: value for key, value in soft.fit.items() if key not in ("lapse", "repeat", *parameter_names("habit"))}
     request = Request(extended(OptimalPlanner(planner), extensions), held, intervals=False)
     loss = soft.fit.log_likelihood - attempt(request, soft.fit.require_data()).fit.log_likelihood
 

@@ -33,6 +33,8 @@ def _reason(name: Extension, data: Dataset, horizon: int | None) -> str:
         )
     if name == "habit":
         return "Habit was added, because the moves of an individual's earlier trials predict those of its next"
+    if name == "repeat":
+        return "Repetition was added, because whole routes are run again more often than habit can explain"
     if name == "interruption":
         return "Interruption was added, because too many trials stop where there was much to gain by going on"
     return "Lapses were added, because very poor choices are too common for the planner's own noise"

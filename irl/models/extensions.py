@@ -13,18 +13,21 @@ from irl.models.mixtures import Interruption, Lapse
 from irl.models.model import Model
 from irl.models.planner.optimal_planner import OptimalPlanner
 from irl.models.recall import MEMORY
+from irl.models.repetition import Repetition
 from irl.parameters.parameter import Parameter
 
-Extension = Literal["habit", "lapse", "interruption", "stay", "leave"]
+Extension = Literal["habit", "repeat", "lapse", "interruption", "stay", "leave"]
 
 # The innermost comes first. Those that amend the task go outside, so that the others see the amended one.
 EXTENSIONS: dict[Extension, type[Enclosing]] = {
     "habit": Habit,
+    "repeat": Repetition,
     "lapse": Lapse,
     "interruption": Interruption,
     "stay": FittedStay,
     "leave": Leaving,
 }
+FROM_EARLIER_TRIALS: tuple[Extension, ...] = ("habit", "repeat")  # these need the order of the trials
 
 
 def core_and_extensions(model: Model) -> tuple[Model, list[Extension]]:
@@ -70,6 +73,8 @@ def possible_extensions(task: Task) -> list[Extension]:
             names += ["interruption", "leave"]
     if MEMORY.name not in task.feature_names:
         names.append("habit")
+    if not task.roles:
+        names.append("repeat")
     return [name for name in names if name not in task.feature_names]
 
 

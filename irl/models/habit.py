@@ -87,6 +87,6 @@ class Habit(Enclosing):
 def _traces(task: Task, situations: Situations) -> TraceFunction:
     """Prepare to give the traces. Situations without a past are those of a first trial."""
     if isinstance(situations, Recalling):
-        return situations.traces_on(task)
+        return situations.memory.traces(task)
     nothing = np.zeros((task.n_actions, len(situations.state)))
     return lambda memory: Traces(nothing, nothing)

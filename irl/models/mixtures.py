@@ -24,7 +24,7 @@ from irl.planning.workspace import Workspace
 # interruption that explains every stop, leaving has no effect, and cannot be brought back.
 _LAPSE_GUESS = 0.05
 _INTERRUPTION_GUESS = 1e-4
-_LEAST_SHARE = 1e-12  # in place of 0, where the slope of an otherwise impossible choice would be infinite
+LEAST_SHARE = 1e-12  # in place of 0, where the slope of an otherwise impossible choice would be infinite
 
 
 class Mixture(Wrapper):
@@ -51,7 +51,7 @@ class Mixture(Wrapper):
 
     @override
     def adjust(self, logits: Logits, values: Array, task: Task, situations: Situations) -> Logits:
-        share = min(max(values[0], _LEAST_SHARE), 1 - _LEAST_SHARE)
+        share = min(max(values[0], LEAST_SHARE), 1 - LEAST_SHARE)
         log_planned, slopes = logits.normalised()
         with np.errstate(divide="ignore"):
             log_unplanned = np.log(self.unplanned(task, task.allowed(situations.state).T))

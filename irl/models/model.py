@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -17,14 +16,15 @@ from irl.data.trials import Trials
 from irl.models.joint import joint_model, joint_policy
 from irl.models.likelihood import Likelihood
 from irl.models.logits import LogitFunction, Logits, Situations, checked_logits
-from irl.models.recall import HABIT, MEMORY, Recalling, RecordedTraces
+from irl.models.recall import HABIT, MEMORY, Recalling
+from irl.models.recorded_memory import RecordedMemory
 from irl.models.rollouts import Seed, outset, play_out
 from irl.models.settings import Settings
 from irl.models.slope_check import check_slopes
 from irl.models.succession import Individual
 from irl.models.term import Gradient, SituationKeys, Tally, Term
 from irl.parameters.parameter import Parameter
-from irl.parameters.values import FittedValues, Params, as_vector
+from irl.parameters.values import Params, as_vector
 from irl.planning.workspace import Workspace
 
 
@@ -196,9 +196,7 @@ class Model(ABC):
         keys = SituationKeys(task.n_states, self.settings.horizon)
         if self.remembers_trials:  # no two decisions then have the same past, so each is a situation of its own
             tally = Tally.of(np.arange(len(decisions.action)), decisions.action, task.n_actions)
-            situations: Situations = Recalling.of(
-                keys.decode(keys.encode(decisions)), partial(RecordedTraces, decisions)
-            )
+            situations: Situations = Recalling.of(keys.decode(keys.encode(decisions)), RecordedMemory(decisions))
         else:
             tally = Tally.of(keys.encode(decisions), decisions.action, task.n_actions)
             situations = keys.decode(tally.keys)
@@ -243,9 +241,10 @@ class Model(ABC):
         Returns:
             (S, A) probabilities, or (T, S, A) with a horizon. With habit, they are those of a first trial.
         """
-        if self.remembers_trials and not isinstance(params, FittedValues):
-            params = {HABIT: 0.0, MEMORY.name: 0.0, **params}  # they have no effect yet, so need not be given
-        theta = as_vector(self.parameters(task), params)
+        parameters = self.parameters(task)
+        if MEMORY in parameters and isinstance(params, dict):
+            params = {HABIT: 0.0, MEMORY.name: 0.0} | params  # they have no effect yet, so need not be given
+        theta = as_vector(parameters, params)
         keys = SituationKeys(task.n_states, self.settings.horizon)
         everywhere = keys.decode(mover * keys.for_each_mover + np.arange(keys.for_each_mover))
         allowed = task.allowed(everywhere.state).T
@@ -297,7 +296,7 @@ class Model(ABC):
         rng = np.random.default_rng(seed)
         first_states, max_steps = outset(joint_model(task), joint_policy(policies), n, rng, max_steps, starts)
         theta = as_vector(self.parameters(task), params)
-        individual = Individual(task, self.logits, self.settings.horizon, theta, memory=params[MEMORY.name])
+        individual = Individual(task, self.logits, self.settings.horizon, theta, memory=params.get(MEMORY.name, 0.0))
         return individual.run(first_states, max_steps, rng)
 
 

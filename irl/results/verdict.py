@@ -9,6 +9,7 @@ from irl.inference.dependence import FEWEST_CLUSTERS, LEVEL
 from irl.inference.scan import ALMOST_ZERO
 from irl.models.extensions import is_noise_free
 from irl.models.mixtures import Lapse
+from irl.models.recall import MEMORY
 from irl.parameters.parameter import Discount
 from irl.results.estimate import Estimate
 from irl.results.fit_check import MISFIT_LEVEL
@@ -129,9 +130,11 @@ def _about_model(fit: Summary) -> Iterator[str]:
         subject = "Apart from lapses, the choices" if _has_lapses(fit.parameters.values()) else "The choices"
         yield f"{subject} are those of an optimal planner. They show only which moves are best, not by how much."
     yield from fit.additions.values()
-    if fit.allowances and fit.intervals:
-        terms = " and ".join(_TERMS_IN_WORDS[name] for name in fit.allowances)
+    terms = " and ".join(_TERMS_IN_WORDS[name] for name in fit.allowances if name != "repeat")
+    if terms and fit.intervals:
         yield f"The intervals allow for {terms}, which the data neither show nor rule out."
+    if "repeat" in fit.allowances and fit.intervals:
+        yield "Whole routes are run again more often than habit can explain. The intervals allow for that."
     if fit.converged and fit.check is not None and not fit.misfit:
         yield "A check of fit finds nothing amiss."
 
@@ -187,7 +190,9 @@ def _about_weights(rows: list[Estimate]) -> Iterator[str]:
     weights = [row for row in rows if row.is_free and not row.parameter.searched_globally]
     n_without_bounds = sum(row.parameter.is_weight for row in weights)
     unbounded = [row.parameter.key for row in weights if row.status == "unbounded"]
-    unidentified = [row.parameter.key for row in weights if row.status == "not_identified"]
+    unidentified = [row.parameter.key for row in weights if row.status == "not_identified" and row.parameter != MEMORY]
+    if any(row.parameter == MEMORY and row.status == "not_identified" for row in weights):
+        yield "The data do not show how long habit lasts."
     nothing_but = "no choice but a lapse" if _has_lapses(rows) else "no choice"
     subject = f"The weight of {listed(unbounded, _MOST_NAMED)}"
     if unbounded and any(map(_is_vanishing, rows)):

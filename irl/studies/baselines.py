@@ -16,8 +16,10 @@ from forage_envs.worlds.foraging_states import ForagingLayout, foraging_layout
 from irl.data.dataset import Dataset
 from irl.data.decisions import Decisions
 from irl.models.logits import Situations
+from irl.models.recorded_memory import RecordedMemory
 from irl.models.term import SituationKeys, Tally
 
+_REPEAT = "repeating the last route"
 _TIED_DISTANCE = 1e-3  # relative; coordinates are typed to a few digits, so a regular array's sides differ a little
 _PSEUDOCOUNT = 0.5  # for each outcome (Jeffreys' prior), so that one that training never saw is not impossible
 _EM_ROUNDS = 100  # ample for three shares
@@ -45,6 +47,34 @@ class _Cells(NamedTuple):
         return even
 
 
+class _LastMoves(NamedTuple):
+    """What the individual's last trial says about each decision.
+
+    Attributes:
+        is_on_offer: Whether any move of that trial could be made again.
+        probability: That of the choice, for an animal that picks evenly among such moves.
+        context: 0 for a trial's first choice, 1 after a choice that was no such move, and 2 after one that was.
+    """
+
+    is_on_offer: Array
+    probability: Array
+    context: Array
+
+    @classmethod
+    def of(cls, data: Dataset) -> "_LastMoves":
+        """Look up the decisions of all the tasks."""
+        parts = []
+        for task, trials in data:
+            decisions = Decisions(task, trials)
+            in_last_trial = RecordedMemory(decisions).traces(task)(0.0).values > 0
+            is_repeat = in_last_trial & task.allowed(decisions.state).T
+            n_repeats = is_repeat.sum(axis=0)
+            repeated = is_repeat[decisions.action, np.arange(len(n_repeats))]
+            context = np.where(decisions.step == 0, 0, 1 + np.roll(repeated, 1))
+            parts.append((n_repeats > 0, repeated / np.maximum(n_repeats, 1), context))
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+
 def baseline_scores(data: Dataset, splits: Sequence[Array]) -> dict[str, Array]:
     """Give each trial's log-likelihood under each rule that applies. A rule learns only from the training trials."""
     rules: dict[str, Callable[[_Cells, Array], Array]] = {"uniform choice": _uniform}
@@ -54,11 +84,18 @@ def baseline_scores(data: Dataset, splits: Sequence[Array]) -> dict[str, Array]:
 
     cells, cell_of_decision, trial_of_decision = _lay_out(data)
     scores = {name: np.zeros(len(data)) for name in rules}
+    last_moves = _LastMoves.of(data) if data.has_sequence else None
+    if last_moves is not None:
+        scores[_REPEAT] = np.zeros(len(data))
     for is_held_out in splits:
         is_tested = is_held_out[trial_of_decision]
         training_counts = np.bincount(cell_of_decision[~is_tested], minlength=len(cells.situation))
-        for name, rule in rules.items():
-            log_p = np.log(rule(cells, training_counts)[cell_of_decision[is_tested]])
+        by_decision = {name: rule(cells, training_counts)[cell_of_decision] for name, rule in rules.items()}
+        if last_moves is not None:
+            otherwise = by_decision.get("nearest neighbour", by_decision["uniform choice"])
+            by_decision[_REPEAT] = _repeat_the_last_route(last_moves, otherwise, is_training=~is_tested)
+        for name, probability in by_decision.items():
+            log_p = np.log(probability[is_tested])
             scores[name] += np.bincount(trial_of_decision[is_tested], log_p, minlength=len(data))
     return scores
 
@@ -91,6 +128,26 @@ def _table_of_counts(cells: _Cells, counts: Array) -> Array:
     weight = max(_PRIOR_WEIGHTS, key=left_out_score)
     shrunk: Array = (counts + weight * prior) / (totals + weight)
     return shrunk
+
+
+def _repeat_the_last_route(last_moves: _LastMoves, otherwise: Array, is_training: Array) -> Array:
+    """Move on as in the last trial, or else by another rule, at a rate that is learnt for each context.
+
+    Unlike the other rules, it takes and gives a probability for each decision.
+    """
+    is_on_offer, repeating, context = last_moves
+    is_counted = is_on_offer & is_training
+    n_contexts = context.max() + 1
+    occasions = np.bincount(context[is_counted], minlength=n_contexts)
+    rates = np.full(n_contexts, 0.5)
+    for _ in range(_EM_ROUNDS):
+        rate = np.where(is_on_offer, rates[context], 0.0)
+        probability: Array = rate * repeating + (1 - rate) * otherwise
+        times_used = np.bincount(
+            context[is_counted], (rate * repeating / probability)[is_counted], minlength=n_contexts
+        )
+        rates = (times_used + _PSEUDOCOUNT) / (occasions + 2 * _PSEUDOCOUNT)
+    return probability
 
 
 def _with_leaving_and_staying(cells: _Cells, counts: Array, moves: Array) -> Array:

@@ -142,7 +142,7 @@ def _resample(fit: Fit, units: Units, keys: list[str], seed: np.random.SeedSeque
 
 def _values_when_absent(fit: Fit) -> dict[str, float]:
     """Give the value at which each added parameter has no effect, for a resample that does not call for it."""
-    neutral = {"lapse": 0.0, "interruption": 0.0, "leave": -math.inf, "habit": 0.0}
+    neutral = {"lapse": 0.0, "interruption": 0.0, "leave": -math.inf, "habit": 0.0, "repeat": 0.0}
     if "stay" in fit.additions:
         neutral["stay"] = foraging_layout(fit.require_data().tasks[0]).assumptions.stay_cost
     _, extensions = core_and_extensions(fit.model)
