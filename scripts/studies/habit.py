@@ -69,7 +69,8 @@ SAMPLES = {
 
 def is_far_sighted(fit):
     """Say whether the test against 0 rejects. The verdict claims less than this, as after a misfit."""
-    return fit.profiles["discount"].p_zero < 0.05
+    p_zero = fit.profiles["discount"].p_zero
+    return p_zero is not None and p_zero < 0.05
 
 
 def outcome(simulate, seed):
@@ -82,7 +83,7 @@ def outcome(simulate, seed):
 
 
 def row(name):
-    outcomes = run_all(partial(outcome, SAMPLES[name]), SEEDS, name, None)
+    outcomes = run_all(partial(outcome, SAMPLES[name]), SEEDS, name, -1)
     return [name, *(f"{share:.1%}" for share in np.mean(outcomes, axis=0))]
 
 

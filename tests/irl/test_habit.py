@@ -63,7 +63,7 @@ def by_the_definition(sheet, data, params):
     return scores
 
 
-@pytest.mark.parametrize(("seed", "memory"), enumerate([0, 0.3, 0.95]))
+@pytest.mark.parametrize(("seed", "memory"), [(0, 0), (1, 0.3), (2, 0.95)])
 def test_scores_follow_the_definition_across_tasks(seed, memory):
     sheet, params = made_up_sheet(seed=seed), TRUTH | {"habit_memory": memory}
     data = read(sheet)
