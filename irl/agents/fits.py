@@ -48,7 +48,8 @@ def caveats(fit: Fit, learnt_names: Iterable[str], *, has_demonstrations: bool) 
     if unlearnt := _unlearnt(fit.model):
         note = f"The agent learns the weights and the discount, but not {unlearnt}."
         if has_demonstrations:
-            note += " The fitted noisy policy is that model's own."
+            note += " The fitted noisy policy is that model's own"
+            note += ", in a first trial." if fit.model.remembers_trials else "."
         notes.append(note)
     return notes
 

@@ -102,6 +102,8 @@ def _routes(fit: Fit) -> Block:
     counts = route_frequencies(fit)
     n_outside = sum(not count.low <= count.observed <= count.high for count in counts)
     caption = f"Counts outside their bands: {n_outside} of {len(counts)}. About 1 in 20 strays by chance."
+    if fit.model.remembers_trials:
+        caption += " The simulated routes are those of first trials, so habit can put more counts outside."
     if any(count.high < count.observed < _FEWEST_RUNS for count in counts):
         caption += (
             f" Routes that were run fewer than {_FEWEST_RUNS} times say little: they are the commonest of many rare "

@@ -21,6 +21,7 @@ from irl.data.sheets.arrays import numbered
 from irl.data.sheets.cells import as_text_cell
 from irl.data.sheets.recorded import WorldOptions
 from irl.data.trajectories import Trajectories
+from irl.models.extensions import FROM_EARLIER_TRIALS
 from irl.parameters.values import Params
 from irl.simulation.behaviour import simulate
 from irl.simulation.population import Spread, draw_individuals, simulated_name, trials_each
@@ -71,7 +72,7 @@ def simulate_sheet(
     runners = np.array([simulated_name(number) for number in range(individuals)], dtype=object)
     runner_of_trial = np.arange(n) % individuals
     truths = None
-    if spread or "habit" in params:  # otherwise it does not matter who runs a trial
+    if spread or params.keys() & FROM_EARLIER_TRIALS:  # otherwise it does not matter who runs a trial
         _require_own_trials(params, n, individuals, move_bait)
         task = foraging_alone(array, approach=approach, **options).model
         truths = draw_individuals(task, params, individuals, spread=spread, seed=rng, discounting=discounting)
@@ -131,7 +132,7 @@ def write_simulated(path: PathLike, header: Sequence[str], rows: Iterable[Sequen
 
 def _require_own_trials(params: Params, n: int, individuals: int, move_bait: bool) -> None:
     trials_each(n, individuals)  # refuses too few to go round
-    if move_bait and "habit" in params:
+    if move_bait and params.keys() & FROM_EARLIER_TRIALS:
         raise InputError("Habit is simulated on one baiting only. Keep the bait still, or drop the habit.")
 
 

@@ -23,7 +23,8 @@ _CLOCK = re.compile(
     r"(?P<hours>\d{1,4}):(?P<minutes>\d\d)(?::(?P<seconds>\d\d(?:[.,]\d+)?))?\s*(?P<half>[ap])?\.?m?\.?",
     re.ASCII | re.IGNORECASE,
 )
-_DATE = re.compile(r"\d+[-/.]\w+[-/.]\d+|.*[A-Za-z]{3}.*\d:\d\d")  # three parts, or a month's name and a time
+# Three parts, or a month's name and then a time or a year.
+_DATE = re.compile(r"\d+[-/.]\w+[-/.]\d+|.*[A-Za-z]{3}.*(\d:\d\d|\d{4})")
 _EPOCH = datetime.datetime(2000, 1, 1)
 
 
