@@ -92,6 +92,8 @@ def fit_contests(
                 discounting=agent["discounting"],
                 plain=agent["plain"],
                 lapse=agent["lapse"],
+                population=agent["population"],
+                vary=agent["vary"],
                 progress=progress,
             )
             both_searched = all(discount.profile is not None for discount in fit.discounts)

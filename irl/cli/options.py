@@ -5,7 +5,7 @@ Each group is a function from its options to keyword arguments of the Python int
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypedDict
+from typing import TYPE_CHECKING, Annotated, Literal, TypedDict
 
 from typer import Argument, Option
 from typer.models import OptionInfo
@@ -23,6 +23,7 @@ _LEAVE_HELP = "Whether a route that stops early is a decision to leave. By defau
 _STAY_HELP = "The known cost of staying. By default 10 alone and 0 in competition, unless a fit finds otherwise."
 _SEQUENCE_HELP = "The order of each individual's trials, or rows for top to bottom. A fit may then add habit."
 _WHERE_HELP = "Keep only these rows. It also takes !=, <, <=, > and >=, in quotes. Repeatable."
+_POPULATION_HELP = "Whether each individual has its own values. The default from five named individuals up."
 _LAPSE_HELP = "Whether a share of the choices is random. By default the data decide."
 
 
@@ -54,7 +55,9 @@ class Rows(TypedDict):
 
 
 def rows(
-    individual: Annotated[str | None, option("COLUMN", "Who ran each trial; intervals then allow for it.")] = None,
+    individual: Annotated[
+        str | None, option("COLUMN", "Who ran each trial; each may then have its own values.")
+    ] = None,
     sequence: Annotated[str | None, option("COLUMN", _SEQUENCE_HELP)] = None,
     where: Annotated[list[str] | None, option("COLUMN=VALUE", _WHERE_HELP)] = None,
     by: Annotated[
@@ -168,6 +171,8 @@ class Agent(TypedDict):
     discounting: str
     plain: bool
     lapse: bool | None
+    population: bool | Literal["correlated"] | None
+    vary: list[str]
 
 
 def agent(
@@ -177,10 +182,25 @@ def agent(
     discounting: Discounting = "exponential",
     plain: Annotated[bool, Option("--plain", help="Add nothing unasked, even if the data call for it.")] = False,
     lapse: Annotated[bool | None, Option("--lapse/--no-lapse", help=_LAPSE_HELP, show_default=False)] = None,
+    population: Annotated[
+        bool | None, Option("--population/--no-population", help=_POPULATION_HELP, show_default=False)
+    ] = None,
+    correlated: Annotated[bool, Option("--correlated", help="Let the individuals' values be correlated.")] = False,
+    vary: Annotated[list[str] | None, option("FORMULA", 'Such as "discount ~ sex + log(trial)". Repeatable.')] = None,
 ) -> Agent:
     """Take the options of a fit."""
-    fixed = parsing.parameters("--fix", fix)
-    return Agent(fixed=fixed, likelihood=likelihood, horizon=horizon, discounting=discounting, plain=plain, lapse=lapse)
+    if correlated and population is False:
+        raise InputError("--correlated is for a population, so it cannot go with --no-population.")
+    return Agent(
+        fixed=parsing.parameters("--fix", fix),
+        likelihood=likelihood,
+        horizon=horizon,
+        discounting=discounting,
+        plain=plain,
+        lapse=lapse,
+        population="correlated" if correlated else population,
+        vary=vary or [],
+    )
 
 
 @dataclass(frozen=True)

@@ -51,13 +51,13 @@ class StepwiseSelection:
     Args:
         request: What the user asked for.
         data: The trials.
-        as_requested: The fit of the request as it stands.
+        first: The fit of the request with the extensions `in_first`, which by default are none.
     """
 
-    def __init__(self, request: Request, data: Dataset, as_requested: Attempt) -> None:
-        self._request = replace(request, intervals=False, ridge=as_requested.fit.ridge)
+    def __init__(self, request: Request, data: Dataset, first: Attempt, in_first: Extensions = frozenset()) -> None:
+        self._request = replace(request, intervals=False, ridge=first.fit.ridge)
         self._data = data
-        self._attempts: dict[Extensions, Attempt] = {frozenset(): as_requested}
+        self._attempts: dict[Extensions, Attempt] = {in_first: first}
         self._scores: dict[Extensions, dict[Extension, Score]] = {}
         self._candidates = _candidates(request, data)
 
@@ -69,15 +69,19 @@ class StepwiseSelection:
             best = max(excesses, key=lambda name: excesses[name], default=None)
             if best is None or excesses[best] <= 0:
                 return chosen
-            chosen |= {best}
-            for name in sorted(chosen - {best}):
-                if self._excess_gain(name, _without(name, chosen)) <= 0:
-                    chosen = _without(name, chosen)
+            chosen = self.pruned(chosen | {best}, spared=best)
 
-    def allowances(self, chosen: Extensions) -> Extensions:
-        """Give the further extensions that the intervals must allow for."""
+    def pruned(self, chosen: Extensions, spared: Extension | None = None) -> Extensions:
+        """Drop each extension that fails its test beside the others."""
+        for name in sorted(chosen - {spared}):
+            if name in chosen and self._excess_gain(name, _without(name, chosen)) <= 0:
+                chosen = _without(name, chosen)
+        return chosen
+
+    def allowances(self, chosen: Extensions, widening: float = 1.0) -> Extensions:
+        """Give the further extensions that intervals must allow for, if they are `widening` times these fits' own."""
         scores = self._score_tests(chosen)
-        allowances = {name for name, (z, shift) in scores.items() if shift * (z + 1) > _HARMFUL_SHIFT}
+        allowances = {name for name, (z, shift) in scores.items() if shift * (z + 1) > widening * _HARMFUL_SHIFT}
         # A user who asks for habit has said how earlier trials matter, so copying is only allowed for.
         has_own_habit = "repeat" in self._candidates and self._request.model.remembers_trials
         if has_own_habit and self._excess_gain("repeat", chosen) > 0:

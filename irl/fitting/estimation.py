@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from irl.data.dataset import Dataset
 from irl.data.learning import describe_learning, require_counts
+from irl.fitting.populations import undetermined, with_variation
 from irl.fitting.ridge import choose_ridge
 from irl.fitting.rivals import with_close_peaks
 from irl.fitting.spanning import spanning
@@ -32,7 +33,10 @@ _TIE_DECIMALS = 3
 
 
 class Attempt(NamedTuple):
-    """A fit of one model, with the likelihood that it maximised and that likelihood at its values."""
+    """A fit of one model, with the likelihood that it maximised and that likelihood at its values.
+
+    Under a population or formulas, the last two are those of the pooled fit that the search started from.
+    """
 
     fit: Fit
     likelihood: Likelihood
@@ -68,6 +72,23 @@ def attempt(request: Request, data: Dataset, progress: Progress = no_progress) -
 
 
 def _fit_variant(request: Request, data: Dataset, progress: Progress = no_progress) -> Attempt:
+    if not request.varies:
+        return _fit_pooled(request, data, progress)
+    pooled = _fit_pooled(replace(request, intervals=False), data)
+    parameters = pooled.likelihood.parameters
+    profiled = [
+        parameters[index]
+        for index in _to_profile(parameters, fixed_values(parameters, request.fixed), request.intervals)
+    ]
+    fit = with_variation(request, pooled.fit, pooled.likelihood, profiled, progress)
+    held = [parameter.key for parameter in undetermined(pooled.fit) if parameter in profiled]
+    if held:  # they keep their pooled intervals
+        rows = _fit_pooled(replace(request, intervals=held), data).fit.parameters
+        fit = replace(fit, parameters={**fit.parameters, **{key: rows[key] for key in held}})
+    return pooled._replace(fit=fit)
+
+
+def _fit_pooled(request: Request, data: Dataset, progress: Progress = no_progress) -> Attempt:
     model = request.model
     likelihood = model.bind(data)
     model.check(likelihood)

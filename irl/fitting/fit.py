@@ -12,7 +12,7 @@ from irl.parameters.values import Params
 from irl.progress import Progress, no_progress
 from irl.results.fit import Fit
 from irl.results.model_choice import model_for
-from irl.results.request import Request, RidgeStrength, with_lapse
+from irl.results.request import PopulationChoice, Request, RidgeStrength, with_lapse
 
 
 def fit(
@@ -28,6 +28,8 @@ def fit(
     ridge: RidgeStrength = 0.0,
     plain: bool = False,
     lapse: bool | None = None,
+    population: PopulationChoice = None,
+    vary: Sequence[str] = (),
     progress: Progress | None = None,
 ) -> Fit:
     """Find the maximum-likelihood weights and discount, with a status and a 95% profile interval for each.
@@ -38,6 +40,9 @@ def fit(
     Whatever a model leaves out lands in its discount. So a built-in model gets what the data clearly call for: lapses,
     and for foragers a fitted cost of staying, and leaving. The verdict names each addition, and checks the fit.
     Choices without noise get an optimal planner, and a range for the discount. docs/defaults.md has the rules.
+
+    With five or more named individuals it fits a population, and the estimates are those of its median individual.
+    docs/populations.md explains that, and formulas.
 
     Args:
         model: An `irl.Model`. Or a task or a dataset, which gets `irl.Planner` for one animal and `irl.LevelK` for two.
@@ -53,6 +58,9 @@ def fit(
             Statuses and intervals ignore it.
         plain: Whether to add nothing unasked.
         lapse: Whether a share of the choices is uniform among the allowed ones. By default the data decide.
+        population: Whether each individual has values of its own, which is the default from five named ones up.
+            "correlated" lets those values be correlated across individuals.
+        vary: Formulas such as "discount ~ sex + log(trial)", over the columns of the dataset's `table`.
         progress: Called with the fraction of the work that is done.
 
     Returns:
@@ -78,7 +86,7 @@ def fit(
         discounting=discounting,
         levels=levels,
     )
-    request = with_lapse(Request(chosen, fixed, intervals, ridge, plain), lapse)
+    request = with_lapse(Request(chosen, fixed, intervals, ridge, plain, population=population, vary=vary), lapse)
     return fit_model(request, dataset, progress or no_progress)
 
 
@@ -93,6 +101,8 @@ def fit_joint(
     intervals: bool = True,
     plain: bool = False,
     lapse: bool | None = None,
+    population: PopulationChoice = None,
+    vary: Sequence[str] = (),
     progress: Progress | None = None,
 ) -> Fit:
     """Fit both animals at once (Zheng 2023, Eq. 5.8). It is short for `irl.fit` with `irl.LevelK`.
@@ -107,6 +117,9 @@ def fit_joint(
         intervals: False for none. They span every pair of levels that the data do not rule out.
         plain: Whether to add nothing unasked. By default the data may call for lapses and costs of staying.
         lapse: Whether a share of the choices is uniform among the allowed ones. By default the data decide.
+        population: Whether each individual has values of its own, which is the default from five named ones up.
+            "correlated" lets those values be correlated across individuals.
+        vary: Formulas such as "discount ~ sex + log(trial)", over the columns of the dataset's `table`.
         progress: Called with the fraction of the work that is done.
 
     Returns:
@@ -114,4 +127,14 @@ def fit_joint(
     """
     model = LevelK(levels=levels, depth=depth, discounting=discounting)
     data = games_and_play(game, play)
-    return fit(model, data, fixed=fixed, intervals=intervals, plain=plain, lapse=lapse, progress=progress)
+    return fit(
+        model,
+        data,
+        fixed=fixed,
+        intervals=intervals,
+        plain=plain,
+        lapse=lapse,
+        population=population,
+        vary=vary,
+        progress=progress,
+    )

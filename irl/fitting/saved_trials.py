@@ -20,7 +20,8 @@ def with_saved_trials(fit: Fit) -> Fit:
     functions, so this is what stops one called `turn` from passing for the built-in feature.
     """
     data = saved_dataset(fit.source)
-    if fit.model.remembers_trials:  # its likelihood needs their order, and no file from 0.1.0 has such a model
+    # These likelihoods need the trials' order or individuals, and no file from 0.1.0 has one.
+    if fit.model.remembers_trials or fit.variation is not None:
         return replace(fit, data=data)
     recomputed = log_likelihood(data, fit)
     agrees = math.isclose(recomputed, fit.log_likelihood, rel_tol=_RELATIVE_TOLERANCE, abs_tol=_ABSOLUTE_TOLERANCE)

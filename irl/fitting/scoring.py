@@ -18,6 +18,7 @@ from irl.parameters.values import Params, as_vector
 from irl.planning.workspace import Workspace
 from irl.results.fit import Fit
 from irl.results.model_choice import model_for
+from irl.results.predictor import Omissions
 from irl.results.saving import name_of
 
 
@@ -152,5 +153,7 @@ def differentiate(
 
 def trial_scores(fit: Fit, data: Dataset) -> Array:
     """Give each trial's log-probability of its actions alone, which is comparable between models and likelihoods."""
+    if fit.predictor is not None:
+        return fit.predictor.trial_scores(data, Omissions())
     scores = [Decisions(task, trials).totals(fit.model.scores(task, trials, fit)) for task, trials in data]
     return np.concatenate(scores)

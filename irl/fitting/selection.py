@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from forage_envs.errors import InputError
 from forage_envs.worlds.foraging_states import foraging_layout
@@ -10,27 +11,39 @@ from irl.data.stops import hides_leaving_at_once
 from irl.fitting.additions import Extensions, StepwiseSelection
 from irl.fitting.estimation import Attempt, attempt, with_default_horizon
 from irl.fitting.noise_free import noise_free_instead
+from irl.fitting.populations import obstacle, obstacle_to_population, wants_population, widening
 from irl.fitting.reasons import reasons
 from irl.fitting.spanning import spanning, with_weaker_tests
 from irl.models.extensions import core_and_extensions, extended
 from irl.models.level_k import LevelK
 from irl.models.model import Model
 from irl.models.planner.planner import Planner
+from irl.population.covariates import Formula
 from irl.progress import Progress, no_progress
 from irl.results.fit import Fit
+from irl.results.model_choice import model_for
 from irl.results.request import Request
 
 _FIRST_FIT_SHARE = 0.6  # of the progress bar; the rest passes at once if the data call for nothing
+_POOLED_SHARE = 0.1  # of the progress bar, when a population follows
+
+
+class _Pooled(NamedTuple):
+    """A pooled fit, with the selection that chose its extensions, if it takes any."""
+
+    fit: Fit
+    selection: StepwiseSelection | None = None
+    chosen: Extensions = frozenset()
 
 
 def fit_model(request: Request, data: Dataset, progress: Progress = no_progress) -> Fit:
     """Fit the requested model, with whatever more the data clearly call for."""
-    request = replace(request, model=with_default_horizon(request.model, data.longest))
+    request = replace(request, model=with_default_horizon(_with_varied_extensions(request, data), data.longest))
     _refuse_contradictions(request, data)
-    if request.plain or not _takes_additions(request.model):
-        fit = attempt(request, data, progress).fit
+    if wants_population(request, data) or request.vary:
+        fit = _fit_varying(request, data, progress)
     else:
-        fit = _fit_with_additions(request, data, progress)
+        fit = _fit_pooled(request, data, progress).fit
     # Refits keep the levels that were chosen, as they keep the horizon.
     return replace(fit, request=replace(request, model=request.model.with_settings(fit.settings)))
 
@@ -39,6 +52,14 @@ def refit(fit: Fit, data: Dataset, intervals: bool | Sequence[str] = False) -> F
     """Ask of other trials what was asked of a fit's own."""
     request = fit.request or Request(fit.model, fit.fixed, ridge=fit.ridge, plain=True)
     return fit_model(replace(request, intervals=intervals), replace(data, remarks=()))
+
+
+def _with_varied_extensions(request: Request, data: Dataset) -> Model:
+    """Give the requested model any extension that a formula names, as `lapse ~ age` does."""
+    if not request.vary:
+        return request.model
+    names = {name: 0.0 for text in request.vary for name in Formula.parse(text).names}
+    return model_for(data.tasks[0], names, request.model)
 
 
 def _refuse_contradictions(request: Request, data: Dataset) -> None:
@@ -59,18 +80,67 @@ def _takes_additions(model: Model) -> bool:
     return type(core) in (Planner, LevelK) and not model.settings.scores_outcomes
 
 
-def _fit_with_additions(request: Request, data: Dataset, progress: Progress) -> Fit:
-    if hides_leaving_at_once(data):
-        request = replace(request, model=extended(request.model, ["leave"]))
+def _fit_pooled(request: Request, data: Dataset, progress: Progress) -> _Pooled:
+    request = request.pooled()
+    if request.plain or not _takes_additions(request.model):
+        return _Pooled(attempt(request, data, progress).fit)
+    request = _with_hidden_leaving(request, data)
     as_requested = attempt(request, data, lambda done: progress(_FIRST_FIT_SHARE * done))
     selection = StepwiseSelection(request, data, as_requested)
     chosen = selection.choose()
     soft = _fit_chosen(request, data, selection, chosen)
     fit = noise_free_instead(request, data, soft)
     if fit is None:
-        fit = _with_allowances(soft.fit, request, selection, chosen)
+        fit = _with_allowances(soft.fit, request, selection, chosen, selection.allowances(chosen))
     progress(1.0)
-    return fit
+    return _Pooled(fit, selection, chosen)
+
+
+def _fit_varying(request: Request, data: Dataset, progress: Progress) -> Fit:
+    """Fit a population or formulas. The pooled fit nominates the extensions, and each must then pass its test again.
+
+    Unlike individuals can pass for lapses or for habit, when they are pooled.
+    """
+    pooled = _fit_pooled(replace(request, intervals=False), data, lambda done: progress(_POOLED_SHARE * done))
+    request, notes = _as_far_as_possible(request, data, pooled.fit)
+    if not request.varies:
+        fit = pooled.fit if request.intervals is False else _fit_pooled(request, data, progress).fit
+        return replace(fit, notes=(*notes, *fit.notes))
+
+    def rest(done: float) -> None:
+        progress(_POOLED_SHARE + (1 - _POOLED_SHARE) * done)
+
+    if pooled.selection is None:
+        fit = attempt(request, data, rest).fit
+        return replace(fit, notes=(*notes, *fit.notes))
+    request = _with_hidden_leaving(request, data)
+    largest = attempt(replace(request, model=pooled.selection.model(pooled.chosen)), data, rest)
+    selection = StepwiseSelection(request, data, largest, pooled.chosen)
+    chosen = selection.pruned(pooled.chosen)
+    fit = largest.fit if chosen == pooled.chosen else attempt(replace(request, model=selection.model(chosen)), data).fit
+    additions = reasons(selection.p_values(chosen), data, request.model.settings.horizon)
+    fit = replace(fit, additions=additions, notes=(*notes, *fit.notes))
+    allowances = pooled.selection.allowances(pooled.chosen, widening(fit, largest.evaluation))
+    return _with_allowances(fit, request, selection, chosen, allowances)
+
+
+def _as_far_as_possible(request: Request, data: Dataset, pooled: Fit) -> tuple[Request, list[str]]:
+    """Settle whether there is a population. A default that cannot be had gives way, with a note; a request does not."""
+    reason = obstacle(request, pooled)
+    if reason and request.varies:
+        raise InputError(f"Neither a population nor a formula can be fitted here, because {reason}.")
+    if not wants_population(request, data):
+        return request, []
+    reason = reason or obstacle_to_population(request, pooled)
+    if reason is None:
+        return replace(request, population=request.population or True), []
+    if request.population:
+        raise InputError(f"The individuals cannot have values of their own, because {reason}.")
+    return request, [f"The individuals were not given values of their own, because {reason}."]
+
+
+def _with_hidden_leaving(request: Request, data: Dataset) -> Request:
+    return replace(request, model=extended(request.model, ["leave"])) if hides_leaving_at_once(data) else request
 
 
 def _fit_chosen(request: Request, data: Dataset, selection: StepwiseSelection, chosen: Extensions) -> Attempt:
@@ -82,8 +152,9 @@ def _fit_chosen(request: Request, data: Dataset, selection: StepwiseSelection, c
     return result._replace(fit=replace(result.fit, additions=additions, saved_check=result.fit.check))
 
 
-def _with_allowances(fit: Fit, request: Request, selection: StepwiseSelection, chosen: Extensions) -> Fit:
-    allowances = selection.allowances(chosen)
+def _with_allowances(
+    fit: Fit, request: Request, selection: StepwiseSelection, chosen: Extensions, allowances: Extensions
+) -> Fit:
     if allowances and request.intervals is not False:
         larger_model = selection.model(chosen | allowances)
         larger = attempt(replace(request, model=larger_model, ridge=fit.ridge), fit.require_data()).fit

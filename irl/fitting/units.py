@@ -57,6 +57,14 @@ class Units:
         fold_of_trial = fold_of_unit[self.of_trial]
         return [fold_of_trial == fold for fold in range(min(n_folds, self.count))]
 
+    def folds_within(self, n_folds: int, seed: Seed) -> list[Array]:
+        """Flag every so-manyth trial of each unit, for each fold. Each unit starts at a random fold."""
+        order = np.argsort(self.of_trial, kind="stable")
+        place = np.empty(len(order), int)
+        place[order] = np.arange(len(order)) - np.repeat(np.cumsum(self.sizes) - self.sizes, self.sizes)
+        fold_of_trial = (place + np.random.default_rng(seed).permutation(self.count)[self.of_trial]) % n_folds
+        return [fold_of_trial == fold for fold in np.unique(fold_of_trial)]
+
     def resample(self, seed: Seed) -> Array:
         """Draw as many units again, with replacement, and give the numbers of their trials."""
         drawn = np.random.default_rng(seed).integers(self.count, size=self.count)

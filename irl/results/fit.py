@@ -9,13 +9,13 @@ from typing_extensions import override
 
 from forage_envs.errors import InputError
 from forage_envs.files import PathLike
-from forage_envs.layout import Array
 from irl.data.dataset import Dataset
 from irl.display import Display
 from irl.models.model import Model
 from irl.parameters.values import FittedValues
 from irl.results import saving, tables, verdict
 from irl.results.fit_check import FitCheck, check_fit
+from irl.results.predictor import Predictor
 from irl.results.request import Request
 from irl.results.summary import Summary
 
@@ -49,13 +49,12 @@ class Fit(Summary, FittedValues):
         variation: For a population or formulas: the spreads, the effects and each individual's values.
         data: The trials. A fit that was loaded from a file has none.
         request: What was asked for, which refits ask again.
-        decision_scores: With a `variation`, each decision's log-probability under its individual's own values and
-            covariates. There is an array for each task of `data`, in the order of its `Decisions`.
+        predictor: With a `variation`, what predicts trials from their individuals' own values and covariates.
     """
 
     data: Dataset | None = None
     request: Request | None = None
-    decision_scores: tuple[Array, ...] | None = None
+    predictor: Predictor | None = None
 
     @cached_property
     @override
@@ -63,6 +62,8 @@ class Fit(Summary, FittedValues):
         # It is made when it is first needed, since most plain refits are never read.
         if self.saved_check is not None or self.data is None:
             return self.saved_check
+        if self.predictor is not None:
+            return self.predictor.check(self.data)
         return check_fit(self.model, self.data, self)
 
     def without_data(self) -> Self:
@@ -71,7 +72,7 @@ class Fit(Summary, FittedValues):
         Returns:
             The same fit, as light as one that was loaded from a file.
         """
-        return replace(self, saved_check=self.check, data=None, decision_scores=None)
+        return replace(self, saved_check=self.check, data=None, predictor=None)
 
     @property
     def verdict(self) -> str:
@@ -106,8 +107,8 @@ class Fit(Summary, FittedValues):
             A row for each decision, with its trial, who made it, and its state and action in the user's labels.
         """
         data = self.require_data()
-        if self.decision_scores is not None:
-            return tables.predictions_table(data, self.decision_scores)
+        if self.predictor is not None:
+            return tables.predictions_table(data, self.predictor.decision_scores(data))
         return tables.predictions_table(data, [self.model.scores(task, trials, self) for task, trials in data])
 
     def require_data(self) -> Dataset:

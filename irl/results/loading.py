@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -18,12 +18,23 @@ from irl.models.model import Model
 from irl.models.planner.planner import Planner
 from irl.models.settings import Settings
 from irl.parameters.parameter import Discount, Parameter
-from irl.results.estimate import Estimate
+from irl.results.estimate import Estimate, Span
 from irl.results.fit_check import Departure, FitCheck
 from irl.results.missing_model import MissingModel
 from irl.results.saving import BUILT_IN_MODELS, FORMAT, name_of
-from irl.results.schema import SavedCheck, SavedDefinition, SavedFile, SavedFit, SavedProfile, Versioned
+from irl.results.schema import (
+    SavedCheck,
+    SavedCoefficient,
+    SavedDefinition,
+    SavedFile,
+    SavedFit,
+    SavedInterval,
+    SavedOwnValue,
+    SavedProfile,
+    Versioned,
+)
 from irl.results.summary import Summary
+from irl.results.variation import Coefficient, Correlation, Individual, Variation
 
 
 def load(path: PathLike, group: str | None, model: Model | None) -> Summary:
@@ -61,9 +72,10 @@ def _naming_damage(path: PathLike) -> Iterator[None]:
 
 def _summary(saved: SavedFit, core: Model | None) -> Summary:
     settings = Settings(**saved.settings.model_dump()).updated(levels=saved.levels or None)
+    parameters = {key: _estimate(saved, key, settings) for key in saved.parameters}
     return Summary(
         model=extended(core or _model_named(_model_name(saved)), saved.extensions).with_settings(settings),
-        parameters={key: _estimate(saved, key, settings) for key in saved.parameters},
+        parameters=parameters,
         log_likelihood=_or(saved.log_likelihood, -math.inf),
         converged=saved.converged,
         n_trials=saved.n_trials,
@@ -76,7 +88,40 @@ def _summary(saved: SavedFit, core: Model | None) -> Summary:
         additions=saved.additions,
         allowances=tuple(saved.allowances),
         saved_check=None if saved.check is None else _check(saved.check),
+        variation=_variation(saved, parameters) if saved.individuals or saved.formulas else None,
     )
+
+
+def _variation(saved: SavedFit, parameters: Mapping[str, Estimate]) -> Variation:
+    def coefficient(row: SavedCoefficient) -> Coefficient:
+        parameter = parameters[row.parameter].parameter
+        is_determined = row.estimate is not None
+        return Coefficient(
+            parameter, row.term, row.working_value, _interval(row), row.p_value, is_determined, row.within
+        )
+
+    def own_value(key: str, row: SavedOwnValue) -> Estimate:
+        parameter = parameters[key].parameter
+        gaps = tuple((low, high) for low, high in row.gaps)
+        return Estimate(parameter, parameter.check(row.estimate), "estimated", _interval(row), gaps)
+
+    return Variation(
+        formulas=tuple(saved.formulas),
+        effects=tuple(map(coefficient, saved.effects.values())),
+        spreads=tuple(map(coefficient, saved.spread.values())),
+        correlations=tuple(
+            Correlation(row.first, row.second, row.estimate, _interval(row)) for row in saved.correlations
+        ),
+        individuals={
+            name: Individual(saved.trials_of_individuals[name], {key: own_value(key, row) for key, row in rows.items()})
+            for name, rows in saved.individuals.items()
+        },
+        p_alike=saved.p_alike,
+    )
+
+
+def _interval(row: SavedInterval) -> Span | None:
+    return (_or(row.low, -math.inf), _or(row.high, math.inf)) if row.profiled else None
 
 
 def _check(saved: SavedCheck) -> FitCheck:
@@ -104,7 +149,7 @@ def _estimate(saved: SavedFit, key: str, settings: Settings) -> Estimate:
         parameter=parameter,
         value=parameter.check(saved.working_values[key]),
         status=row.status,
-        interval=(_or(row.low, -math.inf), _or(row.high, math.inf)) if row.profiled else None,
+        interval=_interval(row),
         gaps=tuple((low, high) for low, high in row.gaps),
         profile=_profile(saved.profiles[key]) if key in saved.profiles else None,
     )

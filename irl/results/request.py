@@ -14,6 +14,7 @@ from irl.models.model import Model
 from irl.parameters.values import Params
 
 RidgeStrength = float | Literal["auto"]
+PopulationChoice = bool | Literal["correlated"] | None
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,12 @@ class Request:
     ridge: RidgeStrength = 0.0
     plain: bool = False
     withheld: frozenset[Extension] = frozenset()
+    population: PopulationChoice = None
+    vary: Sequence[str] = ()
 
     def __post_init__(self) -> None:
+        require_choice("population", self.population, (None, True, False, "correlated"))
+        object.__setattr__(self, "vary", (self.vary,) if isinstance(self.vary, str) else tuple(self.vary or ()))
         if self.ridge != "auto" and not (isinstance(self.ridge, float | Real) and 0 <= self.ridge < math.inf):
             raise InputError(f'ridge must be 0 or more, or "auto", not {self.ridge!r}.')
         if isinstance(self.intervals, np.bool_):
@@ -41,6 +46,15 @@ class Request:
         if not isinstance(self.intervals, bool):  # several fits read them
             names = (self.intervals,) if isinstance(self.intervals, str) else tuple(self.intervals)
             object.__setattr__(self, "intervals", names)
+
+    @property
+    def varies(self) -> bool:
+        """Whether it is settled that the parameters differ between individuals, or with covariates."""
+        return bool(self.population or self.vary)
+
+    def pooled(self) -> "Request":
+        """Ask for one set of values for all the trials."""
+        return replace(self, population=False, vary=())
 
 
 def with_lapse(request: Request, lapse: bool | None) -> Request:

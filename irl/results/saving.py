@@ -16,10 +16,11 @@ from irl.models.planner.planner import Planner
 from irl.models.wrapper import Wrapper
 from irl.parameters.parameter import Discount
 from irl.results import verdict
-from irl.results.estimate import Estimate
+from irl.results.estimate import Estimate, Span
 from irl.results.fit_check import FitCheck
 from irl.results.missing_model import MissingModel
 from irl.results.summary import Summary
+from irl.results.variation import Coefficient, Variation
 
 FORMAT = 1
 BUILT_IN_MODELS: dict[type[Model], str] = {Planner: "planner", OptimalPlanner: "optimal planner", LevelK: "level-k"}
@@ -64,6 +65,7 @@ def record(fit: Summary) -> dict[str, object]:
         "extensions": extensions,
         "settings": fit.settings.planning(),
         "profiles": {key: _profile_record(profile) for key, profile in fit.profiles.items()},
+        **({} if fit.variation is None else _variation_record(fit.variation)),
     }
 
 
@@ -110,6 +112,45 @@ def _profile_record(profile: ProfileCurve) -> dict[str, object]:
         "p_below_zero": profile.p_below_zero,
         "close_peaks": profile.close_peaks,
     }
+
+
+def _variation_record(variation: Variation) -> dict[str, object]:
+    individuals = variation.individuals
+    return {
+        "formulas": variation.formulas,
+        "effects": {row.key: _coefficient_record(row) for row in variation.effects},
+        "spread": {row.key: _coefficient_record(row) for row in variation.spreads},
+        "correlations": [
+            {"first": first, "second": second, "estimate": value, **_ends(interval)}
+            for first, second, value, interval in variation.correlations
+        ],
+        "p_alike": variation.p_alike,
+        "individuals": {
+            name: {
+                key: {"estimate": row.value, **_ends(row.interval), "gaps": row.gaps} for key, row in own.values.items()
+            }
+            for name, own in individuals.items()
+        },
+        "trials_of_individuals": {name: own.n_trials for name, own in individuals.items()},
+    }
+
+
+def _coefficient_record(row: Coefficient) -> dict[str, object]:
+    return {
+        "estimate": row.value if row.is_determined else None,
+        **_ends(row.interval),
+        "p_value": row.p_value,
+        "parameter": row.parameter.key,
+        "term": row.term,
+        "within": row.is_within,
+        "scale": row.scale,
+        "working_value": row.value,
+    }
+
+
+def _ends(interval: Span | None) -> dict[str, object]:
+    low, high = interval or (None, None)
+    return {"low": low, "high": high, "profiled": interval is not None}
 
 
 def _check_record(check: FitCheck) -> dict[str, object]:

@@ -29,22 +29,51 @@ class SavedDefinition(_Strict):
     is_discount: bool
 
 
-class SavedParameter(_Strict):
-    """One row of the table. An open end is null."""
+class SavedInterval(_Strict):
+    """An estimate with its interval, if that was `profiled`. An open end is null."""
 
     estimate: float | None
     low: float | None
     high: float | None
-    status: Status
     profiled: bool
-    gaps: list[Ends]
-    definition: SavedDefinition | None = None  # 0.1.0 saved none
 
     @model_validator(mode="after")
     def _ends_are_in_order(self) -> Self:
         if self.low is not None and self.high is not None and self.low > self.high:
             raise ValueError("low is above high")
         return self
+
+
+class SavedParameter(SavedInterval):
+    """One row of the table."""
+
+    status: Status
+    gaps: list[Ends]
+    definition: SavedDefinition | None = None  # 0.1.0 saved none
+
+
+class SavedCoefficient(SavedInterval):
+    """A spread or an effect."""
+
+    p_value: Probability | None
+    parameter: str
+    term: str | None
+    within: bool
+    working_value: float
+
+
+class SavedCorrelation(SavedInterval):
+    """A `Correlation`."""
+
+    first: str
+    second: str
+
+
+class SavedOwnValue(SavedInterval):
+    """One individual's value of one parameter."""
+
+    estimate: float
+    gaps: list[Ends]
 
 
 class SavedProfile(_Strict):
@@ -114,6 +143,25 @@ class SavedFit(_Strict):
     additions: dict[str, str] = {}
     allowances: list[Extension] = []
     check: SavedCheck | None = None
+    # Only a fit with a population or formulas has the rest.
+    formulas: list[str] = []
+    effects: dict[str, SavedCoefficient] = {}
+    spread: dict[str, SavedCoefficient] = {}
+    correlations: list[SavedCorrelation] = []
+    p_alike: Probability | None = None
+    individuals: dict[str, dict[str, SavedOwnValue]] = {}
+    trials_of_individuals: dict[str, NonNegativeInt] = {}
+
+    @model_validator(mode="after")
+    def _variation_agrees(self) -> Self:
+        if self.individuals.keys() != self.trials_of_individuals.keys():
+            raise ValueError("individuals and trials_of_individuals name different individuals")
+        if not {row.parameter for row in (*self.effects.values(), *self.spread.values())} <= self.parameters.keys():
+            raise ValueError("a spread or an effect is of a parameter that the fit lacks")
+        varying = {row.parameter for row in self.spread.values()}
+        if any(values.keys() != varying for values in self.individuals.values()):
+            raise ValueError("an individual's values are not those of the parameters that have a spread")
+        return self
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:

@@ -15,6 +15,7 @@ from irl.results.estimate import Estimate
 from irl.results.fit_check import MISFIT_LEVEL
 from irl.results.misfit import describe_misfit
 from irl.results.summary import Summary
+from irl.results.variation_verdict import about_anyone_looking_ahead, about_sample, about_variation, variation_rows
 
 _MOST_ROWS = 30  # what fits on a terminal beside the verdict
 _LEADING_ROWS = 10  # of a longer table, which are shown beside the rows that have intervals
@@ -45,12 +46,16 @@ def sentences(fit: Summary) -> Iterator[str]:
         yield describe_misfit(fit.check) + (" The ridge penalty may be the cause." if fit.ridge else "")
     for row in fit.parameters.values():
         if row.parameter.searched_globally:
-            yield " ".join(_about_scanned(row, is_sound=fit.converged and not fit.misfit))
+            about = _about_median if fit.is_population and row.is_free else _about_scanned
+            yield " ".join(about(row, is_sound=fit.converged and not fit.misfit))
+    yield from about_variation(fit)
     yield from _about_weights(list(fit.parameters.values()))
     yield from _about_model(fit)
     if fit.ridge:
         yield f"A ridge penalty of {fit.ridge:g} shrinks the weights; statuses and intervals are computed without it."
-    if fit.intervals:
+    if fit.variation is not None:
+        yield about_sample(fit, fit.variation)
+    elif fit.intervals:
         yield _about_independence(fit.n_individuals)
     yield from fit.notes
 
@@ -70,6 +75,8 @@ def _table(fit: Summary) -> list[list[str]]:
     n_hidden = len(fit.parameters) - len(rows)
     if n_hidden:
         table.append([f"… {n_hidden:,} more", "", "", ""])
+    if fit.variation is not None:
+        table += variation_rows(fit.variation)
     return table
 
 
@@ -77,7 +84,7 @@ def _footer(fit: Summary) -> str:
     parts = [
         counted(fit.n_trials, "trial"),
         counted(fit.n_decisions, "decision"),
-        f"log-likelihood {fit.log_likelihood:z.3f}",
+        f"{'marginal ' if fit.is_population else ''}log-likelihood {fit.log_likelihood:z.3f}",
         *(f"{name} {value}" for name, value in fit.settings.unusual().items()),
     ]
     return ", ".join(parts) + "."
@@ -107,6 +114,19 @@ def _about_scanned(row: Estimate, *, is_sound: bool) -> Iterator[str]:
     if isinstance(row.parameter, Discount):
         yield from _about_looking_ahead(row, row.profile, is_sound=is_sound)
     yield from _about_lower_peaks(row.profile)
+
+
+def _about_median(row: Estimate, *, is_sound: bool) -> Iterator[str]:
+    """Describe the same for a population. Its test is of all the individuals, so it need not agree with the median."""
+    yield _headline(row, article="The median")
+    for low, high in row.gaps:
+        yield f"Values between {low:.3f} and {high:.3f} are ruled out."
+    if row.profile is None:
+        return
+    if row.profile.close_peaks:
+        yield f"A median near {_list_peaks(row.profile.close_peaks)}, with another spread, fits about as well."
+    if row.profile.p_zero is not None:
+        yield about_anyone_looking_ahead(row.profile.p_zero, is_sound=is_sound)
 
 
 def _about_lower_peaks(profile: ProfileCurve) -> Iterator[str]:
@@ -139,8 +159,8 @@ def _about_model(fit: Summary) -> Iterator[str]:
         yield "A check of fit finds nothing amiss."
 
 
-def _headline(row: Estimate) -> str:
-    subject = f"The {row.parameter.name.replace('_', ' ')}"
+def _headline(row: Estimate, article: str = "The") -> str:
+    subject = f"{article} {row.parameter.name.replace('_', ' ')}"
     if row.parameter.owner:
         subject += f" of the {row.parameter.owner}"
     if row.status == "fixed":

@@ -22,12 +22,14 @@ from irl.results.request import Request, with_lapse
 Options = Mapping[str, Any]
 
 _OPTIONS_OF_THE_MODEL = ("model", "likelihood", "horizon", "discounting", "levels")
-_OPTIONS_OF_THE_REQUEST = ("ridge", "plain")
+_OPTIONS_OF_THE_REQUEST = ("ridge", "plain", "population", "vary")
 _WORDS: dict[str, Options] = {
     "thesis": {},
     "myopic": {"fixed": {"discount": 0}},
     "leave": {"leave": True},
     "lapse": {"lapse": True},
+    "population": {"population": True},
+    "pooled": {"population": False},
     "first": {"approach": "equidistant"},
     **{shape: {"discounting": shape} for shape in SHAPES},
 }

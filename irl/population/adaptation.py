@@ -1,0 +1,143 @@
+"""Maximising the marginal likelihood, while making new polynomials and points for wherever φ has moved."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from forage_envs.layout import Array
+from irl.inference.ascent import Budget, ascend
+from irl.inference.line_search import Trial
+from irl.inference.space import Space
+from irl.population.choices import Choices
+from irl.population.emulation import Emulation
+from irl.population.marginal import Marginal, MarginalEvaluation
+from irl.population.panel import Panel
+from irl.population.sampling import Draws, Match, Sample
+from irl.population.sites import Prior, Sites
+from irl.population.structure import Structure
+
+_MATCHING_POINTS = 256  # for each individual
+_SAMPLE_POINTS = 1024
+_FINAL_POINTS = 4096  # at the estimate itself, where there are more than a few dimensions
+_FEW_DIMENSIONS = 4
+_WORKING_POINTS = 96
+_ROUGH_TOLERANCE = 1.0  # of the polynomials, while the sites are still being found
+_WORST_ERROR = 0.5  # of the polynomials, in a search that counts as converged
+_MOST_MATCHES = 6  # in a row
+_MOST_ADAPTATIONS = 12
+_TRIALS_A_CLIMB = 25
+_MOST_DRIFT = 2.5  # by either measure, each of which is about 1 if nothing has moved
+_MARGIN = 1.5  # in standard errors: how far beyond the population the sites and the polynomials must hold
+_WIDEST_MARGIN = 0.5  # in units, for a coefficient that the data hardly determine
+
+
+class Approximation(NamedTuple):
+    """An objective, and what it was made from.
+
+    Attributes:
+        marginal: The objective.
+        prior: The population that it was made for.
+        sample: The many points from which its own were picked.
+        log_likelihood: (N, K) at each of those.
+        error: That of its polynomials.
+    """
+
+    marginal: Marginal
+    prior: Prior
+    sample: Sample
+    log_likelihood: Array
+    error: float
+
+    def holds_for(self, draws: Draws) -> bool:
+        """Say whether the individuals are still where the polynomials were tested, and their weights still even."""
+        eta, weights = self.marginal.match.draws
+        centre = eta @ weights[..., None]
+        variance = (eta - centre) ** 2 @ weights[..., None]
+        distance = ((draws.eta - centre) ** 2 / variance) @ draws.weights[..., None]
+        unevenness = (draws.weights**2).sum(axis=1) * draws.weights.shape[1]
+        return bool(max(distance.mean(axis=0).max(), unevenness.mean()) < _MOST_DRIFT)
+
+    def with_other_points(self, n_points: int, offset: float) -> Marginal:
+        """Give the same objective, with other points from the sample."""
+        guess = self.marginal.match.sharp.guess(self.prior)
+        return replace(self.marginal, rule=self.sample.thinned(self.log_likelihood, guess, n_points, offset))
+
+
+class Optimum(NamedTuple):
+    """A local maximum over the free entries of φ, with the approximation under which it was found."""
+
+    phi: Array
+    evaluation: MarginalEvaluation
+    approximation: Approximation
+    converged: bool
+
+    @property
+    def value(self) -> float:
+        """The marginal log-likelihood."""
+        return self.evaluation.value
+
+
+class Search:
+    """One fit's searches, which share a table of exact logits.
+
+    Args:
+        structure: What φ means.
+        between: (N, C, F) each individual's X.
+        panel: The decisions.
+        standard_errors: (C,) those of a pooled fit, which say how far the searches will stray.
+    """
+
+    def __init__(self, structure: Structure, between: Array, panel: Panel, standard_errors: Array) -> None:
+        self._structure = structure
+        self._between = between
+        self._emulation = Emulation(structure, panel)
+        # A spread is known to about the standard error of the mean, times the fourth root of the number of individuals.
+        self.margin = np.minimum(_MARGIN * standard_errors * panel.n_individuals**0.25, _WIDEST_MARGIN)
+
+    def maximise(self, space: Space, start: Array, tolerance: float, near: Approximation | None = None) -> Optimum:
+        """Climb from `start`, beginning with an approximation that was made nearby, if there is one."""
+        approximation = near or self.adapt(start)
+        for _ in range(_MOST_ADAPTATIONS):
+            marginal = approximation.marginal
+            climb = ascend(marginal, space, Trial(start, marginal(start)), Budget(_TRIALS_A_CLIMB), tolerance=tolerance)
+            assert isinstance(climb.evaluation, MarginalEvaluation)
+            start = climb.theta
+            if climb.converged and approximation.holds_for(climb.evaluation.draws):
+                return Optimum(start, climb.evaluation, approximation, approximation.error < _WORST_ERROR)
+            approximation = self.adapt(start, approximation)
+        return Optimum(start, approximation.marginal(start), approximation, converged=False)
+
+    def adapt(self, phi: Array, previous: Approximation | None = None, *, is_final: bool = False) -> Approximation:
+        """Make an approximation for φ. Every coefficient gets a margin, so that it serves for points nearby too."""
+        prior = self._structure.prior(self._between, phi)
+        widened = prior.widened(self.margin)
+        if previous is None:
+            sites = Sites.flat(*self._between.shape[:2])
+            z, log_weights = Sample.around(sites.guess(widened), _MATCHING_POINTS)
+            choices, _ = self._emulation.cover(Draws(widened.at(z), np.exp(log_weights)), _ROUGH_TOLERANCE)
+        else:
+            sites, choices = previous.marginal.match.broad, previous.marginal.choices
+        match = _match(choices, sites, widened)
+        tested, error = self._emulation.cover(match.draws, known=choices)
+        if tested is not choices or previous is None:
+            choices = tested
+            match = _match(choices, match.broad, widened)
+
+        needs_more = is_final and len(self._structure.random) > _FEW_DIMENSIONS
+        sample = Sample.around(match.broad.guess(prior), _FINAL_POINTS if needs_more else _SAMPLE_POINTS)
+        log_likelihood = choices.log_likelihood(prior.at(sample.z))
+        rule = sample.thinned(log_likelihood, match.sharp.guess(prior), _WORKING_POINTS)
+        marginal = Marginal(self._structure, self._between, choices, match, rule)
+        return Approximation(marginal, prior, sample, log_likelihood, error)
+
+
+def _match(choices: Choices, sites: Sites, prior: Prior) -> Match:
+    """Match the sites to the integrands, again and again until no individual's points were far off."""
+    for _ in range(_MOST_MATCHES):
+        sample = Sample.around(sites.guess(prior), _MATCHING_POINTS)
+        match = Match.of(sample, prior, *choices.evaluate(prior.at(sample.z)))
+        sites = match.broad
+        if not match.was_far_off:
+            break
+    return match

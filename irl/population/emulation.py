@@ -1,0 +1,47 @@
+"""Log-likelihoods that hold wherever the individuals' coefficients are likely to lie."""
+
+import numpy as np
+
+from irl.population.choices import Choices, emulated_parameters
+from irl.population.emulator import TOLERANCE, Emulator, Region
+from irl.population.panel import Panel
+from irl.population.sampling import Draws
+from irl.population.structure import Structure
+
+_SEED = 0  # any constant, so that the same call gives the same numbers
+_SAMPLES_EACH = 64  # they give an individual's spread to 10%
+_LEAST_SPREAD = 1e-4  # of a parameter's own values; it keeps the least squares well posed for one that sits on a bound
+
+
+class Emulation:
+    """One panel's emulator, seen from the coefficients."""
+
+    def __init__(self, structure: Structure, panel: Panel) -> None:
+        self._structure = structure
+        self._panel = panel
+        self._emulated = emulated_parameters(structure, panel)
+        self._emulator = Emulator(panel, [structure.parameters[number] for number in self._emulated])
+        self._rng = np.random.default_rng(_SEED)
+
+    def cover(self, draws: Draws, tolerance: float = TOLERANCE, known: Choices | None = None) -> tuple[Choices, float]:
+        """Give log-likelihoods that hold wherever the draws lie, and their error. `known` ones may still serve."""
+        polynomials, error = self._emulator.cover(self._region(draws), tolerance, known and known.polynomials)
+        if known is not None and polynomials is known.polynomials:
+            return known, error
+        return Choices(self._structure, self._panel, polynomials), error
+
+    def _region(self, draws: Draws) -> Region:
+        """Sample each individual's parameters, over its draws and over its trials."""
+        panel = self._panel
+        n_individuals = panel.n_individuals
+        first_block = np.searchsorted(panel.individual_of_block, np.arange(n_individuals + 1))
+        blocks = self._rng.integers(first_block[:-1, None], first_block[1:, None], (n_individuals, _SAMPLES_EACH))
+        standardised = self._structure.membership @ (panel.within[blocks].mT * draws.resampled(_SAMPLES_EACH))
+        values = self._structure.natural(standardised)[:, self._emulated]
+
+        # The errors of an individual with many decisions matter more, so it is drawn more often.
+        n_decisions = np.bincount(panel.individual_of_block[panel.block], panel.counts.sum(axis=1), n_individuals)
+        importance = np.sqrt(n_decisions)
+        owners = self._rng.choice(n_individuals, Emulator.n_samples, p=importance / importance.sum())
+        samples = values[owners, :, self._rng.integers(_SAMPLES_EACH, size=len(owners))]
+        return Region(values.mean(axis=2), values.std(axis=2) + _LEAST_SPREAD, samples, owners)

@@ -1,0 +1,217 @@
+"""From a pooled fit to a population's: the way into this package."""
+
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from forage_envs.layout import Array
+from irl.inference.dependence import LEVEL
+from irl.parameters.parameter import Discount, Parameter
+from irl.parameters.values import as_vector
+from irl.planning.workspace import Workspace
+from irl.population.adaptation import Optimum
+from irl.population.calibration import p_on_bounds
+from irl.population.individuals import conditional_draws, draws_of_phi, own_values
+from irl.population.intervals import NO_LOSS, Intervals
+from irl.population.prediction import Conditional
+from irl.population.problem import Problem, Specification, is_same_start
+from irl.population.structure import individual_of_trials, names_of_individuals
+from irl.progress import Progress
+from irl.results.estimate import Estimate
+from irl.results.fit import Fit
+from irl.results.variation import Coefficient, Correlation, Individual, Variation
+
+_CLEARLY_HIGHER = 0.5  # than the estimate, for a point of a profile: beyond the error of the integrals
+_MOST_RESTARTS = 2
+_SEARCH_SHARE = 0.3  # of the progress bar
+_PREDICTION_POINTS = 128
+_APART = 0.5  # in units, in some mean: two maxima that are nearer are the same one
+
+Values = Mapping[Parameter, float]
+
+
+class Findings(NamedTuple):
+    """What a population's fit adds to, or changes in, the pooled one."""
+
+    medians: dict[str, Estimate]
+    variation: Variation
+    log_likelihood: float
+    converged: bool
+    predictor: Conditional
+
+
+@np.errstate(over="ignore", under="ignore")  # at a point that is far off, and so has no weight
+def estimate_population(
+    specification: Specification, pooled: Fit, profiled: Collection[Parameter], progress: Progress
+) -> Findings:
+    """Maximise the marginal likelihood, and find intervals and tests.
+
+    Args:
+        specification: What to fit.
+        pooled: The same model's fit without a population or formulas, from whose peaks the search starts.
+        profiled: The parameters whose medians, spreads and effects get intervals.
+        progress: Called with the fraction of the work that is done.
+
+    Returns:
+        The median individual, and how the individuals vary.
+    """
+    first, *others = _starts(pooled)
+    problem = Problem.around(specification, first)
+    best, *rivals = _maxima(problem, others, lambda done: progress(_SEARCH_SHARE * done))
+    at_zero = {
+        parameter: _maximum_with(specification, first, parameter, 0.0)
+        for parameter in problem.structure.parameters
+        if isinstance(parameter, Discount) and parameter in profiled
+    }
+    for n_restarts in range(_MOST_RESTARTS + 1):
+        intervals = Intervals(problem, best, rivals)
+        rows = []
+        for row in _rows(problem, best, intervals, profiled, at_zero):
+            rows.append(row)
+            progress(_SEARCH_SHARE + (1 - _SEARCH_SHARE) * len(rows) / (problem.structure.variances.stop + 1))
+        is_highest = intervals.highest.value < best.value + _CLEARLY_HIGHER
+        if is_highest or n_restarts == _MOST_RESTARTS:
+            break
+        best = problem.polish(intervals.highest)
+
+    draws = conditional_draws(best)
+    phis = draws_of_phi(problem, best, intervals.ends) if profiled else None
+    coefficients = [row for row in rows if isinstance(row, Coefficient)]
+    n_effects = len(problem.structure.means) - len(problem.structure.parameters)
+    variation = Variation(effects=tuple(coefficients[:n_effects]), spreads=tuple(coefficients[n_effects:]))
+    if specification.is_population:
+        variation = replace(
+            variation,
+            correlations=tuple(_correlations(problem, best.phi, phis, variation.spreads)),
+            individuals=_individuals(specification, own_values(problem, best, draws, phis)),
+            p_alike=_p_alike(problem, best, pooled) if profiled else None,
+        )
+    predictor = Conditional(
+        model=specification.model,
+        held=specification.held,
+        structure=problem.structure,
+        phi=best.phi,
+        names=names_of_individuals(specification.data),
+        between=problem.design.between,
+        eta=draws.resampled(_PREDICTION_POINTS),
+        log_likelihoods=best.evaluation.values,
+    )
+    progress(1.0)
+    medians = {row.parameter.key: row for row in rows if isinstance(row, Estimate)}
+    return Findings(medians, variation, best.value, best.converged and intervals.converged and is_highest, predictor)
+
+
+def _starts(pooled: Fit) -> list[Values]:
+    """Start from the pooled estimate, and from each other peak of its profiles."""
+    values = {row.parameter: row.value for row in pooled.parameters.values()}
+    starts = [values]
+    for key, profile in pooled.profiles.items():
+        parameter = pooled.parameters[key].parameter
+        starts += [
+            values | {parameter: peak}
+            for peak in profile.peaks[1:2]
+            if not is_same_start(parameter, peak, values[parameter])
+        ]
+    return list(starts)
+
+
+def _maxima(problem: Problem, other_starts: Sequence[Values], progress: Progress) -> list[Optimum]:
+    """Give the highest maximum, and then any others."""
+    optima = []
+    for start in (None, *other_starts):
+        optima.append(problem.climb(start))
+        progress(len(optima) / (len(other_starts) + 2))
+    # Two maxima may tie: individuals much alike, and a lower median with a huge spread. The simpler account wins.
+    top = max(optimum.value for optimum in optima)
+    highest, *others = sorted(
+        optima, key=lambda one: (one.value < top - _CLEARLY_HIGHER, one.phi[problem.structure.variances].sum())
+    )
+    best = problem.polish(highest)
+    means = slice(len(problem.structure.means))
+    return [best, *(other for other in others if np.abs(other.phi - best.phi)[means].max() > _APART)]
+
+
+def _maximum_with(specification: Specification, start: Values, parameter: Parameter, value: float) -> float:
+    """Give the greatest log-likelihood with one parameter held at the same value for everyone."""
+    restricted = replace(specification, held={**specification.held, parameter: value})
+    if not restricted.free:
+        likelihood = specification.likelihood
+        theta = as_vector(likelihood.parameters, {own.key: held for own, held in restricted.held.items()})
+        return likelihood.evaluate(theta, Workspace()).value
+    problem = Problem.around(restricted, start)
+    return problem.polish(problem.climb()).value
+
+
+def _rows(
+    problem: Problem, best: Optimum, intervals: Intervals, profiled: Collection[Parameter], at_zero: Values
+) -> Iterator[Estimate | Coefficient]:
+    """Describe each median, then each effect, and then each spread."""
+    structure = problem.structure
+    is_profiled = [parameter in profiled for parameter in structure.parameters]
+    for index, parameter in enumerate(structure.parameters):
+        if parameter not in at_zero:
+            yield intervals.median(index, with_interval=is_profiled[index])
+            continue
+        shortfall = max(best.value - at_zero[parameter], 0.0)
+        row = intervals.median(index, with_interval=True, shortfall_at_zero=shortfall)
+        assert row.profile is not None
+        yield replace(row, profile=replace(row.profile, p_zero=_p_nobody_looks_ahead(problem, index, shortfall)))
+    for index in range(len(structure.parameters), len(structure.means)):
+        yield intervals.effect(index, with_interval=is_profiled[structure.means[index].parameter])
+    for number, coefficient in enumerate(structure.random):
+        yield intervals.spread(number, with_interval=is_profiled[structure.coefficients[coefficient].parameter])
+
+
+def _p_nobody_looks_ahead(problem: Problem, index: int, shortfall: float) -> float:
+    """Test a discount of 0 for everyone. The median is on its bound; the spread and effects, then idle, count in full."""
+    structure = problem.structure
+    n_means = sum(entry.parameter == index for entry in structure.means)
+    n_spreads = sum(structure.coefficients[number].parameter == index for number in structure.random)
+    if shortfall < NO_LOSS:
+        return 1.0
+    return p_on_bounds(shortfall / problem.specification.inflation, n_on_bounds=1, n_others=n_means + n_spreads - 1)
+
+
+def _p_alike(problem: Problem, best: Optimum, pooled: Fit) -> float:
+    """Test that every spread is 0. Without formulas, that is the pooled fit."""
+    structure = problem.structure
+    alike = pooled.log_likelihood
+    if structure.covariates:
+        start = {row.parameter: row.value for row in pooled.parameters.values()}
+        restricted = Problem.around(replace(problem.specification, is_population=False), start)
+        alike = max(alike, restricted.polish(restricted.climb()).value)
+    shortfall = (best.value - alike) / problem.specification.inflation
+    n_correlations = structure.size - structure.variances.stop
+    return 1.0 if shortfall < NO_LOSS else p_on_bounds(shortfall, len(structure.random), n_correlations)
+
+
+def _individuals(specification: Specification, values: Sequence[Mapping[str, Estimate]]) -> dict[str, Individual]:
+    counts = np.bincount(individual_of_trials(specification.data)).tolist()
+    named = dict(zip(names_of_individuals(specification.data), map(Individual, counts, values), strict=True))
+    return {name: named[name] for name in sorted(named, key=str.casefold)}
+
+
+def _correlations(
+    problem: Problem, phi: Array, phis: Array | None, spreads: Sequence[Coefficient]
+) -> Iterator[Correlation]:
+    """Give each correlation, with an interval from the scatter of its Fisher transform over the draws of φ."""
+    structure = problem.structure
+    if not structure.is_correlated:
+        return
+    roots = np.array([structure.correlation_root(one) for one in (phi, *(() if phis is None else phis))])
+    matrices = roots @ roots.mT
+    for (row, first), (column, second) in combinations(enumerate(spreads), 2):
+        if not all(spread.is_determined and spread.value > 0 for spread in (first, second)):
+            yield Correlation(first.key, second.key, None, None if phis is None else (-1.0, 1.0))
+            continue
+        estimate, *drawn = np.arctanh(matrices[:, row, column])
+        interval = None
+        if drawn:
+            reach = math.sqrt(np.mean((np.array(drawn) - estimate) ** 2)) * float(special.ndtri((1 + LEVEL) / 2))
+            interval = math.tanh(estimate - reach), math.tanh(estimate + reach)
+        yield Correlation(first.key, second.key, math.tanh(estimate), interval)

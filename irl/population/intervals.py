@@ -1,0 +1,212 @@
+"""What the data say about each hyperparameter: its value, its interval and its test."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from irl.inference.curve import ProfileCurve
+from irl.inference.dependence import FEWEST_CLUSTERS
+from irl.inference.status import Status
+from irl.parameters.links import from_link, link_slope, to_link
+from irl.population.adaptation import Optimum
+from irl.population.calibration import Calibration, MeanCalibration, SpreadCalibration
+from irl.population.problem import Problem
+from irl.population.profile import Axis, Profile
+from irl.population.structure import Entry
+from irl.results.estimate import Estimate, Span
+from irl.results.variation import Coefficient
+
+NO_LOSS = 0.02  # of log-likelihood; the searches' own tolerance is not far below
+_FAR = 3.0  # in units; a weight that can go this much further at no loss is unbounded
+_CURVE_REACH = 2.5  # in cutoffs: how far down a discount's profile is followed, for its picture and for comparisons
+_CURVE_POINTS = 41
+_ANOTHER_PEAK = 0.2  # in a discount; maxima that are nearer lie on one flat ridge
+
+
+class Intervals:
+    """The profiles round one maximum.
+
+    Attributes:
+        ends: The ends of each interval that has been found, as values of φ. An open end is infinite.
+    """
+
+    def __init__(self, problem: Problem, best: Optimum, rivals: list[Optimum]) -> None:
+        self._problem = problem
+        self._structure = problem.structure
+        self._best = best
+        self._rivals = rivals
+        self._profiles: dict[int, Profile] = {}
+        self.ends: dict[int, Span] = {}
+
+    @property
+    def converged(self) -> bool:
+        """Whether the ends rest on searches that converged."""
+        return all(profile.converged for profile in self._profiles.values())
+
+    @property
+    def highest(self) -> Optimum:
+        """The highest point that any profile has met."""
+        visited = [point.optimum for profile in self._profiles.values() for point in profile.points]
+        return max([self._best, *visited], key=lambda optimum: optimum.value)
+
+    def median(self, index: int, *, with_interval: bool, shortfall_at_zero: float | None = None) -> Estimate:
+        """Describe the median individual's value of a parameter. A discount needs the shortfall with everyone at 0."""
+        parameter = self._structure.parameters[index]
+        value, status = self._median_and_status(index)
+        if not with_interval:
+            return Estimate(parameter, value, status)
+        lowest, highest = parameter.search_range
+        low, high = self._span(index)
+        cutoff = self._calibration(index).cutoff(1)
+        if shortfall_at_zero is not None and shortfall_at_zero <= cutoff:
+            low = lowest
+        interval = min(max(low, lowest), value), max(min(high, highest), value)
+        if interval == (lowest, highest):
+            status = "not_identified"
+        if not parameter.searched_globally:
+            return Estimate(parameter, value, status, interval)
+        curve = self._curve(index, value, interval, shortfall_at_zero)
+        return Estimate(parameter, value, status, interval, _gaps(curve, interval), curve)
+
+    def effect(self, index: int, *, with_interval: bool) -> Coefficient:
+        """Describe one covariate's effect."""
+        entry = self._structure.means[index]
+        value = float(self._best.phi[index])
+        is_determined = not self._loses_nothing(index, value + math.copysign(_FAR, value))
+        if not with_interval:
+            return self._coefficient(entry, value, None, None, is_determined)
+        span = self._span(index)
+        return self._coefficient(entry, value, span, self._p_value(index), is_determined and np.isfinite(span).any())
+
+    def spread(self, number: int, *, with_interval: bool) -> Coefficient:
+        """Describe the spread of one of the random coefficients."""
+        index = self._structure.variances.start + number
+        entry = self._structure.coefficients[self._structure.random[number]]
+        space = self._problem.space
+        is_zero = self._loses_nothing(index, space.lower[index])
+        value = 0.0 if is_zero else math.sqrt(self._best.phi[index])
+        # If the median is at a bound or unbounded, so is nearly everyone, whatever the spread.
+        is_determined = (
+            self._best.phi[index] < space.upper[index] and self._median_and_status(entry.parameter)[1] == "estimated"
+        )
+        if not with_interval:
+            return self._coefficient(entry, value, None, None, is_determined)
+        low, high = self._span(index)
+        span = min(max(low, 0.0), value), high
+        p_value = 1.0 if is_zero else self._p_value(index)
+        return self._coefficient(entry, value, span, p_value, is_determined and span != (0, math.inf))
+
+    def _coefficient(
+        self, entry: Entry, value: float, span: Span | None, p_value: float | None, is_determined: bool
+    ) -> Coefficient:
+        interval = None if span is None else (entry.scale * span[0], entry.scale * span[1])
+        parameter = self._structure.parameters[entry.parameter]
+        return Coefficient(
+            parameter, entry.term, entry.scale * value, interval, p_value, bool(is_determined), entry.is_within
+        )
+
+    def _median_and_status(self, index: int) -> tuple[float, Status]:
+        parameter = self._structure.parameters[index]
+        phi = self._best.phi[index]
+        value = self._axis(index).from_phi(phi)
+        is_up = to_link(parameter, value) > 0
+        bound = parameter.search_range[bool(is_up)]
+        if math.isinf(bound):
+            return value, "unbounded" if self._loses_nothing(index, phi + math.copysign(_FAR, bound)) else "estimated"
+        if self._loses_nothing(index, math.copysign(math.inf, 1 if is_up else -1)):
+            return bound, "at_bound"
+        return value, "estimated"
+
+    def _loses_nothing(self, index: int, value: float) -> bool:
+        """Say whether one entry can move there, or to the end of its range, with all the others held."""
+        moved = self._best.phi.copy()
+        moved[index] = value
+        marginal = self._best.approximation.marginal
+        return marginal(self._problem.space.clip(moved)).value > self._best.value - NO_LOSS
+
+    def _span(self, index: int) -> Span:
+        """Find the interval on the entry's axis."""
+        profile, calibration, axis = self._profile(index), self._calibration(index), self._axis(index)
+        low, high = (profile.end(direction, calibration.cutoff(direction)) for direction in (-1, 1))
+        self.ends[index] = low if math.isinf(low) else axis.to_phi(low), high if math.isinf(high) else axis.to_phi(high)
+        return low, high
+
+    def _p_value(self, index: int) -> float:
+        profile = self._profile(index)
+        return self._calibration(index).p_value(profile.shortfall_at(max(profile.bounds[0], 0.0)))
+
+    def _curve(self, index: int, value: float, interval: Span, shortfall_at_zero: float | None) -> ProfileCurve:
+        """Join the points of a profile, by straight lines in the root of the shortfall."""
+        profile = self._profile(index)
+        cutoff = self._calibration(index).cutoff(1)
+        for direction in (-1, 1):
+            profile.reach(direction, _CURVE_REACH * cutoff)
+        known = {point.x: profile.shortfall(point) for point in profile.points} | {value: 0.0}
+        lowest, highest = self._structure.parameters[index].search_range
+        known |= {end: cutoff for end in interval if lowest < end < highest}
+        if shortfall_at_zero is not None and shortfall_at_zero <= _CURVE_REACH * cutoff:
+            known[lowest] = min(shortfall_at_zero, known.get(profile.bounds[0], math.inf))
+        known_x = sorted(known)
+        x = np.union1d(known_x, np.linspace(known_x[0], known_x[-1], _CURVE_POINTS))
+        shortfall = np.interp(x, known_x, [math.sqrt(known[one]) for one in known_x]) ** 2
+        rivals = [point for point in map(profile.point_of, self._rivals) if abs(point.x - value) > _ANOTHER_PEAK]
+        close = tuple(point.x for point in rivals if profile.shortfall(point) <= cutoff)
+        peaks = [value, *(point.x for point in rivals)]
+        return ProfileCurve(x.tolist(), shortfall.tolist(), cutoff, peaks, close_peaks=close)
+
+    def _profile(self, index: int) -> Profile:
+        if index not in self._profiles:
+            profile = Profile(self._problem.search, self._problem.space, self._best, index, self._axis(index))
+            profile.points += map(profile.point_of, self._rivals)
+            self._profiles[index] = profile
+        return self._profiles[index]
+
+    def _axis(self, index: int) -> Axis:
+        structure = self._structure
+        if index >= structure.variances.start:
+            return Axis(lambda phi: math.sqrt(max(phi, 0)), lambda x: x**2, lambda x: 2 * x)
+        if index >= len(structure.parameters):
+            return Axis(float, float, lambda x: 1.0)
+        parameter, origin, unit = structure.parameters[index], structure.origin[index], structure.unit[index]
+        return Axis(
+            from_phi=lambda phi: float(from_link(parameter, origin + unit * phi)),
+            to_phi=lambda x: float((to_link(parameter, x) - origin) / unit),
+            slope=lambda x: float(1 / (unit * link_slope(parameter, x))),
+        )
+
+    def _calibration(self, index: int) -> Calibration:
+        """Count the degrees of freedom between individuals, for an entry that they bear on."""
+        structure = self._structure
+        inflation = self._problem.specification.inflation
+        is_spread = index >= structure.variances.start
+        entry = (
+            structure.coefficients[structure.random[index - structure.variances.start]]
+            if is_spread
+            else structure.means[index]
+        )
+        coefficient = structure.coefficients.index(entry) if entry.is_within else entry.parameter
+        n, degrees_of_freedom = self._problem.sample_size(coefficient)
+        if coefficient in structure.random:
+            return (SpreadCalibration if is_spread else MeanCalibration)(inflation, n, degrees_of_freedom)
+        if n < FEWEST_CLUSTERS:
+            return Calibration(inflation)
+        design_effect = self._design_effects[index] * (n / degrees_of_freedom) ** 2
+        if design_effect <= 1:
+            return Calibration(inflation)
+        return MeanCalibration(inflation * design_effect, n, degrees_of_freedom)
+
+    @cached_property
+    def _design_effects(self) -> list[float]:
+        """The sandwich variance over the usual one, for what the model takes to be common to all individuals."""
+        covariance = np.linalg.inv(self._best.evaluation.information)
+        influence = self._best.evaluation.scores @ covariance
+        return list(((influence**2).sum(axis=0) / covariance.diagonal()).tolist())
+
+
+def _gaps(curve: ProfileCurve, interval: Span) -> tuple[Span, ...]:
+    """Find the stretches inside an interval where its profile is beyond the cutoff."""
+    x = np.array(curve.x)
+    is_out = (np.array(curve.shortfall) > curve.cutoff) & (x > interval[0]) & (x < interval[1])
+    edges = np.flatnonzero(np.diff(is_out, prepend=False, append=False))
+    return tuple((float(x[first]), float(x[last - 1])) for first, last in edges.reshape(-1, 2) if last - first > 1)
