@@ -44,8 +44,10 @@ class Outputs:
     def deliver(self, fits: Sequence["irl.Fit"], results: Sequence[Result] = (), workers: int | None = None) -> None:
         """Print the fits and any further results, and write the files that were asked for."""
         from irl.results.saving import save
+        from irl.results.variation_verdict import describe_individuals
 
-        print(*fits, *results, sep="\n\n")
+        texts = [f"{fit}\n\n{describe_individuals(fit).text()}" if fit.is_population else str(fit) for fit in fits]
+        print(*texts, *results, sep="\n\n")
         for folder in self._folders:
             folder.mkdir(parents=True, exist_ok=True)
         if self.json:

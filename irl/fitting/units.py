@@ -58,7 +58,7 @@ class Units:
         return [fold_of_trial == fold for fold in range(min(n_folds, self.count))]
 
     def folds_within(self, n_folds: int, seed: Seed) -> list[Array]:
-        """Flag every so-manyth trial of each unit, for each fold. Each unit starts at a random fold."""
+        """Deal each unit's trials round the folds in turn, from a random one, and flag those that each holds out."""
         order = np.argsort(self.of_trial, kind="stable")
         place = np.empty(len(order), int)
         place[order] = np.arange(len(order)) - np.repeat(np.cumsum(self.sizes) - self.sizes, self.sizes)

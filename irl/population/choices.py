@@ -55,7 +55,7 @@ class Choices:
         self._panel = panel
         self.polynomials = polynomials
         self._emulated = emulated_parameters(structure, panel)
-        self._precision = np.float32 if panel.counts.max() <= _MOST_COUNTS_IN_SINGLE else np.float64
+        self._precision: type[np.floating] = np.float32 if panel.counts.max() <= _MOST_COUNTS_IN_SINGLE else np.float64
         coefficients = polynomials.coefficients.astype(self._precision)
         coefficients[..., 0] = np.where(panel.allowed, coefficients[..., 0], _FORBIDDEN)
         self._batches = [self._batch(rows, is_real, coefficients) for rows, is_real in _tiles(panel)]

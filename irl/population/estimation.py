@@ -63,7 +63,7 @@ def estimate_population(
     first, *others = _starts(pooled)
     problem = Problem.around(specification, first)
     best, *rivals = _maxima(problem, others, lambda done: progress(_SEARCH_SHARE * done))
-    at_zero = {
+    at_zero: Values = {
         parameter: _maximum_with(specification, first, parameter, 0.0)
         for parameter in problem.structure.parameters
         if isinstance(parameter, Discount) and parameter in profiled
@@ -168,7 +168,7 @@ def _rows(
 
 
 def _p_nobody_looks_ahead(problem: Problem, index: int, shortfall: float) -> float:
-    """Test a discount of 0 for everyone. The median is on its bound; the spread and effects, then idle, count in full."""
+    """Test a discount of 0 for everyone. The median is on its bound; spreads and effects count in full."""
     structure = problem.structure
     n_means = sum(entry.parameter == index for entry in structure.means)
     n_spreads = sum(structure.coefficients[number].parameter == index for number in structure.random)

@@ -34,7 +34,7 @@ class Monomials:
         place = {tuple(own): number for number, own in enumerate(powers)}
         self.derivatives = np.zeros((len(costs), len(powers), len(powers)))
         for number, own in enumerate(powers):
-            for variable in np.flatnonzero(own):
+            for variable in np.flatnonzero(own).tolist():
                 lower = own - (np.arange(len(costs)) == variable)
                 self.derivatives[variable, number, place[tuple(lower)]] = own[variable]
 

@@ -111,7 +111,8 @@ def _about_effect(effect: Coefficient) -> str:
     where = "within individuals" if effect.is_within else "between individuals"
     if effect.p_value >= _SIGNIFICANT:
         return f"There is no clear effect of {effect.term} on {subject} ({chance(effect.p_value)}, {where})."
-    return f"The value of {subject} {'rises' if effect.value > 0 else 'falls'} with {effect.term} ({chance(effect.p_value)}, {where})."
+    direction = "rises" if effect.value > 0 else "falls"
+    return f"The value of {subject} {direction} with {effect.term} ({chance(effect.p_value)}, {where})."
 
 
 def _row(name: str, row: Coefficient) -> list[str]:

@@ -10,15 +10,16 @@ from forage_envs.errors import InputError, listed, require_count
 from forage_envs.layout import Array
 from irl.display import Display, counted, titled
 from irl.fitting.arguments import Data, as_dataset
-from irl.fitting.units import Lead, Units, lead
+from irl.fitting.units import Lead, lead
 from irl.models.model import Model
 from irl.results.fit import Fit
 from irl.results.rows import CandidateRow
 from irl.results.tables import Tabular
+from irl.results.variation import Variation
 from irl.results.verdict import about_additions
 from irl.studies.candidates import Options, fit_candidates, named_options
 from irl.studies.shared_decisions import SharedDecisions
-from irl.studies.validation import cross_validate
+from irl.studies.validation import Splits, cross_validate, how_held_out
 
 # Nearly identical models have a tiny margin, so a lead in log-likelihood up to this is never called clear.
 _SLIGHT_LEAD = 2.0
@@ -41,8 +42,10 @@ class Candidate(NamedTuple):
 
     @property
     def n_parameters(self) -> int:
-        """The number of parameters that were fitted."""
-        return sum(row.is_free for row in self.fit.parameters.values())
+        """The number of parameters that were fitted, with any spreads, effects and correlations."""
+        variation = self.fit.variation or Variation()
+        n_further = len(variation.spreads) + len(variation.effects) + len(variation.correlations)
+        return sum(row.is_free for row in self.fit.parameters.values()) + n_further
 
     @property
     def aic(self) -> float:
@@ -60,6 +63,8 @@ class Ranking(Tabular):
         sizes: The number of trials in each unit.
         notes: Which decisions were not scored, and what was added to the candidates.
         group: The name of the group that was fitted.
+        is_within_individuals: Whether each individual's trials were held out a share at a time. The units are then
+            individuals.
     """
 
     candidates: list[Candidate]
@@ -67,6 +72,7 @@ class Ranking(Tabular):
     sizes: Array
     notes: list[str]
     group: str | None = None
+    is_within_individuals: bool = False
     json_key: ClassVar[str] = "rankings"
     row_type: ClassVar[type] = CandidateRow
 
@@ -134,6 +140,8 @@ class Ranking(Tabular):
         header = "model", "k", "held out", "behind", "AIC", "behind", "discount"
         rows = [self._row(candidate) for candidate in self.candidates]
         footer = f"Log-likelihoods of {counted(len(self.sizes), self.unit)}, each held out once; ± is a 95% margin."
+        if self.is_within_individuals:
+            footer = f"{how_held_out(self.unit, self.sizes, is_within_individuals=True)} ± is a 95% margin."
         return Display([*self._verdict(), *self.notes], header, rows, footer, titled(self.group, "Models compared"))
 
     def _is_clearly_behind(self, candidate: Candidate) -> bool:
@@ -189,6 +197,7 @@ def compare_models(
     candidates: Sequence[str] | Mapping[str, Options | Model],
     *,
     folds: int = 5,
+    hold_out: str | None = None,
     seed: int | None = 0,
     workers: int | None = None,
     **settings: object,
@@ -199,10 +208,11 @@ def compare_models(
         trials: A dataset, or a list of (task, trials) pairs, of one animal or of two.
         candidates: Names such as "thesis" or "turn+hyperbolic"; or a mapping from names to `irl.Model`s or to
             dictionaries of options. The options are `model`, `fixed`, `likelihood`, `horizon`, `discounting`, `levels`,
-            `ridge`, `plain` and `lapse`, as for `irl.fit`; those of the world, for trials from a sheet; and `pairs`,
-            which gives the same trials on other tasks. Each candidate gets what its data call for, as any fit does,
-            except lapses or a cost of staying that another candidate asks for.
-        folds: The number of parts that are held out in turn. They are whole individuals where five or more are named.
+            `ridge`, `plain`, `lapse`, `population` and `vary`, as for `irl.fit`; those of the world, for trials from a
+            sheet; and `pairs`, which gives the same trials on other tasks. Each candidate gets what its data call for,
+            as any fit does, except lapses or a cost of staying that another candidate asks for.
+        folds: The number of parts that are held out in turn.
+        hold_out: "trials" or "individuals", as for `irl.validate`.
         seed: Seeds the split.
         workers: The number of processes. By default, long work uses every core.
         **settings: Options that all the candidates share.
@@ -221,17 +231,17 @@ def compare_models(
         raise InputError("The candidates must hold the same trials.")
 
     shared = SharedDecisions.among([dataset.tasks[0] for dataset in datasets])
-    units = Units.of(datasets[0])
-    splits = units.folds(folds, seed)
+    splits = Splits.of(list(fits.values()), hold_out, folds, seed)
+    units = splits.units
     scored = []
     for name, fit in fits.items():
-        held_out = cross_validate(fit, splits, shared.trial_scores, workers)
-        in_sample = shared.trial_scores(fit, fit.require_data())
+        held_out = cross_validate(fit, splits.flags, shared.trial_scores, workers)
+        in_sample = shared.fitted_scores(fit)
         fit = replace(fit, converged=fit.converged and held_out.converged)
         scored.append(Candidate(name, fit, units.totals(held_out.scores), units.totals(in_sample)))
     scored.sort(key=lambda candidate: -candidate.held_out.sum())
     notes = [*shared.notes, *about_additions({repr(name): fit for name, fit in fits.items()})]
-    return Ranking(scored, units.noun, units.sizes, notes, data.group)
+    return Ranking(scored, splits.noun, units.sizes, notes, data.group, splits.are_within)
 
 
 def _unless_level(gap: Lead) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar
 
@@ -14,6 +14,7 @@ from forage_envs.layout import Array
 from forage_envs.worlds.foraging_states import foraging_layout
 from irl.data.dataset import Dataset
 from irl.data.learning import on_tasks, relearnt
+from irl.data.origin import Pair
 from irl.display import Display, counted, titled
 from irl.fitting.selection import refit
 from irl.fitting.units import Units
@@ -131,13 +132,25 @@ def _units(data: Dataset, over: str | None) -> Units:
 
 def _resample(fit: Fit, units: Units, keys: list[str], seed: np.random.SeedSequence) -> list[float]:
     data = fit.require_data()
-    sample = data.take(units.resample(seed))
+    drawn = units.resample(seed)
+    sample = data.take(drawn)
+    if fit.is_population and units.are_individuals:
+        sample = _with_copies_apart(sample, drawn)
     refitted = refit(fit, on_tasks(sample, relearnt(data, sample, seed)))
     values = {key: _sampled_value(refitted, key) for key in keys}
     for key, neutral in _values_when_absent(fit).items():
         if key not in refitted:
             values[key] = neutral
     return [values[key] for key in keys]
+
+
+def _with_copies_apart(sample: Dataset, drawn: Array) -> Dataset:
+    """Give each copy of an individual a name of its own, or it would count as one with more trials."""
+    assert sample.individuals is not None
+    copy = np.arange(len(drawn)) - np.searchsorted(drawn, drawn)
+    names = np.array([f"{individual}.{number}" for individual, number in zip(sample.individuals.of_trial, copy, strict=True)])
+    pairs = [(task, trials.named(own)) for (task, trials), own in zip(sample, sample.split(names), strict=True)]
+    return replace(sample, pairs=tuple(Pair(*pair) for pair in pairs))
 
 
 def _values_when_absent(fit: Fit) -> dict[str, float]:

@@ -1,14 +1,14 @@
 """Goodness of fit: how well a model predicts trials that it has not seen."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 from typing_extensions import override
 
-from forage_envs.errors import InputError, require_count
+from forage_envs.errors import InputError, require_choice, require_count
 from forage_envs.layout import Array
 from irl.data.dataset import Dataset
 from irl.data.learning import on_tasks, relearnt
@@ -26,6 +26,7 @@ from irl.studies.parallel import run_all
 Scorer = Callable[[Fit, Dataset], Array]  # gives each trial's log-likelihood
 
 _THE_FIT = "the fit"
+_POOLED = "the pooled fit"
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,6 +40,8 @@ class Validation(Tabular):
         sizes: The number of trials in each unit.
         converged: Whether every refit converged.
         group: The name of the group that was fitted.
+        is_within_individuals: Whether each individual's trials were held out a share at a time. `scores` and `sizes`
+            are then of individuals.
     """
 
     scores: dict[str, Array]
@@ -47,6 +50,7 @@ class Validation(Tabular):
     sizes: Array
     converged: bool
     group: str | None = None
+    is_within_individuals: bool = False
     json_key: ClassVar[str] = "validations"
     row_type: ClassVar[type] = PredictorRow
 
@@ -81,7 +85,7 @@ class Validation(Tabular):
             for name, total in self.log_likelihoods.items()
         ]
         header = "predictor", "held-out log-likelihood", "a decision", "the fit's lead"
-        footer = f"Each of {counted(len(self.sizes), self.unit)} was held out once."
+        footer = how_held_out(self.unit, self.sizes, self.is_within_individuals)
         return Display([" ".join(sentences)], header, rows, footer, titled(self.group, "Held-out prediction"))
 
 
@@ -92,32 +96,78 @@ class HeldOut(NamedTuple):
     converged: bool
 
 
-def validate(fit: Fit, *, folds: int = 5, seed: int | None = 0, workers: int | None = None) -> Validation:
-    """Cross-validate a fit, beside uniform choice, a table of counts and, for a lone forager, a nearest neighbour.
+class Splits(NamedTuple):
+    """How trials are held out.
+
+    Attributes:
+        units: What the scores are summed within, since those are independent of each other.
+        flags: For each fold, the trials that it holds out.
+        are_within: Whether each individual's trials are spread over the folds.
+    """
+
+    units: Units
+    flags: list[Array]
+    are_within: bool
+
+    @classmethod
+    def of(cls, fits: Sequence[Fit], hold_out: str | None, folds: int, seed: int | None) -> Self:
+        """Split the trials that some fits share. A population's gain is in knowing its individuals, so it keeps them."""
+        require_count("folds", folds, least=2)
+        require_choice("hold_out", hold_out, (None, "individuals", "trials"))
+        has_population = any(fit.is_population for fit in fits)
+        data = fits[0].require_data()
+        units = Units.of(data, fewest_individuals=2) if has_population or hold_out == "individuals" else Units.of(data)
+        if hold_out == "individuals" and not units.are_individuals:
+            raise InputError("Holding individuals out needs trials that name two or more of them.")
+        if units.are_individuals and (hold_out == "trials" or (hold_out is None and has_population)):
+            return cls(units, units.folds_within(folds, seed), are_within=True)
+        return cls(units, units.folds(folds, seed), are_within=False)
+
+    @property
+    def noun(self) -> str:
+        """What is held out."""
+        return "trial" if self.are_within else self.units.noun
+
+
+def validate(
+    fit: Fit, *, folds: int = 5, hold_out: str | None = None, seed: int | None = 0, workers: int | None = None
+) -> Validation:
+    """Cross-validate a fit, beside simple rules and, for a population or formulas, the pooled fit.
 
     Args:
         fit: A fit that holds its trials.
-        folds: The number of parts that are held out in turn. They are whole individuals where five or more are named.
+        folds: The number of parts that are held out in turn.
+        hold_out: "trials" takes a share of each individual's, which is the default for a population. "individuals"
+            takes them whole, which is the default for other fits where five or more are named.
         seed: Seeds the split.
         workers: The number of processes. By default, long work uses every core.
 
     Returns:
         The held-out scores. Print it for the verdict.
     """
-    require_count("folds", folds, least=2)
+    splits = Splits.of([fit], hold_out, folds, seed)
+    fits = {_THE_FIT: fit}
+    if fit.variation is not None and fit.request is not None:
+        fits[_POOLED] = replace(fit, request=fit.request.pooled())
+    held_out = {name: cross_validate(one, splits.flags, trial_scores, workers) for name, one in fits.items()}
     data = fit.require_data()
-    units = Units.of(data)
-    splits = units.folds(folds, seed)
-    held_out = cross_validate(fit, splits, trial_scores, workers)
-    by_trial = {_THE_FIT: held_out.scores, **baseline_scores(data, splits)}
+    by_trial = {name: own.scores for name, own in held_out.items()} | baseline_scores(data, splits.flags)
     return Validation(
-        scores={name: units.totals(scores) for name, scores in by_trial.items()},
+        scores={name: splits.units.totals(scores) for name, scores in by_trial.items()},
         n_decisions=data.n_decisions,
-        unit=units.noun,
-        sizes=units.sizes,
-        converged=held_out.converged,
+        unit=splits.noun,
+        sizes=splits.units.sizes,
+        converged=all(own.converged for own in held_out.values()),
         group=fit.group,
+        is_within_individuals=splits.are_within,
     )
+
+
+def how_held_out(unit: str, sizes: Array, is_within_individuals: bool) -> str:
+    """Say what was held out, for a footer."""
+    if is_within_individuals:
+        return f"Each trial was held out once, with others of its individual known. Margins are across {counted(len(sizes), 'individual')}."
+    return f"Each of {counted(len(sizes), unit)} was held out once."
 
 
 def cross_validate(fit: Fit, splits: Sequence[Array], score: Scorer, workers: int | None) -> HeldOut:
