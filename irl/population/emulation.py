@@ -25,7 +25,9 @@ class Emulation:
 
     def cover(self, draws: Draws, tolerance: float = TOLERANCE, known: Choices | None = None) -> tuple[Choices, float]:
         """Give log-likelihoods that hold wherever the draws lie, and their error. `known` ones may still serve."""
-        polynomials, error = self._emulator.cover(self._region(draws), tolerance, None if known is None else known.polynomials)
+        polynomials, error = self._emulator.cover(
+            self._region(draws), tolerance, None if known is None else known.polynomials
+        )
         if known is not None and polynomials is known.polynomials:
             return known, error
         return Choices(self._structure, self._panel, polynomials), error

@@ -77,7 +77,9 @@ class Intervals:
         if not with_interval:
             return self._coefficient(entry, value, None, None, is_determined)
         span = self._span(index)
-        return self._coefficient(entry, value, span, self._p_value(index), is_determined and span != (-math.inf, math.inf))
+        return self._coefficient(
+            entry, value, span, self._p_value(index), is_determined and span != (-math.inf, math.inf)
+        )
 
     def spread(self, number: int, *, with_interval: bool) -> Coefficient:
         """Describe the spread of one of the random coefficients."""

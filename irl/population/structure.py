@@ -153,7 +153,7 @@ class Structure:
 
     def natural(self, standardised: Array) -> Array:
         """Turn (…, P, K) values of Z·η into the parameters' own values."""
-        values = self.origin[:, None] + self.unit[:, None] * standardised
+        values: Array = self.origin[:, None] + self.unit[:, None] * standardised
         for number, parameter in enumerate(self.parameters):
             values[..., number, :] = from_link(parameter, values[..., number, :])
         return values

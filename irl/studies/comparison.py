@@ -23,7 +23,7 @@ from irl.models.settings import Levels
 from irl.parameters.values import Params, named
 from irl.results.fit import Fit
 from irl.results.model_choice import model_for
-from irl.results.request import Request, with_lapse
+from irl.results.request import PopulationChoice, Request, with_lapse
 from irl.results.verdict import INDEPENDENT_TRIALS, about_additions
 from irl.studies.contrasts import Group, Question, Shared, between_groups, between_roles, shared_names
 from irl.studies.differences import Comparison, Difference, holm
@@ -44,6 +44,8 @@ def compare(
     levels: Levels | None = None,
     plain: bool = False,
     lapse: bool | None = None,
+    population: PopulationChoice = None,
+    vary: Sequence[str] = (),
     intervals: bool = False,
     workers: int | None = None,
 ) -> Comparison:
@@ -62,6 +64,8 @@ def compare(
         levels: For two animals, their levels of reasoning. By default, each group has its own likeliest pair.
         plain: Whether to add nothing unasked. By default each group gets what its own fit would add or allow for.
         lapse: Whether a share of the choices is uniform among the allowed ones. By default the data decide.
+        population: Whether each individual has values of its own, as for `irl.fit`.
+        vary: Formulas, as for `irl.fit`.
         intervals: Whether the groups' own `fits` get every interval, and not only that of `parameter`.
         workers: The number of processes. By default, long work uses every core.
 
@@ -81,7 +85,8 @@ def compare(
         levels=levels,
     )
     model = with_default_horizon(model, max(data.longest for data in datasets.values()))
-    request = with_lapse(Request(model, fixed, intervals=intervals or [parameter], plain=plain), lapse)
+    asked = intervals or [parameter]
+    request = with_lapse(Request(model, fixed, asked, plain=plain, population=population, vary=vary), lapse)
     prepared = [_prepare(name, request, data) for name, data in datasets.items()]
     everything = dict.fromkeys(own for group in prepared for own in parameters_on(group.model, group.data.tasks))
     compared = named(list(everything), [parameter])

@@ -148,7 +148,9 @@ def _with_copies_apart(sample: Dataset, drawn: Array) -> Dataset:
     """Give each copy of an individual a name of its own, or it would count as one with more trials."""
     assert sample.individuals is not None
     copy = np.arange(len(drawn)) - np.searchsorted(drawn, drawn)
-    names = np.array([f"{individual}.{number}" for individual, number in zip(sample.individuals.of_trial, copy, strict=True)])
+    names = np.array(
+        [f"{individual}.{number}" for individual, number in zip(sample.individuals.of_trial, copy, strict=True)]
+    )
     pairs = [(task, trials.named(own)) for (task, trials), own in zip(sample, sample.split(names), strict=True)]
     return replace(sample, pairs=tuple(Pair(*pair) for pair in pairs))
 

@@ -111,7 +111,7 @@ class Splits(NamedTuple):
 
     @classmethod
     def of(cls, fits: Sequence[Fit], hold_out: str | None, folds: int, seed: int | None) -> Self:
-        """Split the trials that some fits share. A population's gain is in knowing its individuals, so it keeps them."""
+        """Split the trials that some fits share. A population gains by knowing its individuals, so all stay in."""
         require_count("folds", folds, least=2)
         require_choice("hold_out", hold_out, (None, "individuals", "trials"))
         has_population = any(fit.is_population for fit in fits)
@@ -166,7 +166,8 @@ def validate(
 def how_held_out(unit: str, sizes: Array, is_within_individuals: bool) -> str:
     """Say what was held out, for a footer."""
     if is_within_individuals:
-        return f"Each trial was held out once, with others of its individual known. Margins are across {counted(len(sizes), 'individual')}."
+        individuals = counted(len(sizes), "individual")
+        return f"Each trial was held out once, with others of its individual known. Margins are across {individuals}."
     return f"Each of {counted(len(sizes), unit)} was held out once."
 
 
