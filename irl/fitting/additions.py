@@ -88,6 +88,10 @@ class StepwiseSelection:
             allowances.add("repeat")
         return frozenset(allowances)
 
+    def copying_suffices(self, chosen: Extensions) -> bool:
+        """Say whether the chosen habit is no longer clear beside the copying that it led to."""
+        return "repeat" in chosen and self._excess_gain("habit", chosen - {"habit"}) <= 0
+
     def p_values(self, chosen: Extensions) -> dict[Extension, float]:
         """Test each chosen extension against its absence, beside the others."""
         p_values = {}

@@ -12,6 +12,8 @@ from irl.display import chance, counted
 from irl.fitting.stopping import Stops
 from irl.models.extensions import Extension
 
+COPYING_SUFFICES = "Repetition may explain all of the habit, so the intervals also span those of the fit without habit."
+
 
 def reasons(p_values: Mapping[Extension, float], data: Dataset, horizon: int | None) -> dict[str, str]:
     """Give a sentence for each extension that was added, from the p-value of its test."""

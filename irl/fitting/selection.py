@@ -12,7 +12,7 @@ from irl.fitting.additions import Extensions, StepwiseSelection
 from irl.fitting.estimation import Attempt, attempt, with_default_horizon
 from irl.fitting.noise_free import noise_free_instead
 from irl.fitting.populations import obstacle, obstacle_to_population, wants_population, widening
-from irl.fitting.reasons import reasons
+from irl.fitting.reasons import COPYING_SUFFICES, reasons
 from irl.fitting.spanning import spanning, with_weaker_tests
 from irl.models.extensions import core_and_extensions, extended
 from irl.models.level_k import LevelK
@@ -155,8 +155,14 @@ def _fit_chosen(request: Request, data: Dataset, selection: StepwiseSelection, c
 def _with_allowances(
     fit: Fit, request: Request, selection: StepwiseSelection, chosen: Extensions, allowances: Extensions
 ) -> Fit:
-    if allowances and request.intervals is not False:
-        larger_model = selection.model(chosen | allowances)
-        larger = attempt(replace(request, model=larger_model, ridge=fit.ridge), fit.require_data()).fit
-        fit = with_weaker_tests(spanning(fit, [larger]), larger)
-    return replace(fit, allowances=tuple(sorted(allowances)))
+    fit = replace(fit, allowances=tuple(sorted(allowances)))
+    if request.intervals is False:
+        return fit
+    rivals = [chosen | allowances] if allowances else []
+    if selection.copying_suffices(chosen):
+        rivals.append(chosen - {"habit"})
+        fit = replace(fit, notes=(COPYING_SUFFICES, *fit.notes))
+    for names in rivals:
+        rival = attempt(replace(request, model=selection.model(names), ridge=fit.ridge), fit.require_data()).fit
+        fit = with_weaker_tests(spanning(fit, [rival]), rival)
+    return fit

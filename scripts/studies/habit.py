@@ -10,15 +10,16 @@ from scripts.figures import markdown, publish
 from scripts.studies.departures import FORAGER, Z
 
 MYOPIC = FORAGER | {"discount": 0}
-SEEDS = range(1000, 1200)  # none that the tests use
+SEEDS = range(3000, 3500)  # none that the tests use
 HEADER = (
     "Myopic animals",
+    "Studies",
     "No order",
     "Habit alone",
     "Default, with the order",
+    "Its verdict says so",
     "Added habit",
     "Added `repeat`",
-    "Converged",
 )
 
 
@@ -57,13 +58,16 @@ def habitual(seed, n_trials):
     return irl.Dataset([(Z, trials.with_past(None))])
 
 
-SAMPLES = {
+PROMISED = {
     "One that copies 60% of 200 routes": partial(repeaters, n_individuals=1, n_trials=200),
     "Four that copy 60% of 100 each": partial(repeaters, n_individuals=4, n_trials=100),
+}
+SAMPLES = {
+    **PROMISED,
     "One that copies 20% of 200": partial(repeaters, n_individuals=1, n_trials=200, share=0.2),
     "One that copies 60% of 200, and breaks off at 10% of moves": partial(wavering, n_trials=200),
     "One with a habit of 2 and a memory of 0.7, in 200": partial(habitual, n_trials=200),
-    "One that never repeats itself on purpose, in 200": partial(repeaters, n_individuals=1, n_trials=200, share=0),
+    "One that chooses afresh in all of 80": partial(repeaters, n_individuals=1, n_trials=80, share=0),
 }
 
 
@@ -79,12 +83,13 @@ def outcome(simulate, seed):
     habit_alone = irl.fit(irl.Habit(), data.in_sequence(), intervals=["discount"], plain=True)
     default = irl.fit(data.in_sequence(), intervals=["discount"])
     called = [is_far_sighted(fit) for fit in (unordered, habit_alone, default)]
-    return *called, "habit" in default, "repeat" in default, default.converged
+    return *called, "choices look beyond" in default.verdict, "habit" in default, "repeat" in default
 
 
 def row(name):
-    outcomes = run_all(partial(outcome, SAMPLES[name]), SEEDS, name, -1)
-    return [name, *(f"{share:.1%}" for share in np.mean(outcomes, axis=0))]
+    seeds = SEEDS if name in PROMISED else SEEDS[:200]
+    outcomes = run_all(partial(outcome, SAMPLES[name]), seeds, name, -1)
+    return [name, len(seeds), *(f"{share:.1%}" for share in np.mean(outcomes, axis=0))]
 
 
 if __name__ == "__main__":

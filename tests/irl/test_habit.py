@@ -224,6 +224,7 @@ def test_a_myopic_animal_that_repeats_its_routes_is_not_called_far_sighted():
     samples = [repeaters(seed, 2, 100).in_sequence() for seed in range(8)]
     fits = [irl.fit(data, intervals=["discount"]) for data in samples]
     assert all(list(fit.additions) == ["habit", "repeat"] for fit in fits)
+    assert any("fit without habit" in fit.verdict for fit in fits)
     assert sum(map(is_far_sighted, fits)) <= 1
     misled = [
         data for data in samples if is_far_sighted(irl.fit(irl.Habit(), data, intervals=["discount"], plain=True))
