@@ -10,7 +10,7 @@ from forage_envs.worlds.foraging import foraging_alone
 from forage_envs.worlds.platforms import PlatformArray
 from irl.cli import options, parsing
 from irl.cli.including import including
-from irl.cli.options import Discounting, Seed, Values, Workers, option
+from irl.cli.options import Discounting, Seed, Spreads, Values, Workers, option
 from irl.cli.output import Outputs, plan_outputs
 
 if TYPE_CHECKING:
@@ -22,6 +22,8 @@ def plan(
     array: Annotated[list[str], option("ARRAY", "pentagon, z, or an array file. Repeat it to compare them.")],
     param: Values,
     world: "WorldOptions",
+    spread: Spreads = None,
+    individuals: Annotated[int | None, option("N", "The number of animals, if that is settled.")] = None,
     precision: Annotated[float, Option(help="The wanted half-width of the discount's 95% interval.")] = 0.05,
     food: Annotated[list[str] | None, option("V,V,...", "The food on each platform. Repeat it to compare.")] = None,
     each_bait: Annotated[bool, Option("--each-bait", help="Try the richest food on every platform.")] = False,
@@ -32,7 +34,7 @@ def plan(
     *,
     out: Outputs,
 ) -> None:
-    """Before fieldwork: how many trials give the discount to a wanted precision, and on which design."""
+    """Before fieldwork: how many animals and trials give the discount precisely enough, and on which design."""
     out.require_writable(inputs=array)
     arrays = _with_each_food(array, food)
     if each_bait:
@@ -41,6 +43,8 @@ def plan(
     result = irl.plan(
         designs,
         parsing.parameters("--param", param),
+        spread=parsing.parameters("--spread", spread),
+        individuals=individuals,
         precision=precision,
         replicates=replicates,
         discounting=discounting,

@@ -19,6 +19,7 @@ from irl.inference.difference import Contrast
 
 _Z = math.sqrt(2 * INDEPENDENT_CUTOFF)
 _LARGEST_ROOT = 37.0  # its p-value is about the least that a float holds
+_AT_ONCE = 1e-15  # a root that stands for "just above 0"
 _ROOT_TOLERANCE = 0.05  # a curve that misses the end of its interval by more is not the one behind that interval
 _ANGLES = np.linspace(0, np.pi / 2, 361)  # so many leave an error of a few millionths of the interval's width
 
@@ -83,17 +84,16 @@ def combine(first: Evidence, second: Evidence, shares: Array = INDEPENDENT) -> C
         highs = first.above.reach(first_roots) - second.below.reach(second_roots)
         return float(lows.min()), float(highs.max())
 
-    def distance_from_zero(root: float) -> float:
+    def excludes_zero(root: float) -> bool:
         low, high = interval(root)
-        return float(np.clip(max(low, -high), -1, 1))  # the search needs finite values
+        return not low <= 0 <= high
 
-    if distance_from_zero(0) <= 0:
+    if not excludes_zero(0):
         root_at_zero = 0.0
-    elif distance_from_zero(_LARGEST_ROOT) > 0:
+    elif excludes_zero(_LARGEST_ROOT):
         root_at_zero = _LARGEST_ROOT
     else:
-        # Bisection finds where the interval first touches 0, even if it then stays there, on a bound.
-        root_at_zero = optimize.bisect(lambda root: 1 if distance_from_zero(root) > 0 else -1, 0, _LARGEST_ROOT)
+        root_at_zero = optimize.bisect(lambda root: 1 if excludes_zero(root) else -1, 0, _LARGEST_ROOT)
     estimate = first.value - second.value if first.is_determined and second.is_determined else None
     return Contrast(estimate, *interval(_Z), p_value=float(2 * special.ndtr(-root_at_zero)), converged=True)
 
@@ -102,21 +102,24 @@ def _along_curve(curve: ProfileCurve, value: float, direction: int, bound: float
     x = np.array(curve.x)[::direction]
     roots = np.minimum(_Z * np.sqrt(np.array(curve.shortfall)[::direction] / curve.cutoff), _LARGEST_ROOT)
     is_beyond = direction * (x - value) > 0
-    roots = np.append(0, roots[is_beyond])
     # An interval reaches across a valley to any peak that it holds, so a root counts only if none further out is less.
-    roots = np.minimum.accumulate(roots[::-1])[::-1]
-    # Nothing is known past the curve's last point, so the root rises no further.
-    return Side(np.append(roots, roots[-1]), np.concatenate([[value], x[is_beyond], [bound]]))
+    roots = np.minimum.accumulate(roots[is_beyond][::-1])[::-1]
+    return _continued(np.append(0, roots), np.append(value, x[is_beyond]), bound)
 
 
 def _through_end(value: float, end: float, bound: float, is_determined: bool) -> Side:
-    """Draw the root as a straight line from the estimate, through the end of the interval, to the bound."""
-    at_once = np.finfo(float).eps
     if end == bound:  # nothing is ruled out on this side
-        return Side(np.array([0, at_once]), np.array([value, bound]))
-    root_at_bound = _Z * (bound - value) / (end - value) if end != value else math.inf
-    last_root = min(root_at_bound, _LARGEST_ROOT)
-    last_x = value + (end - value) * last_root / _Z
-    # Any value in the interval may fit as well as a working value.
-    nearest = value if is_determined else end
-    return Side(np.array([0, at_once, _Z, last_root]), np.array([value, nearest, end, last_x]))
+        return Side(np.array([0, _AT_ONCE]), np.array([value, bound]))
+    nearest = value if is_determined else end  # any value in the interval may fit as well as a working value
+    return _continued(np.array([0, _AT_ONCE, _Z]), np.array([value, nearest, end]), bound)
+
+
+def _continued(roots: Array, x: Array, bound: float) -> Side:
+    """Continue a side as far as the bound, along the straight line from the estimate through its last point."""
+    if roots[-1] == 0:
+        return Side(np.array([0, _AT_ONCE]), np.array([x[0], bound]))
+    if x[-1] == x[0]:
+        return Side(roots, x)
+    x_for_each_root = (x[-1] - x[0]) / roots[-1]
+    last_root = min((bound - x[0]) / x_for_each_root, _LARGEST_ROOT)
+    return Side(np.append(roots, max(last_root, roots[-1])), np.append(x, x[0] + last_root * x_for_each_root))

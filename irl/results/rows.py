@@ -137,6 +137,8 @@ class DesignRow(NamedTuple):
     trials: int | None
     precision: float
     simulated: float | None
+    individuals: int | None = None
+    trials_each: int | None = None
 
 
 def column_types(row_type: type) -> dict[str, str]:

@@ -51,6 +51,11 @@ class Population:
             return cls(parameters, median, spreads, _fitted_correlation(parameters, params))
         return cls(parameters, median, _checked_spreads(parameters, spread or {}), np.eye(len(parameters)))
 
+    def of_only(self, parameters: Sequence[Parameter]) -> Self:
+        """Keep some of the parameters, in the given order."""
+        kept = [self.parameters.index(parameter) for parameter in parameters]
+        return type(self)(parameters, self.median[kept], self.spread[kept], self.correlation[np.ix_(kept, kept)])
+
     @property
     def covariance(self) -> Array:
         """The covariance between individuals, on the link scales."""

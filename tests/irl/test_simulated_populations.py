@@ -93,6 +93,15 @@ def test_bad_input_is_refused(options, message):
         irl.simulate(TASK, MEDIAN | {"lapse": 0.1}, **{"n": 10} | options)
 
 
+def test_habit_stays_with_its_own_individual_in_a_sheet(cli):
+    options = "--array=pentagon", *PARAMS, "--param=habit=4", "--param=habit_memory=0", "--individuals=10"
+    assert not cli("simulate", "s.csv", *options, "--trials=400").error
+    data = irl.read_trials("s.csv", array="pentagon", route="route", individual="individual", sequence="rows")
+    fit = irl.fit(data, fixed=MEDIAN | {"habit_memory": 0}, plain=True, intervals=False)
+    assert fit["habit"] == pytest.approx(4, abs=0.4)
+    assert "one baiting" in cli("simulate", "s.csv", *options, "--move-bait").error
+
+
 @pytest.mark.parametrize("bait", [[], ["--move-bait"]])
 def test_a_sheet_holds_the_true_values_that_its_routes_follow(cli, bait):
     sizes = "--trials=600", "--individuals=6"

@@ -10,8 +10,8 @@ from forage_envs import competition_game
 from forage_envs.worlds.platforms import PlatformArray
 from irl.fitting.units import Units
 from irl.studies import ranking
-from irl.studies.design import Design, Plan
 from irl.studies.ladder import Ladder, Rung
+from irl.studies.plans import Design, Plan
 from irl.studies.resampling import percentile_interval
 from irl.studies.validation import HeldOut
 from tests.oracles import model_of

@@ -15,8 +15,8 @@ from irl.inference import ascent
 from irl.studies import parallel, routes
 from irl.studies.candidates import options_named
 from irl.studies.competitors import empirical_competitors
-from irl.studies.design import Design, Plan
 from irl.studies.ladder import Ladder, Rung
+from irl.studies.plans import Design, Plan
 from tests.oracles import model_of
 
 TRUTH = {"food": 4, "distance": 0.65, "discount": 0.8}

@@ -55,6 +55,12 @@ def test_a_second_peak_and_unequal_cutoffs_match_a_search_of_every_pair():
     assert (result.low, result.high) == pytest.approx((differences.min(), differences.max()), abs=2e-3)
 
 
+def test_a_curve_that_stops_at_the_interval_is_continued():
+    curve = ProfileCurve([0.6 - Z * 0.05, 0.6, 0.6 + Z * 0.05], [CUTOFF, 0, CUTOFF], CUTOFF, peaks=[])
+    first = Evidence.of(0.6, (curve.x[0], curve.x[-1]), (0, 1), curve)
+    assert combine(first, Evidence.of(0.4, (0.4, 0.4), (0, 1))).p_value == pytest.approx(2 * stats.norm.sf(4))
+
+
 def test_an_interval_that_was_widened_beyond_its_curve_counts_in_full():
     curve = ProfileCurve(GRID.tolist(), binomial_shortfall(10).tolist(), CUTOFF, peaks=[])
     result = combine(Evidence.of(0.5, (0, 0.9), (0, 1), curve), Evidence.of(0.5, (0.5, 0.5), (0, 1)))
