@@ -13,7 +13,7 @@ class ProfileCurve:
         cutoff: The shortfall at the ends of the 95% interval.
         peaks: The values at which the profile has a local maximum, highest peak first.
         p_zero: The p-value of the one-sided test against 0. It is None if no interval was asked for, or if pooling
-            may have hidden individuals that are above 0.
+            unlike individuals may have made it misleading.
         p_below_zero: If the peak is at 0, the p-value of the test that the likelihood would go on rising below it.
         close_peaks: Those of the lower peaks that trail the highest by less than the noise between trials.
     """

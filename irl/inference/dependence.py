@@ -49,6 +49,13 @@ class Clusters(ABC):
     def scores(self, low: Evaluation, high: Evaluation) -> Scores:
         """Score the move from `low` to `high`. Both are exactly as the objective returned them."""
 
+    def gain_from_own_values(self, at: Evaluation, own: Array) -> float:
+        """Predict the rise in log-likelihood if each cluster had its own value of the flagged parameters.
+
+        It is 0 for clusters that cannot say.
+        """
+        return 0.0
+
 
 class ChoiceClusters(Clusters):
     """Clusters of counted choices, for an objective that returns a `ChoiceEvaluation`.
@@ -75,6 +82,19 @@ class ChoiceClusters(Clusters):
         midway_probability = np.exp((high.log_p + low.log_p) / 2)
         variance_by_situation = np.bincount(self.situation, midway_probability * change**2)
         return Scores(self.counts @ change, self.counts @ variance_by_situation[self.situation])
+
+    @override
+    def gain_from_own_values(self, at: Evaluation, own: Array) -> float:
+        assert isinstance(at, ChoiceEvaluation)
+        slopes = at.slopes[own].T
+        n_cells = len(self.situation)
+        by_situation = sparse.csr_array((np.ones(n_cells), (np.arange(n_cells), self.situation)))
+        visits = self.counts @ by_situation
+        weighted = slopes * np.exp(at.log_p)[:, None]
+        gradients = self.counts @ slopes
+        informations = np.stack([visits @ (by_situation.T @ (weighted * one[:, None])) for one in slopes.T], axis=1)
+        # One step of Fisher scoring for each cluster gains g·I⁻¹·g / 2.
+        return float(np.einsum("gi,gij,gj->", gradients, np.linalg.pinv(informations, hermitian=True), gradients)) / 2
 
 
 class Dependence(NamedTuple):

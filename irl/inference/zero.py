@@ -1,12 +1,19 @@
 """Tests of a scanned parameter against its bound at 0.
 
-The pooled test asks about the one value that fits all the clusters best. A cluster that is far above 0 raises the
-design effect faster than it raises the likelihood ratio, so it can make that test weaker, and the pooled peak may even
-stay at 0. Failing to rule out 0 is then no evidence that every cluster is there, and the test is withheld.
+The pooled test asks about the one value that fits all the clusters best. That can mislead about the clusters themselves
+in two ways, and the test is withheld where the data show either:
+
+    hidden     One cluster far above 0 raises the design effect faster than the likelihood ratio, so it can weaken the
+               test. The pooled peak may even stay at 0.
+    spurious   Clusters that are all at 0, but whose weights differ, can have a pooled value above 0.
 """
+
+import numpy as np
+from scipy import special
 
 from irl.inference.dependence import LEVEL, Clusters, Dependence
 from irl.inference.evaluation import Objective
+from irl.inference.maximum import MANY_WEIGHTS
 from irl.inference.profile import Point, Profile
 
 _NO_SHORTFALL = 1e-6  # less than this is rounding, and the estimate is 0 itself
@@ -16,16 +23,18 @@ _CLEAR = 0.01  # a p-value; alike clusters that are all at 0 lose their test in 
 def p_zero(
     objective: Objective, profile: Profile, maximum: float, dependence: Dependence, clusters: Clusters | None
 ) -> float | None:
-    """Give the one-sided p-value against 0, or None if pooling may have hidden clusters that are above it."""
+    """Give the one-sided p-value against 0, or None if pooling may have made it misleading."""
     at_zero = max(profile.points[:2], key=lambda point: point.value)  # at 0 itself, or in the limit towards it
     shortfall = maximum - at_zero.value
     p_value = _one_sided(shortfall, dependence)
-    interval_excludes_zero = p_value < (1 - LEVEL) / 2
-    if interval_excludes_zero or clusters is None or clusters.count == 1:
+    if clusters is None or clusters.count == 1:
         return p_value
-    p_if_independent = _one_sided(shortfall, Dependence())
-    p_of_best_cluster = clusters.count * _one_sided(_largest_gain(objective, profile, at_zero, clusters), Dependence())
-    return None if min(p_if_independent, p_of_best_cluster) < _CLEAR else p_value
+    interval_reaches_zero = p_value >= (1 - LEVEL) / 2
+    if interval_reaches_zero and _may_be_hidden(objective, profile, at_zero, shortfall, clusters):
+        return None
+    if p_value < 1 - LEVEL and _may_be_spurious(objective, profile, at_zero, shortfall, clusters):
+        return None
+    return p_value
 
 
 def p_below_zero(at_zero: Point, dependence: Dependence) -> float:
@@ -40,10 +49,34 @@ def _one_sided(shortfall: float, dependence: Dependence) -> float:
     return dependence.p_value(shortfall) / 2 if shortfall > _NO_SHORTFALL else 1.0
 
 
-def _largest_gain(objective: Objective, profile: Profile, at_zero: Point, clusters: Clusters) -> float:
-    """Give the most that any one cluster's log-likelihood gains, from 0 to any point of the pooled profile."""
+def _may_be_hidden(
+    objective: Objective, profile: Profile, at_zero: Point, shortfall: float, clusters: Clusters
+) -> bool:
+    """Say whether 0 is clearly rejected by the observations taken as independent, or by any one cluster's."""
+    if _one_sided(shortfall, Dependence()) < _CLEAR:
+        return True
     null = objective(at_zero.theta)
     if not null.allows_data:
-        return 0.0
+        return False
     evaluations = (objective(point.theta) for point in profile.points)
-    return max(float(clusters.scores(null, other).change.max()) for other in evaluations if other.allows_data)
+    largest_gain = max(clusters.scores(null, other).change.max() for other in evaluations if other.allows_data)
+    return clusters.count * _one_sided(largest_gain, Dependence()) < _CLEAR  # Bonferroni's correction
+
+
+def _may_be_spurious(
+    objective: Objective, profile: Profile, at_zero: Point, shortfall: float, clusters: Clusters
+) -> bool:
+    """Say whether the clusters' weights clearly differ, and 0 would stand if each had its own."""
+    space = profile.space
+    is_weight = space.free & np.isinf(space.lower) & np.isinf(space.upper)
+    if not 0 < is_weight.sum() <= MANY_WEIGHTS:
+        return False
+    null = objective(at_zero.theta)
+    if not null.allows_data:
+        return False
+    gain_at_zero = clusters.gain_from_own_values(null, is_weight)
+    p_alike = special.chdtrc(is_weight.sum() * (clusters.count - 1), 2 * gain_at_zero)
+    if p_alike >= _CLEAR:
+        return False
+    gain_at_peak = clusters.gain_from_own_values(objective(profile.highest().theta), is_weight)
+    return _one_sided(shortfall + gain_at_peak - gain_at_zero, Dependence()) >= 1 - LEVEL

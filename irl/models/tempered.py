@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from typing_extensions import override
 
+from forage_envs.layout import Array
 from irl.inference.dependence import ChoiceClusters, Scores
 from irl.inference.evaluation import Evaluation
 from irl.models.likelihood import Likelihood
@@ -47,3 +48,7 @@ class _TemperedClusters(ChoiceClusters):
     def scores(self, low: Evaluation, high: Evaluation) -> Scores:
         plain = super().scores(low, high)
         return Scores(plain.change / math.sqrt(self._factor), plain.information / self._factor)
+
+    @override
+    def gain_from_own_values(self, at: Evaluation, own: Array) -> float:
+        return super().gain_from_own_values(at, own) / self._factor

@@ -54,7 +54,7 @@ def pooled_zero():
     rows = [
         [array, count, f"{variation:.0%}", *rates(partial(pooled_test, array, [40] * count, variation), N_POOLED)]
         for array in TASKS
-        for count, variation in ((10, 0), (10, 0.2), (20, 0.2))
+        for count, variation in ((10, 0), (10, 0.2), (20, 0.2), (100, 0.2))
     ]
     header = "Array", "Animals, with 40 trials each", "Spread of weights", f"Rejected at 5%, of {N_POOLED}", "Withheld"
     publish("studies", "pooled-zero", markdown(header, rows))

@@ -49,6 +49,21 @@ def test_alike_myopic_animals_keep_their_test_and_unlike_ones_are_seldom_called_
     assert (p_values({"food": 0.8, "distance": 0.15}) < 0.05).sum() <= 3
 
 
+def test_unlike_weights_do_not_pass_for_looking_ahead():
+    task = foraging_alone("z").model
+
+    def fit(discount):
+        median = {"food": 13, "distance": 1.6, "discount": discount}
+        spread = {"food": 4, "distance": 0.45}
+        trials = irl.simulate(task, median, 8000, individuals=200, spread=spread, seed=1, max_steps=30)
+        return irl.fit(task, trials, plain=True, intervals=["discount"])
+
+    myopic = fit(0)
+    assert myopic.intervals["discount"][0] > 0
+    assert myopic.profiles["discount"].p_zero is None
+    assert fit(0.3).profiles["discount"].p_zero < 0.001
+
+
 @pytest.mark.parametrize("options", POOLED)
 def test_a_difference_agrees_with_the_groups_own_intervals(options):
     comparison = irl.compare(read("both-myopic.csv", by="group"), **options)

@@ -59,6 +59,13 @@ def test_the_scores_of_counted_choices_by_hand():
     assert scores.information == pytest.approx(np.array([4, 6]) * 2 * math.sqrt(0.2 * 0.8) * math.log(4) ** 2)
 
 
+def test_the_gain_from_own_values_is_half_of_pearsons_statistic():
+    successes = np.array([12, 20, 31, 17])
+    at_pooled = logistic([[1]], [successes.sum()], 200)(np.array([math.log(0.4 / 0.6)]))
+    gain = binary_clusters(successes, 50).gain_from_own_values(at_pooled, np.array([True]))
+    assert 2 * gain == pytest.approx(stats.chi2_contingency([successes, 50 - successes]).statistic)
+
+
 def test_clusters_of_choices_refuse_another_kind_of_likelihood():
     with pytest.raises(TypeError, match="ChoiceEvaluation"):
         fit(quadratic(0, 1), WEIGHT, clusters=binary_clusters(np.arange(5), 10))
