@@ -15,6 +15,7 @@ from irl.data.dataset import Dataset
 from irl.data.learning import learnt_tasks
 from irl.fitting.arguments import Data, as_dataset
 from irl.fitting.estimation import with_default_horizon
+from irl.fitting.populations import wants_population
 from irl.fitting.selection import fit_model
 from irl.inference.dependence import FEWEST_CLUSTERS
 from irl.models.extensions import extended, is_noise_free
@@ -55,7 +56,8 @@ def compare(
         groups: Trials that were read with `by`; or a mapping from names to datasets, (task, trials) pairs or lists of
             pairs.
         parameter: What to compare. With two animals, `discount` compares each one's, and `dominant.discount` only that.
-        shared: The other parameters that a pair of groups has in common: none, all (True), or these.
+        shared: The other parameters that a pair of groups has in common: none, all (True), or these. Only
+            pooled fits can share any.
         fixed: Parameters to hold at given values, in every group.
         model: An `irl.Model`. By default, the one that `irl.fit` uses.
         likelihood: "causal", the default, or "trajectory".
@@ -64,8 +66,9 @@ def compare(
         levels: For two animals, their levels of reasoning. By default, each group has its own likeliest pair.
         plain: Whether to add nothing unasked. By default each group gets what its own fit would add or allow for.
         lapse: Whether a share of the choices is uniform among the allowed ones. By default the data decide.
-        population: Whether each individual has values of its own, as for `irl.fit`.
-        vary: Formulas, as for `irl.fit`.
+        population: Whether to compare median individuals, which is the default for groups of five named ones and up.
+            "correlated" lets each individual's values be correlated.
+        vary: Formulas for each group's own fit, such as "discount ~ log(trial)".
         intervals: Whether the groups' own `fits` get every interval, and not only that of `parameter`.
         workers: The number of processes. By default, long work uses every core.
 
@@ -85,8 +88,8 @@ def compare(
         levels=levels,
     )
     model = with_default_horizon(model, max(data.longest for data in datasets.values()))
-    asked = intervals or [parameter]
-    request = with_lapse(Request(model, fixed, asked, plain=plain, population=population, vary=vary), lapse)
+    asked = Request(model, fixed, intervals or [parameter], plain=plain, population=population, vary=vary)
+    request = with_lapse(_pooled_for_sharing(asked) if shared else asked, lapse)
     prepared = [_prepare(name, request, data) for name, data in datasets.items()]
     everything = dict.fromkeys(own for group in prepared for own in parameters_on(group.model, group.data.tasks))
     compared = named(list(everything), [parameter])
@@ -102,6 +105,7 @@ def compare(
     notes = [
         _about_sharing(shared),
         *_about_individuals(fits),
+        *_about_pooling(asked, shared, fits),
         *_about_pairing(questions),
         *_about_groups(prepared, datasets, model),
     ]
@@ -144,6 +148,15 @@ def _datasets(groups: Dataset | Mapping[str, Data]) -> dict[str, Dataset]:
     return datasets
 
 
+def _pooled_for_sharing(request: Request) -> Request:
+    if request.varies:
+        raise InputError(
+            "Only pooled fits can share parameters between groups. To share them in a population or beside a formula, "
+            'make one fit with the groups\' column in a formula, as with --vary "discount ~ COLUMN".'
+        )
+    return request.pooled()
+
+
 def _prepare(name: str, request: Request, data: Dataset) -> Group:
     data = replace(request.model.usable(data), group=name)
     with working_on(data, "Fitting") as progress:
@@ -173,6 +186,13 @@ def _about_individuals(fits: Mapping[str, Fit]) -> Iterator[str]:
         yield f"With fewer than {FEWEST_CLUSTERS} individuals, results for {names} describe those individuals only."
     elif counts:
         yield "The intervals and tests allow for differences between individuals, and compare pooled fits."
+
+
+def _about_pooling(asked: Request, shared: Shared, fits: Mapping[str, Fit]) -> Iterator[str]:
+    if shared and any(wants_population(asked, fit.require_data()) for fit in fits.values()):
+        yield "Sharing needs pooled fits, so no population was fitted. A formula shares within one: see --vary."
+    if asked.vary:
+        yield "Each group's value is taken at its own average covariates."
 
 
 def _about_pairing(questions: Sequence[Question]) -> Iterator[str]:

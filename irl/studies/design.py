@@ -284,5 +284,6 @@ def _study_population(guess: _Guess, population: Population, sample: Sample, see
 
 def _half_width(guess: _Guess, trials: Trials, *, as_population: bool) -> float:
     keys = [discount.key for discount in guess.discounts]
-    intervals = attempt(Request(guess.model, intervals=keys), Dataset([(guess.task, trials)])).fit.intervals
+    request = Request(guess.model, intervals=keys, population=as_population)
+    intervals = attempt(request, Dataset([(guess.task, trials)])).fit.intervals
     return max(intervals[key][1] - intervals[key][0] for key in keys) / 2

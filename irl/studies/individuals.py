@@ -12,7 +12,7 @@ from irl.studies.parallel import run_all
 
 
 def fit_individuals(fit: Fit, *, workers: int | None = None) -> dict[str, Fit]:
-    """Fit a fit's model to each individual's own trials.
+    """Fit a fit's model to each individual's own trials, without any population or formulas.
 
     Args:
         fit: A fit to trials that name their individuals.
@@ -27,7 +27,8 @@ def fit_individuals(fit: Fit, *, workers: int | None = None) -> dict[str, Fit]:
     has_choices = np.concatenate([trials.lengths for _, trials in data]) > 0
     choosers = data.individuals.names[np.unique(data.individuals.of_trial[has_choices])]
     names = sorted(choosers.tolist(), key=str.casefold)
-    fits = run_all(partial(_fit_one, fit), names, "Fitting each individual", workers)
+    alone = fit if fit.request is None else replace(fit, request=fit.request.pooled())
+    fits = run_all(partial(_fit_one, alone), names, "Fitting each individual", workers)
     return dict(zip(names, fits, strict=True))
 
 

@@ -12,7 +12,7 @@ from irl.studies import contrasts
 CASES = Path(__file__).with_name("cases")
 PENTAGON = foraging_alone().model
 MYOPIC = {"food": 4, "distance": 0.65, "discount": 0}
-POOLED = [{"plain": True}]
+POOLED = [{"plain": True}, {"population": False}]
 
 
 def read(name, **options):
