@@ -129,7 +129,7 @@ class Conditional(Predictor):
         eta = prior.at(normal_points(len(design.between), len(structure.random), self.eta.shape[2]))
         place = {name: number for number, name in enumerate(self.names)}
         for number, name in enumerate(names_of_individuals(data)):
-            if name in place:
+            if name in place and len(structure.random):
                 own = self.eta[place[name]]
                 effects = np.tile(self.phi[: len(structure.means), None], own.shape[1])
                 effects[[structure.means.index(entry) for entry in structure.coefficients]] = own
