@@ -63,8 +63,8 @@ def test_the_notes_say_what_was_not_used():
 
 
 def test_formulas_reach_each_groups_fit():
-    columns = pd.DataFrame({"day": np.tile(np.arange(40), 3)})
-    groups = {name: replace(animals(0.6, 3, seed)[0], columns=columns) for seed, name in enumerate("ab", start=1)}
+    columns = pd.DataFrame({"day": np.tile(np.arange(40), 5)})
+    groups = {name: replace(animals(0.6, 5, seed)[0], columns=columns) for seed, name in enumerate("ab", start=1)}
     comparison = irl.compare(groups, fixed=WEIGHTS, vary=["discount ~ day"])
     assert all(fit.variation.effects for fit in comparison.fits.values())
     assert_agrees(comparison.differences[0], *(fit.parameters["discount"] for fit in comparison.fits.values()))
