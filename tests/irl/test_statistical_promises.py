@@ -113,11 +113,11 @@ def test_a_difference_between_groups_is_as_uncertain_as_a_jackknife_says():
     )
 
     def discount(data):
-        return irl.fit(PENTAGON, data, fixed=fixed, intervals=False)["discount"]
+        return irl.fit(PENTAGON, data, fixed=fixed, intervals=False, population=False)["discount"]
 
     error = np.sqrt(jackknife_variance(discount, near) + jackknife_variance(discount, far))
     difference = discount(far) - discount(near)
-    comparison = irl.compare({"far": (PENTAGON, far), "near": (PENTAGON, near)}, fixed=fixed)
+    comparison = irl.compare({"far": (PENTAGON, far), "near": (PENTAGON, near)}, fixed=fixed, population=False)
     estimate, low, high, p_value = printed(comparison, "^far − near # # to # p [=<] #")
     assert estimate == pytest.approx(difference, abs=1e-3)
     assert half_width((low, high)) == pytest.approx(stats.t.ppf(0.975, 18) * error, rel=0.15)
@@ -132,7 +132,7 @@ def test_a_difference_between_roles_is_as_uncertain_as_a_jackknife_says():
     )
 
     def fit_to(trials):
-        return irl.fit_joint(GAME, trials, levels=(1, 1), fixed=fixed, intervals=False)
+        return irl.fit_joint(GAME, trials, levels=(1, 1), fixed=fixed, intervals=False, population=False)
 
     def difference(trials):
         fit = fit_to(trials)
