@@ -77,9 +77,10 @@ def _behaviour(fit: Fit, data: Dataset) -> Iterator[Block]:
     if all(isinstance(task.layout, ForagingLayout) for task in data.tasks):
         caption = "Wider arrows are commoner moves. Larger discs are more food." + _whose_predictions(fit, data)
         yield Block(heading="Routes", caption=caption, pictures=[Picture("moves", plots.moves(fit))])
+        if fit.model.remembers_trials:
+            yield Block(caption="Counts of whole routes are left out, since their simulation cannot follow habit.")
         # Two animals' joint routes are nearly all rare, so their counts would suggest misfit under the true model.
-        # Routes are simulated from a policy, which knows nothing of earlier trials.
-        if not data.tasks[0].roles and not fit.model.remembers_trials:
+        elif not data.tasks[0].roles:
             yield _routes(fit)
     task = data.tasks[0]
     if isinstance(task, TabularModel) and isinstance(task.layout, GridLayout):
@@ -102,8 +103,6 @@ def _routes(fit: Fit) -> Block:
     counts = route_frequencies(fit)
     n_outside = sum(not count.low <= count.observed <= count.high for count in counts)
     caption = f"Counts outside their bands: {n_outside} of {len(counts)}. About 1 in 20 strays by chance."
-    if fit.model.remembers_trials:
-        caption += " The simulated routes are those of first trials, so habit can put more counts outside."
     if any(count.high < count.observed < _FEWEST_RUNS for count in counts):
         caption += (
             f" Routes that were run fewer than {_FEWEST_RUNS} times say little: they are the commonest of many rare "

@@ -45,7 +45,7 @@ def route_frequencies(fit: Fit, *, most: int = 12, replicates: int = 200, seed: 
     """Set the commonest routes beside their counts in simulated studies with the same starts.
 
     Above 3,000 trials, it uses a random sample of about that many. In a population, each individual is simulated
-    from its own estimates; of more than 200, a random 200 are used.
+    from its own estimates; of more than 200, a random 200 are used. With habit, every simulated trial is a first one.
 
     Args:
         fit: A fit that holds its trials.
