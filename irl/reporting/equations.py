@@ -25,7 +25,6 @@ _EXTENSIONS = {
         "Habit adds η h to a move's log-odds, where η is its weight. The trace h starts at 0, and after each trial "
         "becomes m h + (1 − m) if the trial held that move and m h if not, where m is the memory."
     ),
-    "repeat": "A trial that starts as the individual's last one did is a copy of it with a constant probability.",
     "lapse": "With a lapse rate ε, a choice among n allowed actions has the probability (1 − ε) π(a | s) + ε/n.",
 }
 

@@ -30,25 +30,24 @@ _MARKS = "A dash or a dotted line is a value that the data do not determine."
 def about_individuals(fit: Fit, workers: int | None) -> Iterator[Block]:
     """Show each individual, with its number of trials and its intervals."""
     if fit.variation is not None and fit.is_population:
-        yield _within_population(fit, fit.variation)
+        yield from _within_population(fit, fit.variation)
     elif fit.data and fit.n_individuals is not None and fit.n_individuals > 1:
         yield _fitted_alone(fit, fit.data, workers)
 
 
-def _within_population(fit: Fit, variation: Variation) -> Block:
-    varying = varying_keys(fit)
-    keys = varying[:_MOST_COLUMNS]
-    by_picture = [keys[first : first + PANELS_ACROSS] for first in range(0, len(keys), PANELS_ACROSS)]
-    pictures = [Picture("individuals", plots.individuals(fit, chosen)) for chosen in by_picture]
+def _within_population(fit: Fit, variation: Variation) -> Iterator[Block]:
+    """Give a picture and a table for each few parameters, since a page has no room for more side by side."""
     caption = (
         "Each individual is judged from its own trials and from the population, so one with few trials is drawn "
         f"towards the median. Intervals are at 95%. {_MARKS}"
     )
     if variation.effects:
         caption += " The values are at each one's average covariates."
-    if len(varying) > len(keys):
-        caption += " The tidy table of individuals has the other parameters."
-    return _block(variation.individuals, keys, caption, pictures)
+    varying = varying_keys(fit)
+    for first in range(0, len(varying), PANELS_ACROSS):
+        keys = varying[first : first + PANELS_ACROSS]
+        block = _block(variation.individuals, keys, caption, [Picture("individuals", plots.individuals(fit, keys))])
+        yield block._replace(heading="", caption="") if first else block
 
 
 def _fitted_alone(pooled: Fit, data: Dataset, workers: int | None) -> Block:

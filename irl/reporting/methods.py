@@ -16,24 +16,20 @@ _FAMILIES = {"identity": "normal", "logit": "logit-normal", "log": "log-normal"}
 
 
 def methods(fits: Mapping[str, Fit]) -> list[str]:
-    """Give a paragraph for each way in which the fits were made. If there are several, each names its fits."""
-    names_by_paragraph: dict[str, list[str]] = {}
+    """Give a text for each way in which the fits were made, with a line a paragraph. Several each name their fits."""
+    names_by_text: dict[str, list[str]] = {}
     for name, fit in fits.items():
-        names_by_paragraph.setdefault(" ".join(_sentences(fit)), []).append(name)
-    if len(names_by_paragraph) == 1:
-        return list(names_by_paragraph)
-    return [f"{paragraph} This applies to: {'; '.join(names)}." for paragraph, names in names_by_paragraph.items()]
+        names_by_text.setdefault(_text(fit), []).append(name)
+    if len(names_by_text) == 1:
+        return list(names_by_text)
+    return [f"{text} This applies to: {'; '.join(names)}." for text, names in names_by_text.items()]
 
 
-def _sentences(fit: Fit) -> Iterator[str]:
-    yield fit.model.describe()
-    yield from equations(fit)
-    yield from _about_population(fit)
-    yield from _about_formulas(fit)
-    yield from _about_additions(fit)
-    yield from _about_settings(fit)
-    yield from _about_search(fit)
-    yield from _about_intervals(fit)
+def _text(fit: Fit) -> str:
+    the_model = [fit.model.describe(), *equations(fit)]
+    how_it_varies = [*_about_population(fit), *_about_formulas(fit)]
+    the_fitting = [*_about_additions(fit), *_about_settings(fit), *_about_search(fit), *_about_intervals(fit)]
+    return "\n".join(" ".join(sentences) for sentences in (the_model, how_it_varies, the_fitting) if sentences)
 
 
 def _about_population(fit: Fit) -> Iterator[str]:
@@ -47,8 +43,11 @@ def _about_population(fit: Fit) -> Iterator[str]:
     families = " and ".join(f"{family} for {listed(keys)}" for family, keys in keys_by_family.items())
     dependence = "with fitted correlations" if fit.variation.correlations else "without correlations"
     yield f"Their distribution was {families}, {dependence}."
-    if common := [key for key, row in fit.parameters.items() if row.is_free and key not in fit.spread]:
-        yield f"All individuals shared {listed(common)}."
+    common = [row for key, row in fit.parameters.items() if row.is_free and key not in fit.spread]
+    if common:
+        yield f"All individuals shared {listed(row.parameter.key for row in common)}."
+    if held := [row.parameter.key for row in common if not row.is_determined]:
+        yield f"The data do not determine {listed(held)}, so a working value that reproduces the choices was used."
     yield (
         "The fit maximised the marginal likelihood, Πᵢ ∫ Lᵢ(θ) f(θ) dθ, where Lᵢ is the likelihood of "
         "individual i's choices and f is the population's density. The integrals were taken by adaptive quasi-Monte "
@@ -113,12 +112,20 @@ def _about_intervals(fit: Fit) -> Iterator[str]:
         return
     yield "Intervals are 95% profile-likelihood intervals."
     if fit.is_population:
-        yield "Their cutoffs have a small-sample correction for the number of individuals."
-        yield (
-            "An individual's intervals come from its conditional distribution given its own choices, with the "
-            "uncertainty of the population's parameters carried through."
-        )
-    elif fit.n_individuals is not None and fit.n_individuals >= FEWEST_CLUSTERS:
+        yield from _about_population_intervals(fit)
+    elif fit.n_individuals is None or fit.n_individuals < FEWEST_CLUSTERS:
+        yield "They treat trials as independent."
+    elif fit.variation is None:
         yield "Their cutoff allows for a leave-one-individual-out design effect, which can only widen them."
     else:
-        yield "They treat trials as independent."
+        yield "Their cutoffs allow for a design effect from a sandwich variance over individuals."
+
+
+def _about_population_intervals(fit: Fit) -> Iterator[str]:
+    yield "Their cutoffs have a small-sample correction for the number of individuals."
+    if fit.variation is not None and fit.variation.correlations:
+        yield "A correlation's interval is instead a normal one, on the scale of Fisher's z."
+    yield (
+        "An individual's intervals come from its conditional distribution given its own choices, with the "
+        "uncertainty of the population's parameters carried through."
+    )

@@ -32,7 +32,7 @@ def report(results: Results, path: PathLike, *, title: str = _TITLE, workers: in
 
 def write_page(contents: Contents, path: PathLike, title: str = _TITLE) -> None:
     """Write the page, whole or not at all."""
-    paragraphs = methods(contents.fits)
+    texts = methods(contents.fits)
     has_formulas = any(fit.variation and fit.variation.formulas for fit in contents.fits.values())
     packages = [*_CITED_PACKAGES, "formulaic"] if has_formulas else _CITED_PACKAGES
     templates = Environment(loader=PackageLoader("irl.reporting", "."), autoescape=True)
@@ -40,8 +40,8 @@ def write_page(contents: Contents, path: PathLike, title: str = _TITLE) -> None:
         title=title,
         sections=contents.sections,
         svg=svg,
-        methods=paragraphs,
-        references=cited_in(paragraphs),
+        methods=texts,
+        references=cited_in(texts),
         versions=", ".join(f"{package} {version(package)}" for package in packages),
     )
     with replacing(path) as scratch:

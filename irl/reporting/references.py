@@ -44,6 +44,6 @@ def cite(*works: Reference) -> str:
     return f"({'; '.join(work.cited for work in works)})"
 
 
-def cited_in(paragraphs: Sequence[str]) -> list[str]:
-    """List the works that some paragraphs cite."""
-    return [work.entry for work in _ALL if any(work.cited in paragraph for paragraph in paragraphs)]
+def cited_in(texts: Sequence[str]) -> list[str]:
+    """List the works that some texts cite."""
+    return [work.entry for work in _ALL if any(work.cited in text for text in texts)]

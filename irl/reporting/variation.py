@@ -9,7 +9,7 @@ from irl.inference.dependence import LEVEL
 from irl.parameters.links import from_link
 from irl.reporting import plots
 from irl.reporting.blocks import Block, Picture
-from irl.reporting.plots.populations import centre_on_link
+from irl.reporting.plots.populations import centre_on_link, varying_keys
 from irl.results.estimate import Span, format_span
 from irl.results.fit import Fit
 from irl.results.variation import Coefficient, Variation
@@ -36,7 +36,8 @@ def _distribution(fit: Fit, variation: Variation) -> Block:
     )
     if variation.effects:
         caption += " The density leaves out the effects of covariates, but the ticks include them."
-    return Block(heading="The population", caption=caption, pictures=[Picture("distribution", plots.distribution(fit))])
+    picture = Picture("distribution", plots.distribution(fit, varying_keys(fit)))
+    return Block(heading="The population", caption=caption, pictures=[picture])
 
 
 def _spreads(fit: Fit, variation: Variation) -> Block:

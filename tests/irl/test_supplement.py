@@ -109,6 +109,13 @@ def test_no_density_is_drawn_that_the_data_do_not_give(population, median, sprea
     assert [line.get_label() for line in axes.lines] == ["individuals"] and words in axes.texts[0].get_text()
 
 
+def test_individuals_that_are_shrunk_together_are_not_magnified_apart(pooled):
+    fit = as_population(pooled, {"a": {"distance": 0.6}, "b": {"distance": 0.6001}})
+    variation = replace(fit.variation, spreads=(replace(fit.variation.spreads[0], value=0.0),))
+    (axes,) = plots.distribution(replace(fit, variation=variation)).axes
+    assert np.ptp(axes.get_xlim()) > 0.5
+
+
 def test_a_population_is_reported_whole_and_nobody_is_refitted(population, tmp_path, monkeypatch):
     monkeypatch.delattr(individuals_section, "fit_individuals")
     discount = population.parameters["discount"].parameter

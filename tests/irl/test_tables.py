@@ -104,16 +104,14 @@ def test_each_prediction_is_the_policy_at_the_move_in_its_row_of_the_sheet(cli):
         np.testing.assert_allclose(moves.probability, policies[number][cells])
 
 
-def test_two_animals_predictions_go_step_by_step_and_use_the_scores_that_a_fit_holds():
+def test_two_animals_predictions_go_step_by_step():
     game = competition_game()
     play = irl.simulate_play(game, TRUTH, 5, levels=(1, 1), seed=0)
     fit = irl.fit(irl.LevelK(levels=(1, 1)), [(game, play)], fixed=TRUTH, plain=True)
-    scores = np.concatenate([-(mover + 1.0) - own.trial / 10 for mover, own in enumerate(play.by_mover(game))])
-    fit = replace(fit, decision_scores=(scores,))
     table = fit.predictions()
     assert table.role[:2].tolist() == ["dominant", "subordinate"] and table.row.isna().all()
-    np.testing.assert_allclose(table.log_probability, np.where(table.role == "dominant", -1, -2) - table.trial / 10)
-    assert fit.without_data().decision_scores is None
+    for role, own, policy in zip(game.roles, play.by_mover(game), fit.model.policies(game, fit), strict=True):
+        np.testing.assert_allclose(table.probability[table.role == role], policy[own.state, own.action])
 
 
 @given(st.one_of(st.none(), st.floats(-1, 1)), st.sampled_from([None, "dominant"]))
@@ -215,3 +213,21 @@ def test_the_manual_lists_every_column_of_every_table():
     for name, row_type in (OF_FITS | OF_PLANS).items():
         (line,) = [line for line in lines if line.startswith(f"| `{name}`")]
         assert line.endswith("| " + ", ".join(f"`{column}`" for column in row_type._fields) + " |")
+
+
+def test_a_fitted_populations_tables_follow_its_individuals_and_survive_saving(tmp_path):
+    truths = [TRUTH | {"distance": distance} for distance in (0.1, 0.4, 0.7, 1.0, 1.3)]
+    task = model_of("ForagingAlone")
+    fit = irl.fit(task, individuals(task, truths, 60), fixed={"food": 4, "discount": 0.8}, plain=True, population=True)
+    np.testing.assert_allclose(fit.individuals.estimate, [truth["distance"] for truth in truths], atol=0.25)
+
+    predicted = fit.predictions().groupby("individual").log_probability.sum()
+    for row in fit.individuals.itertuples():
+        own_trials = fit.data.by_individual()[row.individual]
+        at_own_value = irl.log_likelihood(own_trials, TRUTH | {"distance": row.estimate})
+        assert predicted[row.individual] == pytest.approx(at_own_value, abs=1)
+
+    fit.save(tmp_path / "fit.json")
+    loaded = irl.Fit.load(tmp_path / "fit.json")
+    pd.testing.assert_frame_equal(loaded.individuals, fit.individuals)
+    pd.testing.assert_frame_equal(loaded.table(), fit.table())

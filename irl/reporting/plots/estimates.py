@@ -49,7 +49,7 @@ def _draw_profile(axes: Axes, estimate: Estimate, curve: ProfileCurve) -> None:
     depth = max(_DEPTH_IN_CUTOFFS * curve.cutoff, _LEAST_DEPTH)
     # Infinity cannot be interpolated, and anything below the picture looks the same.
     shortfall = np.nan_to_num(curve.shortfall, posinf=2 * depth)
-    x = np.union1d(curve.x, np.linspace(0, curve.x[-1], _CURVE_POINTS))
+    x = np.union1d(curve.x, np.linspace(curve.x[0], curve.x[-1], _CURVE_POINTS))
     axes.plot(x, -pchip_interpolate(curve.x, shortfall, x), color=BLUE)
     axes.axhline(-curve.cutoff, color=INK, linestyle="--", linewidth=1, label="95% cutoff")
     if estimate.is_determined:

@@ -76,10 +76,10 @@ def distribution(fit: Fit, parameters: Sequence[str] | None = None) -> Figure:
     for panel, key in enumerate(keys, start=1):
         axes = figure.add_subplot(n_rows, n_columns, panel)
         own = [individual.values[key] for individual in everyone.values() if key in individual.values]
-        _draw_density(axes, fit.parameters[key], _spread_of(fit, key))
+        has_density = _draw_density(axes, fit.parameters[key], _spread_of(fit, key))
         _draw_estimates(axes, [estimate.value for estimate in own if estimate.is_determined])
-        if fit.parameters[key].parameter.searched_globally:
-            axes.set_xlim(axis_limits(own))
+        if fit.parameters[key].parameter.searched_globally or not has_density:
+            axes.set_xlim(axis_limits(own))  # else it would magnify the rounding between values that are all alike
         axes.set_xlabel(axis_label(fit.parameters[key].parameter), parse_math=False)
         axes.set_yticks([])
         axes.spines[["left", "top", "right"]].set_visible(False)
@@ -181,17 +181,20 @@ def _spread_of(fit: Fit, key: str) -> Coefficient | None:
     return next((spread for spread in fit.variation.spreads if spread.key == key), None)
 
 
-def _draw_density(axes: Axes, median: Estimate, spread: Coefficient | None) -> None:
+def _draw_density(axes: Axes, median: Estimate, spread: Coefficient | None) -> bool:
+    """Draw the density, or else say why there is none. Give whether it was drawn."""
     centre = centre_on_link(median, spread)
     if spread is None or centre is None:
         _write_in_panel(axes, "the data do not\ndetermine a density")
-    elif spread.value == 0:
+        return False
+    if spread.value == 0:
         _write_in_panel(axes, "the fitted\nspread is 0")
-    else:
-        x, density = _density(median.parameter, centre, spread.value)
-        axes.plot(x, density, color=BLUE, label="fitted population")
-        axes.fill_between(x, density, color=PALE)
-        axes.set_ylim(0, _HEADROOM * density[np.isfinite(density) & (np.abs(_SCORES) <= _CENTRAL_SCORES)].max())
+        return False
+    x, density = _density(median.parameter, centre, spread.value)
+    axes.plot(x, density, color=BLUE, label="fitted population")
+    axes.fill_between(x, density, color=PALE)
+    axes.set_ylim(0, _HEADROOM * density[np.isfinite(density) & (np.abs(_SCORES) <= _CENTRAL_SCORES)].max())
+    return True
 
 
 def _density(parameter: Parameter, centre: float, spread: float) -> tuple[Array, Array]:
