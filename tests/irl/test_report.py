@@ -189,7 +189,7 @@ def priced():
     """A fit to simulated choices, whose weight is named like an animal's discount."""
     task = TabularModel([[[1], [1]]], [[[0], [1]]], ["price.discount"])
     trials = irl.Trajectories([[0]] * 100, [[1]] * 90 + [[0]] * 10, individuals=list("abcde") * 20)
-    return irl.fit(task, trials, fixed={"discount": 0.5})
+    return irl.fit(task, trials, fixed={"discount": 0.5}, population=False)
 
 
 def test_a_weight_named_like_a_discount_is_drawn_as_a_weight(priced):
