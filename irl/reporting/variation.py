@@ -10,7 +10,7 @@ from irl.parameters.links import from_link
 from irl.reporting import plots
 from irl.reporting.blocks import Block, Picture
 from irl.reporting.plots.populations import centre_on_link, varying_keys
-from irl.results.estimate import Span, format_span
+from irl.results.estimate import format_span
 from irl.results.fit import Fit
 from irl.results.variation import Coefficient, Variation
 
@@ -18,13 +18,11 @@ _REACH = float(special.ndtri((1 + LEVEL) / 2))  # standard deviations on either 
 
 
 def about_variation(fit: Fit) -> Iterator[Block]:
-    """Show whichever of the spreads, the correlations and the effects a fit has."""
+    """Show whichever of the spreads and the effects a fit has. Its verdict's table has any correlations."""
     variation = fit.variation or Variation()
     if fit.is_population:
         yield _distribution(fit, variation)
         yield _spreads(fit, variation)
-    if variation.correlations:
-        yield _correlations(variation)
     if variation.effects:
         yield _effects(fit, variation)
 
@@ -60,18 +58,6 @@ def _usual_range(fit: Fit, spread: Coefficient) -> str:
     return format_span(spread.parameter, (low, high))
 
 
-def _correlations(variation: Variation) -> Block:
-    rows = [
-        [
-            f"{row.first} and {row.second}",
-            "—" if row.value is None else number(row.value, fraction=True),
-            _interval(row.interval, fraction=True),
-        ]
-        for row in variation.correlations
-    ]
-    return Block(Display([], ("across individuals", "correlation", "95% interval"), rows).html())
-
-
 def _effects(fit: Fit, variation: Variation) -> Block:
     header = "term", "effect", "95% interval", "scale", "test against 0", "varies"
     rows = [
@@ -97,8 +83,5 @@ def _where_it_varies(effect: Coefficient) -> str:
 
 def _cells(row: Coefficient) -> list[str]:
     """Give the estimate, its interval and its scale."""
-    return [number(row.value) if row.is_determined else "—", _interval(row.interval), row.scale]
-
-
-def _interval(interval: Span | None, fraction: bool = False) -> str:
-    return " to ".join(number(end, fraction) for end in interval or ())
+    estimate = number(row.value) if row.is_determined else "—"
+    return [estimate, " to ".join(map(number, row.interval or ())), row.scale]

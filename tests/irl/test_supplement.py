@@ -129,7 +129,7 @@ def test_a_population_is_reported_whole_and_nobody_is_refitted(population, tmp_p
     for heading in ("The population", "Effects of covariates", "Individuals", "Check of fit", "References"):
         assert f"<h3>{heading}</h3>" in page
     low, high = stats.norm.interval(0.95, population["distance"], 0.5)
-    for phrase in (f"{low:#.4g} to {high:#.4g}", "-0.700 to 0.300", "p = 0.004", "&lt;b&gt;[T.$x$]</text>"):
+    for phrase in (f"{low:#.4g} to {high:#.4g}", "-0.70 to 0.30", "p = 0.004", "&lt;b&gt;[T.$x$]</text>"):
         assert phrase in page
     for phrase in ("normal for distance and logit-normal for discount", "shared food", "Train, K. E.", "formulaic"):
         assert phrase in page
