@@ -65,6 +65,8 @@ def simulate_sheet(
     """
     require_count("The number of trials", n)
     require_count("The number of individuals", individuals)
+    if spread and individuals == 1:
+        raise InputError("A spread needs two or more individuals. Say how many, as with --individuals 20.")
     rng = np.random.default_rng(seed)
     if move_bait:
         array = numbered(array)

@@ -93,6 +93,10 @@ def test_bad_input_is_refused(options, message):
         irl.simulate(TASK, MEDIAN | {"lapse": 0.1}, **{"n": 10} | options)
 
 
+def test_a_sheet_of_one_individual_takes_no_spread(cli):
+    assert "--individuals" in cli("simulate", "s.csv", "--array=pentagon", *PARAMS, "--spread=food=1").error
+
+
 def test_habit_stays_with_its_own_individual_in_a_sheet(cli):
     options = "--array=pentagon", *PARAMS, "--param=habit=4", "--param=habit_memory=0", "--individuals=10"
     assert not cli("simulate", "s.csv", *options, "--trials=400").error
