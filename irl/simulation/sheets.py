@@ -65,8 +65,6 @@ def simulate_sheet(
     """
     require_count("The number of trials", n)
     require_count("The number of individuals", individuals)
-    if spread and individuals == 1:
-        raise InputError("A spread needs two or more individuals. Say how many, as with --individuals 20.")
     rng = np.random.default_rng(seed)
     if move_bait:
         array = numbered(array)
@@ -75,7 +73,7 @@ def simulate_sheet(
     runner_of_trial = np.arange(n) % individuals
     truths = None
     if spread or params.keys() & FROM_EARLIER_TRIALS:  # otherwise it does not matter who runs a trial
-        _require_own_trials(params, n, individuals, move_bait)
+        _require_own_trials(params, spread, n, individuals, move_bait)
         task = foraging_alone(array, approach=approach, **options).model
         truths = draw_individuals(task, params, individuals, spread=spread, seed=rng, discounting=discounting)
     baits = rng.integers(len(array), size=n) if move_bait else np.zeros(n, int)
@@ -132,7 +130,9 @@ def write_simulated(path: PathLike, header: Sequence[str], rows: Iterable[Sequen
         writer.writerows([number, *map(_as_cell, row), _MARK] for number, row in enumerate(rows, start=1))
 
 
-def _require_own_trials(params: Params, n: int, individuals: int, move_bait: bool) -> None:
+def _require_own_trials(params: Params, spread: Spread | None, n: int, individuals: int, move_bait: bool) -> None:
+    if spread and individuals == 1:
+        raise InputError("A spread needs two or more individuals. Say how many, as with --individuals 20.")
     trials_each(n, individuals)  # refuses too few to go round
     if move_bait and params.keys() & FROM_EARLIER_TRIALS:
         raise InputError("Habit is simulated on one baiting only. Keep the bait still, or drop the habit.")
