@@ -1,6 +1,7 @@
 """Maximising the marginal likelihood, while making new polynomials and points for wherever φ has moved."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,21 +13,24 @@ from irl.inference.space import Space
 from irl.population.choices import Choices
 from irl.population.emulation import Emulation
 from irl.population.marginal import Marginal, MarginalEvaluation
+from irl.population.matching import Match, match_sites
 from irl.population.panel import Panel
-from irl.population.sampling import Draws, Match, Sample
-from irl.population.sites import Prior, Sites
-from irl.population.structure import Structure
+from irl.population.sampling import Draws, Proposal, Sample, normal_points
+from irl.population.sites import Prior
+from irl.population.structure import Structure, entry_of
 
 _MATCHING_POINTS = 256  # for each individual
 _SAMPLE_POINTS = 1024
 _FINAL_POINTS = 4096  # at the estimate itself, where there are more than a few dimensions
 _FEW_DIMENSIONS = 4
-_WORKING_POINTS = 96
+_TERRITORY_POINTS = 64  # they give an individual's spread to 10%
+_SCOUTING_SPREAD = 1.5  # in units
+_WORKING_POINTS = 80
 _ROUGH_TOLERANCE = 1.0  # of the polynomials, while the sites are still being found
 _WORST_ERROR = 0.5  # of the polynomials, in a search that counts as converged
-_MOST_MATCHES = 6  # in a row
-_MOST_ADAPTATIONS = 12
-_TRIALS_A_CLIMB = 25
+_MOST_MATCHES = 10  # in a row
+_MOST_CLIMBS = 12
+_TRIALS_A_CLIMB = 12
 _MOST_DRIFT = 2.5  # by either measure, each of which is about 1 if nothing has moved
 _MARGIN = 1.5  # in standard errors: how far beyond the population the sites and the polynomials must hold
 _WIDEST_MARGIN = 0.5  # in units, for a coefficient that the data hardly determine
@@ -40,6 +44,7 @@ class Approximation(NamedTuple):
         prior: The population that it was made for.
         sample: The many points from which its own were picked.
         log_likelihood: (N, K) at each of those.
+        territory: (N, C, K) points from all over where its polynomials were tested.
         error: That of its polynomials.
     """
 
@@ -47,13 +52,13 @@ class Approximation(NamedTuple):
     prior: Prior
     sample: Sample
     log_likelihood: Array
+    territory: Array
     error: float
 
     def holds_for(self, draws: Draws) -> bool:
         """Say whether the individuals are still where the polynomials were tested, and their weights still even."""
-        eta, weights = self.marginal.match.draws
-        centre = eta @ weights[..., None]
-        variance = (eta - centre) ** 2 @ weights[..., None]
+        centre = self.territory.mean(axis=2, keepdims=True)
+        variance = self.territory.var(axis=2, keepdims=True)
         distance = ((draws.eta - centre) ** 2 / variance) @ draws.weights[..., None]
         unevenness = (draws.weights**2).sum(axis=1) * draws.weights.shape[1]
         return bool(max(distance.mean(axis=0).max(), unevenness.mean()) < _MOST_DRIFT)
@@ -98,12 +103,13 @@ class Search:
     def maximise(self, space: Space, start: Array, tolerance: float, near: Approximation | None = None) -> Optimum:
         """Climb from `start`, beginning with an approximation that was made nearby, if there is one."""
         approximation = near or self.adapt(start)
-        for _ in range(_MOST_ADAPTATIONS):
+        for _ in range(_MOST_CLIMBS):
             marginal = approximation.marginal
             climb = ascend(marginal, space, Trial(start, marginal(start)), Budget(_TRIALS_A_CLIMB), tolerance=tolerance)
             assert isinstance(climb.evaluation, MarginalEvaluation)
             start = climb.theta
-            if climb.converged and approximation.holds_for(climb.evaluation.draws):
+            holds = approximation.holds_for(climb.evaluation.draws)
+            if holds and climb.converged:
                 return Optimum(start, climb.evaluation, approximation, approximation.error < _WORST_ERROR)
             approximation = self.adapt(start, approximation)
         return Optimum(start, approximation.marginal(start), approximation, converged=False)
@@ -112,32 +118,58 @@ class Search:
         """Make an approximation for φ. Every coefficient gets a margin, so that it serves for points nearby too."""
         prior = self._structure.prior(self._between, phi)
         widened = prior.widened(self.margin)
-        if previous is None:
-            sites = Sites.flat(*self._between.shape[:2])
-            z, log_weights = Sample.around(sites.guess(widened), _MATCHING_POINTS)
-            choices, _ = self._emulation.cover(Draws(widened.at(z), np.exp(log_weights)), _ROUGH_TOLERANCE)
-        else:
-            sites, choices = previous.marginal.match.broad, previous.marginal.choices
-        match = _match(choices, sites, widened)
-        tested, error = self._emulation.cover(match.draws, known=choices)
+        proposal, choices = (
+            self._scouted if previous is None else (previous.marginal.match.proposal, previous.marginal.choices)
+        )
+        match = _settled_match(choices, proposal, widened)
+        territory = _territory(match, prior)
+        tested, error = self._emulation.cover(territory, known=choices)
         if tested is not choices or previous is None:
             choices = tested
-            match = _match(choices, match.broad, widened)
+            match = _settled_match(choices, match.proposal, widened)
+            territory = _territory(match, prior)
 
         needs_more = is_final and len(self._structure.random) > _FEW_DIMENSIONS
-        sample = Sample.around(match.broad.guess(prior), _FINAL_POINTS if needs_more else _SAMPLE_POINTS)
+        sample = match.proposal.sample(prior, _FINAL_POINTS if needs_more else _SAMPLE_POINTS)
         log_likelihood = choices.log_likelihood(prior.at(sample.z))
         rule = sample.thinned(log_likelihood, match.sharp.guess(prior), _WORKING_POINTS)
         marginal = Marginal(self._structure, self._between, choices, match, rule)
-        return Approximation(marginal, prior, sample, log_likelihood, error)
+        return Approximation(marginal, prior, sample, log_likelihood, territory, error)
+
+    @cached_property
+    def _scouted(self) -> tuple[Proposal, Choices]:
+        """Find where each individual's own trials would put it, in a population so wide that it says little."""
+        structure = self._structure
+        phi = np.zeros(structure.size)
+        phi[structure.spreads] = entry_of(
+            [_SCOUTING_SPREAD if entry.term is None else 0 for entry in structure.random_entries]
+        )
+        for number, parameter in enumerate(structure.parameters):
+            if parameter.searched_globally:  # halfway to the middle of its range
+                phi[number] = -structure.origin[number] / 2
+        wide = structure.prior(self._between, phi).widened(self.margin)
+        proposal = Proposal.flat(*self._between.shape[:2])
+        z, log_weights = proposal.sample(wide, _MATCHING_POINTS)
+        choices, _ = self._emulation.cover(
+            Draws(wide.at(z), np.exp(log_weights)).resampled(_TERRITORY_POINTS), _ROUGH_TOLERANCE
+        )
+        proposal = _settled_match(choices, _settled_match(choices, proposal, wide).proposal, wide).proposal
+        return proposal._replace(scouted=proposal.broad), choices
 
 
-def _match(choices: Choices, sites: Sites, prior: Prior) -> Match:
+def _territory(match: Match, prior: Prior) -> Array:
+    """Give (N, C, K) points wherever each individual may be, with the margin and without it."""
+    u = normal_points(len(prior.mean), prior.loadings.shape[1], _TERRITORY_POINTS // 4)
+    without_margin = prior.at(match.proposal.broad.guess(prior).at(u))
+    return np.concatenate([match.draws.resampled(_TERRITORY_POINTS), without_margin], axis=2)
+
+
+def _settled_match(choices: Choices, proposal: Proposal, prior: Prior) -> Match:
     """Match the sites to the integrands, again and again until no individual's points were far off."""
     for _ in range(_MOST_MATCHES):
-        sample = Sample.around(sites.guess(prior), _MATCHING_POINTS)
-        match = Match.of(sample, prior, *choices.evaluate(prior.at(sample.z)))
-        sites = match.broad
+        sample = proposal.sample(prior, _MATCHING_POINTS)
+        match = match_sites(proposal, sample, prior, *choices.evaluate(prior.at(sample.z)))
+        proposal = match.proposal
         if not match.was_far_off:
             break
     return match

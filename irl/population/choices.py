@@ -17,8 +17,8 @@ from irl.population.panel import Panel
 from irl.population.structure import Structure
 
 _MOST_ROWS_A_TILE = 128
-_CELLS_A_BATCH = 2000  # at a hundred points, each array is then under a megabyte
-_POINTS_AT_ONCE = 256
+_CELLS_A_BATCH = 1600  # with the next, each array is then under a megabyte
+_POINTS_AT_ONCE = 128
 _MOST_COUNTS_IN_SINGLE = 200  # of one cell; they multiply a rounding error of about 1e-6
 _FORBIDDEN = -1e4  # the logit of an option that is not allowed
 _LEAST_LOGIT = -60.0  # for the exponential; below about −87 single precision is very slow
@@ -63,22 +63,20 @@ class Choices:
     def log_likelihood(self, eta: Array) -> Array:
         """Give the (N, K) log-likelihoods at (N, C, K) coefficients."""
         total = np.zeros((len(eta), eta.shape[2]))
-        for first in range(0, eta.shape[2], _POINTS_AT_ONCE):
-            points = slice(first, first + _POINTS_AT_ONCE)
-            for batch in self._batches:
-                log_p, _ = self._mixed(batch, self._forward(batch, eta[..., points]))
-                _add(total[:, points], batch.individual, batch.counts @ log_p)
+        for batch, points in self._pieces(eta):
+            log_p, _ = self._mixed(batch, self._forward(batch, eta[..., points]))
+            _add(total[:, points], batch.individual, batch.counts @ log_p)
         return total
 
     def evaluate(self, eta: Array) -> tuple[Array, Array]:
         """Give the (N, K) log-likelihoods at (N, C, K) coefficients, and their (N, C, K) gradients."""
         total = np.zeros((len(eta), eta.shape[2]))
         gradient = np.zeros(eta.shape)
-        for batch in self._batches:
-            forward = self._forward(batch, eta)
+        for batch, points in self._pieces(eta):
+            forward = self._forward(batch, eta[..., points])
             log_p, stages = self._mixed(batch, forward)
-            _add(total, batch.individual, batch.counts @ log_p)
-            _add(gradient, batch.individual, self._backward(batch, forward, stages))
+            _add(total[:, points], batch.individual, batch.counts @ log_p)
+            _add(gradient[..., points], batch.individual, self._backward(batch, forward, stages))
         return total, gradient
 
     def probabilities(self, eta: Array) -> Iterator[tuple[Array, Array]]:
@@ -91,6 +89,11 @@ class Choices:
             shares = [share[tile, None] for share in self._shares(forward)]
             unplanned = [mixing.unplanned[rows, :, None] for mixing in self._panel.mixings]
             yield rows, _mix(planned.astype(float), shares, unplanned)[-1] * self._panel.allowed[rows, :, None]
+
+    def _pieces(self, eta: Array) -> Iterator[tuple[_Batch, slice]]:
+        for batch in self._batches:
+            for first in range(0, eta.shape[2], _POINTS_AT_ONCE):
+                yield batch, slice(first, first + _POINTS_AT_ONCE)
 
     def _batch(self, rows: Array, is_real: Array, coefficients: Array) -> _Batch:
         block = self._panel.block[rows[:, 0]]

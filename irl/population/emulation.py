@@ -2,14 +2,13 @@
 
 import numpy as np
 
+from forage_envs.layout import Array
 from irl.population.choices import Choices, emulated_parameters
 from irl.population.emulator import TOLERANCE, Emulator, Region
 from irl.population.panel import Panel
-from irl.population.sampling import Draws
 from irl.population.structure import Structure
 
 _SEED = 0  # any constant, so that the same call gives the same numbers
-_SAMPLES_EACH = 64  # they give an individual's spread to 10%
 _LEAST_SPREAD = 1e-4  # of a parameter's own values; it keeps the least squares well posed for one that sits on a bound
 
 
@@ -23,27 +22,27 @@ class Emulation:
         self._emulator = Emulator(panel, [structure.parameters[number] for number in self._emulated])
         self._rng = np.random.default_rng(_SEED)
 
-    def cover(self, draws: Draws, tolerance: float = TOLERANCE, known: Choices | None = None) -> tuple[Choices, float]:
-        """Give log-likelihoods that hold wherever the draws lie, and their error. `known` ones may still serve."""
+    def cover(self, eta: Array, tolerance: float = TOLERANCE, known: Choices | None = None) -> tuple[Choices, float]:
+        """Give log-likelihoods that hold at (N, C, K) draws, and their error. `known` ones may still serve."""
         polynomials, error = self._emulator.cover(
-            self._region(draws), tolerance, None if known is None else known.polynomials
+            self._region(eta), tolerance, None if known is None else known.polynomials
         )
         if known is not None and polynomials is known.polynomials:
             return known, error
         return Choices(self._structure, self._panel, polynomials), error
 
-    def _region(self, draws: Draws) -> Region:
+    def _region(self, eta: Array) -> Region:
         """Sample each individual's parameters, over its draws and over its trials."""
         panel = self._panel
-        n_individuals = panel.n_individuals
+        n_individuals, _, n_draws = eta.shape
         first_block = np.searchsorted(panel.individual_of_block, np.arange(n_individuals + 1))
-        blocks = self._rng.integers(first_block[:-1, None], first_block[1:, None], (n_individuals, _SAMPLES_EACH))
-        standardised = self._structure.membership @ (panel.within[blocks].mT * draws.resampled(_SAMPLES_EACH))
+        blocks = self._rng.integers(first_block[:-1, None], first_block[1:, None], (n_individuals, n_draws))
+        standardised = self._structure.membership @ (panel.within[blocks].mT * eta)
         values = self._structure.natural(standardised)[:, self._emulated]
 
         # The errors of an individual with many decisions matter more, so it is drawn more often.
         n_decisions = np.bincount(panel.individual_of_block[panel.block], panel.counts.sum(axis=1), n_individuals)
         importance = np.sqrt(n_decisions)
         owners = self._rng.choice(n_individuals, Emulator.n_samples, p=importance / importance.sum())
-        samples = values[owners, :, self._rng.integers(_SAMPLES_EACH, size=len(owners))]
+        samples = values[owners, :, self._rng.integers(n_draws, size=len(owners))]
         return Region(values.mean(axis=2), values.std(axis=2) + _LEAST_SPREAD, samples, owners)

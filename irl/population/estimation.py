@@ -27,6 +27,7 @@ from irl.results.fit import Fit
 from irl.results.variation import Coefficient, Correlation, Individual, Variation
 
 _CLEARLY_HIGHER = 0.5  # than the estimate, for a point of a profile: beyond the error of the integrals
+_FAR_BELOW = 15.0  # in log-likelihood: no error of a rough search could make that insignificant
 _MOST_RESTARTS = 2
 _SEARCH_SHARE = 0.3  # of the progress bar
 _PREDICTION_POINTS = 128
@@ -64,7 +65,7 @@ def estimate_population(
     problem = Problem.around(specification, first)
     best, *rivals = _maxima(problem, others, lambda done: progress(_SEARCH_SHARE * done))
     at_zero: Values = {
-        parameter: _maximum_with(specification, first, parameter, 0.0)
+        parameter: _maximum_with(specification, first, parameter, 0.0, best)
         for parameter in problem.structure.parameters
         if isinstance(parameter, Discount) and parameter in profiled
     }
@@ -73,11 +74,11 @@ def estimate_population(
         rows = []
         for row in _rows(problem, best, intervals, profiled, at_zero):
             rows.append(row)
-            progress(_SEARCH_SHARE + (1 - _SEARCH_SHARE) * len(rows) / (problem.structure.variances.stop + 1))
-        is_highest = intervals.highest.value < best.value + _CLEARLY_HIGHER
-        if is_highest or n_restarts == _MOST_RESTARTS:
+            progress(_SEARCH_SHARE + (1 - _SEARCH_SHARE) * len(rows) / (problem.structure.spreads.stop + 1))
+        higher = _clearly_higher(problem, intervals.highest, best)
+        if higher is None or n_restarts == _MOST_RESTARTS:
             break
-        best = problem.polish(intervals.highest)
+        best = higher
 
     draws = conditional_draws(best)
     phis = draws_of_phi(problem, best, intervals.ends) if profiled else None
@@ -103,7 +104,9 @@ def estimate_population(
     )
     progress(1.0)
     medians = {row.parameter.key: row for row in rows if isinstance(row, Estimate)}
-    return Findings(medians, variation, best.value, best.converged and intervals.converged and is_highest, predictor)
+    return Findings(
+        medians, variation, best.value, best.converged and intervals.converged and higher is None, predictor
+    )
 
 
 def _starts(pooled: Fit) -> list[Values]:
@@ -129,22 +132,38 @@ def _maxima(problem: Problem, other_starts: Sequence[Values], progress: Progress
     # Two maxima may tie: individuals much alike, and a lower median with a huge spread. The simpler account wins.
     top = max(optimum.value for optimum in optima)
     highest, *others = sorted(
-        optima, key=lambda one: (one.value < top - _CLEARLY_HIGHER, one.phi[problem.structure.variances].sum())
+        optima, key=lambda one: (one.value < top - _CLEARLY_HIGHER, one.phi[problem.structure.spreads].sum())
     )
     best = problem.polish(highest)
     means = slice(len(problem.structure.means))
     return [best, *(other for other in others if np.abs(other.phi - best.phi)[means].max() > _APART)]
 
 
-def _maximum_with(specification: Specification, start: Values, parameter: Parameter, value: float) -> float:
+def _clearly_higher(problem: Problem, candidate: Optimum, best: Optimum) -> Optimum | None:
+    """Give the maximum near a point of a profile that beat the estimate, unless that was only the integrals' error."""
+    if candidate.value < best.value + _CLEARLY_HIGHER:
+        return None
+    polished = problem.polish(candidate)
+    fresh = problem.search.adapt(polished.phi, polished.approximation, is_final=True).marginal(polished.phi)
+    return polished if fresh.value > best.value + _CLEARLY_HIGHER else None
+
+
+def _maximum_with(
+    specification: Specification, start: Values, parameter: Parameter, value: float, best: Optimum
+) -> float:
     """Give the greatest log-likelihood with one parameter held at the same value for everyone."""
     restricted = replace(specification, held={**specification.held, parameter: value})
     if not restricted.free:
         likelihood = specification.likelihood
         theta = as_vector(likelihood.parameters, {own.key: held for own, held in restricted.held.items()})
         return likelihood.evaluate(theta, Workspace()).value
-    problem = Problem.around(restricted, start)
-    return problem.polish(problem.climb()).value
+    return _rival_value(Problem.around(restricted, start), best)
+
+
+def _rival_value(problem: Problem, best: Optimum) -> float:
+    """Maximise a smaller model, with care only if it comes near enough for that to matter."""
+    rough = problem.climb()
+    return rough.value if rough.value < best.value - _FAR_BELOW else problem.polish(rough).value
 
 
 def _rows(
@@ -184,9 +203,9 @@ def _p_alike(problem: Problem, best: Optimum, pooled: Fit) -> float:
     if structure.covariates:
         start = {row.parameter: row.value for row in pooled.parameters.values()}
         restricted = Problem.around(replace(problem.specification, is_population=False), start)
-        alike = max(alike, restricted.polish(restricted.climb()).value)
+        alike = max(alike, _rival_value(restricted, best))
     shortfall = (best.value - alike) / problem.specification.inflation
-    n_correlations = structure.size - structure.variances.stop
+    n_correlations = structure.size - structure.spreads.stop
     return 1.0 if shortfall < NO_LOSS else p_on_bounds(shortfall, len(structure.random), n_correlations)
 
 

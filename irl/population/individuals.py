@@ -15,6 +15,7 @@ from irl.parameters.parameter import Parameter
 from irl.population.adaptation import Optimum
 from irl.population.problem import Problem
 from irl.population.sampling import Draws, normal_points
+from irl.population.structure import entry_of, spread_of
 from irl.results.estimate import Estimate, Span
 
 _Z = math.sqrt(2 * INDEPENDENT_CUTOFF)  # standard errors in half of a 95% interval
@@ -35,9 +36,9 @@ def conditional_draws(best: Optimum) -> Draws:
 def draws_of_phi(problem: Problem, best: Optimum, ends: Mapping[int, Span]) -> Array:
     """Draw (draws, entries) values of φ, with the information's correlations and each entry's own two half-widths.
 
-    Spreads are drawn in place of variances, and one that falls below 0 is reflected.
+    A spread that falls below 0 is reflected.
     """
-    space, variances = problem.space, problem.structure.variances
+    space, spreads = problem.space, problem.structure.spreads
     covariance = np.linalg.inv(best.evaluation.information)
     errors = np.sqrt(covariance.diagonal())
     normals = np.linalg.cholesky(covariance / np.outer(errors, errors)) @ normal_points(1, len(errors), _N_DRAWS)[0]
@@ -48,15 +49,17 @@ def draws_of_phi(problem: Problem, best: Optimum, ends: Mapping[int, Span]) -> A
         reach = np.abs(np.array([low, high]) - best.phi[index])
         reach = np.where(np.isinf(reach), min(reach.min(), _Z * errors[index]), reach)
         anchors[[0, 2], index] = best.phi[index] + reach * [-1, 1]
+        if index >= spreads.start and math.isinf(low):
+            anchors[0, index] = 0
     anchors = np.clip(anchors, space.lower, space.upper)
-    anchors[:, variances] = np.sqrt(anchors[:, variances])
+    anchors[:, spreads] = spread_of(anchors[:, spreads])
     low, centre, high = anchors
     below = centre - low
-    reaches_zero = low[variances] ** 2 < 2 * space.lower[variances]
-    below[variances] = np.where(reaches_zero, (high - centre)[variances], below[variances])
+    reaches_zero = low[spreads] <= spread_of(space.lower[spreads])
+    below[spreads] = np.where(reaches_zero, (high - centre)[spreads], below[spreads])
 
     draws = centre + normals.T / _Z * np.where(normals.T < 0, below, high - centre)
-    draws[:, variances] **= 2
+    draws[:, spreads] = entry_of(draws[:, spreads])
     return np.asarray(np.clip(draws, space.lower, space.upper))
 
 

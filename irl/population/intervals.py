@@ -13,13 +13,13 @@ from irl.population.adaptation import Optimum
 from irl.population.calibration import Calibration, MeanCalibration, SpreadCalibration
 from irl.population.problem import Problem
 from irl.population.profile import Axis, Profile
-from irl.population.structure import Entry
+from irl.population.structure import Entry, entry_of, entry_slope, spread_of
 from irl.results.estimate import Estimate, Span
 from irl.results.variation import Coefficient
 
 NO_LOSS = 0.02  # of log-likelihood; the searches' own tolerance is not far below
 _FAR = 3.0  # in units; a weight that can go this much further at no loss is unbounded
-_CURVE_REACH = 2.5  # in cutoffs: how far down a discount's profile is followed, for its picture and for comparisons
+_CURVE_REACH = 2.5  # in cutoffs: how far down a discount's profile is drawn, for its picture and for comparisons
 _CURVE_POINTS = 41
 _ANOTHER_PEAK = 0.2  # in a discount; maxima that are nearer lie on one flat ridge
 
@@ -83,11 +83,11 @@ class Intervals:
 
     def spread(self, number: int, *, with_interval: bool) -> Coefficient:
         """Describe the spread of one of the random coefficients."""
-        index = self._structure.variances.start + number
+        index = self._structure.spreads.start + number
         entry = self._structure.coefficients[self._structure.random[number]]
         space = self._problem.space
         is_zero = self._loses_nothing(index, space.lower[index])
-        value = 0.0 if is_zero else math.sqrt(self._best.phi[index])
+        value = 0.0 if is_zero else float(spread_of(self._best.phi[index]))
         # If the median is at a bound or unbounded, so is nearly everyone, whatever the spread.
         is_determined = (
             self._best.phi[index] < space.upper[index] and self._median_and_status(entry.parameter)[1] == "estimated"
@@ -142,9 +142,8 @@ class Intervals:
         """Join the points of a profile, by straight lines in the root of the shortfall."""
         profile = self._profile(index)
         cutoff = self._calibration(index).cutoff(1)
-        for direction in (-1, 1):
-            profile.reach(direction, _CURVE_REACH * cutoff)
         known = {point.x: profile.shortfall(point) for point in profile.points} | {value: 0.0}
+        known |= profile.continuations(_CURVE_REACH * cutoff)
         lowest, highest = self._structure.parameters[index].search_range
         known |= {end: cutoff for end in interval if lowest < end < highest}
         if shortfall_at_zero is not None and shortfall_at_zero <= _CURVE_REACH * cutoff:
@@ -159,15 +158,15 @@ class Intervals:
 
     def _profile(self, index: int) -> Profile:
         if index not in self._profiles:
-            profile = Profile(self._problem.search, self._problem.space, self._best, index, self._axis(index))
-            profile.points += map(profile.point_of, self._rivals)
-            self._profiles[index] = profile
+            self._profiles[index] = Profile(self._problem, self._best, self._rivals, index, self._axis(index))
         return self._profiles[index]
 
     def _axis(self, index: int) -> Axis:
         structure = self._structure
-        if index >= structure.variances.start:
-            return Axis(lambda phi: math.sqrt(max(phi, 0)), lambda x: x**2, lambda x: 2 * x)
+        if index >= structure.spreads.start:
+            return Axis(
+                lambda phi: float(spread_of(phi)), lambda x: float(entry_of(x)), lambda x: float(entry_slope(x))
+            )
         if index >= len(structure.parameters):
             return Axis(float, float, lambda x: 1.0)
         parameter, origin, unit = structure.parameters[index], structure.origin[index], structure.unit[index]
@@ -181,9 +180,9 @@ class Intervals:
         """Count the degrees of freedom between individuals, for an entry that they bear on."""
         structure = self._structure
         inflation = self._problem.specification.inflation
-        is_spread = index >= structure.variances.start
+        is_spread = index >= structure.spreads.start
         entry = (
-            structure.coefficients[structure.random[index - structure.variances.start]]
+            structure.coefficients[structure.random[index - structure.spreads.start]]
             if is_spread
             else structure.means[index]
         )

@@ -8,12 +8,13 @@ from typing_extensions import override
 from forage_envs.layout import Array
 from irl.inference.evaluation import Evaluation
 from irl.population.choices import Choices
-from irl.population.sampling import Draws, Match, Rule, log_total
+from irl.population.matching import Match
+from irl.population.sampling import Draws, Rule, log_total
 from irl.population.sites import Guess, Prior
 from irl.population.structure import Structure
 
 _SHIFT_A_UNIT = 15.0  # so that the line search, which allows a shift of 30, first tries at most two units
-_LEAST_INFORMATION = 1e-3  # a standard error of 30 units, which is the whole range of the search
+_LEAST_INFORMATION = 1e-4  # a standard error of 100, which is beyond the range of any search
 
 
 class MarginalEvaluation(Evaluation):
@@ -25,12 +26,12 @@ class MarginalEvaluation(Evaluation):
         draws: The points of the integrals.
     """
 
-    def __init__(self, values: Array, scores: Array, information: Array, draws: Draws, variances: Array) -> None:
+    def __init__(self, values: Array, scores: Array, information: Array, draws: Draws, phi: Array) -> None:
         super().__init__(float(values.sum()), scores.sum(axis=0), information)
         self.values = values
         self.scores = scores
         self.draws = draws
-        self._step_units = np.maximum(variances, 1)  # a large variance may double or treble in one step
+        self._step_units = np.maximum(np.abs(phi) / 2, 1)  # a large entry may double in one step
 
     @override
     def shift(self, step: Array) -> float:
@@ -77,10 +78,8 @@ class Marginal:
         loading_slopes = self.structure.loading_slopes(phi)
         by_beta = (self.between.mT @ by_mean)[..., 0]
         scores = np.hstack([by_beta, np.einsum("ncr,ecr->ne", by_loadings, loading_slopes)])
-        variances = np.zeros(len(phi))
-        variances[self.structure.variances] = phi[self.structure.variances]
-        information = self._information(prior, loading_slopes)
-        return MarginalEvaluation(values.ravel(), scores, information, Draws(eta, weights), variances)
+        information = self._information(prior, loading_slopes, by_mean)
+        return MarginalEvaluation(values.ravel(), scores, information, Draws(eta, weights), phi)
 
     def _slopes(self, prior: Prior, guess: Guess, z: Array, gradient: Array, weights: Array) -> tuple[Array, Array]:
         """Differentiate each integral by its mean and by Λ, allowing for the points' own movement."""
@@ -100,16 +99,14 @@ class Marginal:
         by_loadings = weighted @ z.mT + sites.pull(prior) @ through_centre.mT + bent @ (by_precision + by_precision.mT)
         return by_mean, by_loadings
 
-    def _information(self, prior: Prior, loading_slopes: Array) -> Array:
-        """Give the expected information that a linear mixed model would have, with the broad sites as its data."""
-        sites = self.match.broad
+    def _information(self, prior: Prior, loading_slopes: Array, by_mean: Array) -> Array:
+        """Give the average information (Gilmour and others 1995) of a linear mixed model, whose data are the sites."""
+        sites = self.match.proposal.broad
         explained = sites.curvature @ prior.loadings @ sites.guess(prior).root
         precision = sites.curvature - explained @ explained.mT  # of each individual's estimate, round its mean
         half = loading_slopes @ prior.loadings.T
-        products = precision[:, None] @ (half + half.mT)
-
-        n_means = len(self.structure.means)
-        information = _LEAST_INFORMATION * np.eye(self.structure.size)
-        information[:n_means, :n_means] += (self.between.mT @ precision @ self.between).sum(axis=0)
-        information[n_means:, n_means:] += np.tensordot(products, products, axes=([0, 2, 3], [0, 3, 2])) / 2
-        return information
+        # A change in Σ acts on an individual like a change in its mean, in proportion to its residual.
+        as_means = np.einsum("ecd,nd->nce", half + half.mT, by_mean[..., 0])
+        design = np.concatenate([self.between, as_means], axis=2)
+        information: Array = (design.mT @ precision @ design).sum(axis=0)
+        return information + _LEAST_INFORMATION * np.eye(self.structure.size)

@@ -18,7 +18,7 @@ from irl.parameters.parameter import Parameter
 from irl.population.choices import Choices
 from irl.population.emulation import Emulation
 from irl.population.panel import Panel, trial_numbers
-from irl.population.sampling import Draws, log_total, normal_points
+from irl.population.sampling import log_total, normal_points
 from irl.population.structure import Design, Structure, names_of_individuals
 from irl.results.fit_check import FitCheck, check_probabilities
 from irl.results.predictor import Omissions, Predictor
@@ -119,7 +119,7 @@ class Conditional(Predictor):
             )
         panel = Panel(self.model, likelihood, trial_numbers(amended), design, self.held, by_trial=by_trial)
         eta = self._draws(data, design)
-        choices, _ = Emulation(self.structure, panel).cover(Draws(eta, np.full(eta[:, 0].shape, 1 / eta.shape[2])))
+        choices, _ = Emulation(self.structure, panel).cover(eta)
         return _Laid(panel, choices, eta)
 
     def _draws(self, data: Dataset, design: Design) -> Array:

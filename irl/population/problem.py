@@ -21,7 +21,7 @@ from irl.parameters.parameter import Parameter
 from irl.population.adaptation import Optimum, Search
 from irl.population.covariates import Covariates
 from irl.population.panel import Panel, trial_numbers
-from irl.population.structure import MOST_RANDOM, Design, Structure
+from irl.population.structure import MOST_RANDOM, Design, Structure, entry_of
 
 # Towards a bound the link scale is flat, so no search starts nearer than this.
 _START_LOGITS = {True: (-2.0, 4.5), False: (-6.0, 3.0)}  # for a parameter that is searched globally, and for a rate
@@ -30,12 +30,12 @@ _UNITS_A_WEIGHT = 5  # at most; individuals differ in a large weight by a share 
 _FURTHEST_LOGIT = 12.0  # 6 in a million from a bound
 _FURTHEST_MEAN = 30.0  # in units
 _WIDEST_SPREAD = 4.0  # in logits, which puts half of all individuals within 0.06 of a bound
-_WIDEST_WEIGHT_SPREAD = 10.0  # in units
-_LEAST_SPREAD = 0.05  # as a share of the search's margin. It stands for 0, at which a variance has no slope to follow
+_WIDEST_WEIGHT_SPREAD = 8.0  # in units
+_LEAST_SPREAD = 0.05  # as a share of the search's margin. It stands for 0, at which the loadings have no derivative
 _STRONGEST_LINK = 7.0  # between two coefficients: a correlation of 0.99
 _DECIMALS = 9  # of a standardised covariate; beyond them is rounding
-_ROUGH_TOLERANCE = 0.03  # of a maximum that is only a start
-_TOLERANCE = 2e-3  # of the maximum, well below the error of the integrals
+_ROUGH_TOLERANCE = 0.05  # of a maximum that is only a start
+_TOLERANCE = 3e-3  # of the maximum, well below the error of the integrals
 
 
 @dataclass(frozen=True)
@@ -194,10 +194,10 @@ def _space(structure: Structure, margin: Array) -> Space:
             lower[number] = min(-_FURTHEST_LOGIT - structure.origin[number], -1)
             upper[number] = max(_FURTHEST_LOGIT - structure.origin[number], 1)
 
-    random = [structure.coefficients[number] for number in structure.random]
+    random = structure.random_entries
     is_weight = np.array([structure.parameters[entry.parameter].is_weight for entry in random], bool)
     is_slope = np.array([entry.term is not None for entry in random], bool)
-    lower[structure.variances] = (_LEAST_SPREAD * margin[structure.random]) ** 2
-    upper[structure.variances] = np.where(is_weight, _WIDEST_WEIGHT_SPREAD, _WIDEST_SPREAD) ** 2
-    start[structure.variances] = np.where(is_slope, margin[structure.random], _FIRST_SPREAD) ** 2
+    lower[structure.spreads] = entry_of(_LEAST_SPREAD * margin[structure.random])
+    upper[structure.spreads] = entry_of(np.where(is_weight, _WIDEST_WEIGHT_SPREAD, _WIDEST_SPREAD))
+    start[structure.spreads] = entry_of(np.where(is_slope, margin[structure.random], _FIRST_SPREAD))
     return Space(start, lower, upper, free=np.ones(structure.size, bool), scanned=np.zeros(structure.size, bool))

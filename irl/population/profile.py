@@ -5,21 +5,26 @@ its slope comes free with each point. Newton's method on it usually finds an end
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from irl.inference.space import Space
 from irl.inference.step import solve_within
-from irl.population.adaptation import Optimum, Search
+from irl.parameters.links import to_link
+from irl.population.adaptation import Optimum
+from irl.population.problem import Problem
 
-_TOLERANCE = 0.01  # of each point's log-likelihood, which moves an end by 0.3% of the interval's half-width
-_NEAR = 0.2  # in the root; from so near, a Newton step leaves an error of about 0.01
+_TOLERANCE = 0.02  # of each point's log-likelihood, which moves an end by 0.5% of the interval's half-width
+_FAR_TOLERANCE = 0.1  # for a point that only gives a p-value below 0.05
+_NEAR = 0.25  # in the root; from so near, a Newton step leaves an error of about 0.02
 _MOST_POINTS = 12  # for one end
 _MOST_GROWTH = 3  # of the distance from the estimate, in one step
-_OVERWHELMING = 12.0  # a shortfall whose p-value is far below the least that is printed
+_LONGEST_FIRST_STEP = 2.0  # in φ
+_OVERWHELMING = 5.5  # a shortfall whose p-value is below the least that is printed
+_CLEARANCE = 0.15  # as a share of a bracket
 _LEAST_STEP = 0.01  # on the axis
+_LEAST_ROOT_OF_TEST = 2.0  # where the walk towards a tested value first stops
 
 
 class Axis(NamedTuple):
@@ -45,13 +50,14 @@ class Profile:
         converged: Whether every end that was asked for was found, from points that converged.
     """
 
-    def __init__(self, search: Search, space: Space, best: Optimum, index: int, axis: Axis) -> None:
-        self._search = search
-        self._space = space.holding(index)
+    def __init__(self, problem: Problem, best: Optimum, rivals: Sequence[Optimum], index: int, axis: Axis) -> None:
+        self._problem = problem
+        self._space = problem.space.holding(index)
         self._index = index
         self._axis = axis
         self._best = best
-        self.bounds = axis.from_phi(space.lower[index]), axis.from_phi(space.upper[index])
+        self._rivals = list(map(self.point_of, rivals))
+        self.bounds = axis.from_phi(self._space.lower[index]), axis.from_phi(self._space.upper[index])
         self.points = [self.point_of(best)]
         self.converged = True
 
@@ -63,65 +69,97 @@ class Profile:
         """Say how far a point is below the estimate."""
         return max(self._best.value - point.optimum.value, 0.0)
 
-    def visit(self, x: float) -> Point:
-        """Maximise over everything else, from the nearest point so far."""
-        nearest = min(self.points, key=lambda point: abs(point.x - x))
-        if nearest.x == x:
-            return nearest
-        start = nearest.optimum.phi.copy()
-        information = nearest.optimum.evaluation.information
+    def end(self, direction: int, cutoff: float) -> float:
+        """Find the outermost value within a cutoff, below (−1) or above (+1). It is infinite if none is ruled out."""
+        end = self._follow_ridge(direction, cutoff)
+        for rival in self._rivals:
+            if direction * rival.x > direction * end and self.shortfall(rival) <= cutoff:
+                self.points.append(rival)
+                end = self._follow_ridge(direction, cutoff)
+        return end
+
+    def shortfall_at(self, x: float) -> float:
+        """Give the shortfall at a value, by walking there. One that is overwhelming on the way stands for it."""
+        direction = 1 if x > self.points[0].x else -1
+        furthest = self._last_before(x)
+        while furthest.x != x and self.shortfall(furthest) < _OVERWHELMING:
+            root = self._root(furthest)
+            is_far = root > _LEAST_ROOT_OF_TEST - _NEAR
+            step = self._newton(
+                furthest, direction, math.sqrt(2 * _OVERWHELMING) + 1 if is_far else _LEAST_ROOT_OF_TEST + 1
+            )
+            step = step if direction * furthest.x < direction * step < direction * x else x
+            furthest = self._visit(step, _FAR_TOLERANCE if is_far else _TOLERANCE)
+        return self.shortfall(furthest)
+
+    def continuations(self, shortfall: float) -> dict[float, float]:
+        """Give where the root would reach that of a shortfall on each side, if it went straight on from the last point."""
+        continued = {}
+        for direction in (-1, 1):
+            last, beyond = self._bracket(direction, shortfall)
+            x = self._newton(last, direction, math.sqrt(2 * shortfall))
+            if beyond is None and self.bounds[0] < x < self.bounds[1]:
+                continued[x] = shortfall
+        return continued
+
+    def _follow_ridge(self, direction: int, cutoff: float) -> float:
+        target = math.sqrt(2 * cutoff)
+        for _ in range(_MOST_POINTS):
+            inner, outer = self._bracket(direction, cutoff)
+            if inner.x == self.bounds[direction > 0] or self._has_run_off(inner):
+                return direction * math.inf
+            closest = inner if outer is None or target - self._root(inner) < self._root(outer) - target else outer
+            x = self._newton(closest, direction, target)
+            limit = self._furthest(inner, direction, x) if outer is None else outer.x
+            is_within = direction * inner.x <= direction * x <= direction * limit
+            if is_within and abs(self._root(closest) - target) < _NEAR:
+                self.converged &= closest.optimum.converged
+                return x
+            if outer is not None:
+                x = self._well_inside(x if is_within else None, inner, outer)
+            elif not is_within:
+                x = limit
+            self._visit(x, _TOLERANCE)
+        # The profile jumps across the cutoff, and the two sides of the jump are close by now.
+        inner, outer = self._bracket(direction, cutoff)
+        if outer is None:
+            return direction * math.inf
+        self.converged &= self._root(inner) > target - 2 * _NEAR
+        return outer.x
+
+    def _well_inside(self, x: float | None, inner: Point, outer: Point) -> float:
+        """Keep a proposal clear of the ends of a bracket, so that it surely narrows. Without one, take the middle."""
+        start, stop = inner.optimum.phi[self._index], outer.optimum.phi[self._index]
+        share = 0.5 if x is None else (self._axis.to_phi(x) - start) / (stop - start)
+        return self._axis.from_phi(start + min(max(share, _CLEARANCE), 1 - _CLEARANCE) * (stop - start))
+
+    def _has_run_off(self, point: Point) -> bool:
+        """Say whether a median has moved until its spread is the widest that is searched, which alone would stop it."""
+        structure = self._problem.structure
+        if point is self.points[0] or self._index >= len(structure.parameters) or self._index not in structure.random:
+            return False
+        own_spread = structure.spreads.start + structure.random.tolist().index(self._index)
+        parameter = structure.parameters[self._index]
+        is_outwards = (point.x > self.points[0].x) == (to_link(parameter, self.points[0].x) > 0)
+        return bool(is_outwards and point.optimum.phi[own_spread] >= self._space.upper[own_spread])
+
+    def _visit(self, x: float, tolerance: float) -> Point:
+        """Maximise over everything else. It starts on the estimate's side, so as to keep to the estimate's ridge."""
+        origin = self._last_before(x).optimum
+        start = origin.phi.copy()
+        information = origin.evaluation.information
         change = self._axis.to_phi(x) - start[self._index]
         is_inside = self._space.free & (start > self._space.lower) & (start < self._space.upper)
         following = -solve_within(information, information[self._index] * change, is_inside)
         start += following / max(np.abs(following).max(), 1)  # a straight line is not trusted for over a unit
         start[self._index] = self._axis.to_phi(x)
-        optimum = self._search.maximise(self._space, self._space.clip(start), _TOLERANCE, nearest.optimum.approximation)
+        optimum = self._problem.search.maximise(self._space, self._space.clip(start), tolerance, origin.approximation)
         self.points.append(Point(x, optimum))
         return self.points[-1]
 
-    def shortfall_at(self, x: float) -> float:
-        """Give the shortfall at a value, by walking there. Past an overwhelming one, that stands for it."""
-        direction = 1 if x > self.points[0].x else -1
-        on_the_way = [
-            point for point in self.points if direction * self.points[0].x <= direction * point.x <= direction * x
-        ]
-        furthest = max(on_the_way, key=lambda point: direction * point.x)
-        while furthest.x != x and self.shortfall(furthest) < _OVERWHELMING:
-            step = self._newton(furthest, direction, max(_MOST_GROWTH * self._root(furthest), 2.0))
-            furthest = self.visit(step if direction * furthest.x < direction * step < direction * x else x)
-        return self.shortfall(furthest)
-
-    def reach(self, direction: int, shortfall: float) -> None:
-        """Visit one more point, at about this shortfall, unless the profile is known that far."""
-        inner, outer = self._bracket(direction, shortfall)
-        if outer is None and inner.x != self.bounds[direction > 0]:
-            x = self._newton(inner, direction, math.sqrt(2 * shortfall))
-            self.visit(direction * min(direction * x, direction * self._furthest(inner, direction, x)))
-
-    def end(self, direction: int, cutoff: float) -> float:
-        """Find the outermost value within a cutoff, below (−1) or above (+1). It is infinite if the bound is within."""
-        bound = self.bounds[direction > 0]
-        target = math.sqrt(2 * cutoff)
-        for _ in range(_MOST_POINTS):
-            inner, outer = self._bracket(direction, cutoff)
-            if inner.x == bound:
-                return direction * math.inf
-            closest = min(
-                [inner] if outer is None else [inner, outer], key=lambda point: abs(self._root(point) - target)
-            )
-            x = self._newton(closest, direction, target)
-            limit = self._furthest(inner, direction, x) if outer is None else outer.x
-            is_within = direction * inner.x <= direction * x <= direction * limit
-            is_near = abs(self._root(closest) - target) < _NEAR and closest is not self.points[0]
-            if is_within and is_near:
-                self.converged &= closest.optimum.converged
-                return x
-            if not is_within:
-                x = limit if outer is None else (inner.x + outer.x) / 2
-            self.visit(x)
-        # A profile that jumps across the cutoff, as from one peak's ridge to another's, is bracketed closely by now.
-        _, outer = self._bracket(direction, cutoff)
-        return direction * math.inf if outer is None else outer.x
+    def _last_before(self, x: float) -> Point:
+        low, high = sorted([self.points[0].x, x])
+        return min((point for point in self.points if low <= point.x <= high), key=lambda point: abs(point.x - x))
 
     def _bracket(self, direction: int, cutoff: float) -> tuple[Point, Point | None]:
         """Give the outermost point within the cutoff, and the next one beyond it."""
@@ -139,7 +177,9 @@ class Profile:
             is_this = np.arange(len(evaluation.gradient)) == self._index
             variance = solve_within(evaluation.information, is_this, self._space.free | is_this)[self._index]
             change = direction * target * math.sqrt(variance)
-            return self._axis.from_phi(point.optimum.phi[self._index] + min(max(change, -2), 2))
+            return self._axis.from_phi(
+                point.optimum.phi[self._index] + min(max(change, -_LONGEST_FIRST_STEP), _LONGEST_FIRST_STEP)
+            )
         fall = -direction * evaluation.gradient[self._index] * self._axis.slope(point.x)
         root = self._root(point)
         if fall <= 0 or root < _NEAR:

@@ -1,8 +1,8 @@
 """The points of each individual's integral, by importance sampling.
 
 An integrand may have two peaks, or a plateau that ends at a wall, and no normal distribution is like it. So a large
-quasi-random *sample* comes partly from the individual's guess and partly from the whole population. The search then
-works with a few of its points, which are picked in proportion to their weights, and so have the integrand's own shape.
+quasi-random *sample* comes from a mixture: the whole population, a broad guess, and narrow kernels on the peaks. The
+search then works with a few of its points, picked in proportion to their weights, which have the integrand's own shape.
 """
 
 from functools import lru_cache
@@ -15,11 +15,10 @@ from forage_envs.layout import Array
 from irl.population.sites import Guess, Prior, Sites
 
 _SEED = 0  # any constant, so that the same call gives the same numbers
-_DEFENSIVE_SHARE = 1 / 4  # of the points come from the population, which keeps any weight from being huge
+_LEAST_EXPONENT = -80.0  # below about −87 single precision is very slow
+_SHARES = (1 / 8, 1 / 8, 1 / 4, 1 / 2)  # of the points: from the population, and from each part of a proposal
+N_KERNELS = 16  # a peak with a tenth of the probability nearly always gets one
 _WIDENING = 0.5  # of a standard deviation, over the root of the dimension; it wastes about a quarter of the points
-_FEWEST_EFFECTIVE = 4  # points for each dimension, from which moments can be had
-_TEMPERINGS = 0.5 ** np.arange(1, 30)  # powers of the weights, tried in turn until enough points count
-_LONGEST_STEP = 4.0  # in standard deviations of the points
 
 
 def normal_points(n_sets: int, dimension: int, n_points: int) -> Array:
@@ -27,7 +26,7 @@ def normal_points(n_sets: int, dimension: int, n_points: int) -> Array:
     return _normal_points(n_sets, dimension, n_points) if dimension else np.zeros((n_sets, 0, 1))
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=8)
 def _normal_points(n_sets: int, dimension: int, n_points: int) -> Array:
     from scipy.stats import qmc
 
@@ -60,24 +59,6 @@ class Sample(NamedTuple):
     z: Array  # (N, R, K)
     log_weights: Array  # (N, K)
 
-    @classmethod
-    def around(cls, guess: Guess, n_points: int) -> Self:
-        """Draw from the guesses and from the population, both a little widened."""
-        n_individuals, dimension, _ = guess.root.shape
-        width = _width(dimension)
-        points = width * normal_points(n_individuals, dimension, n_points)
-        n_defensive = round(_DEFENSIVE_SHARE * points.shape[2])
-        z = np.concatenate([points[..., :n_defensive], guess.at(points[..., n_defensive:])], axis=2)
-
-        in_population = _log_normal(z)
-        in_guess = _log_normal(guess.standardise(z))
-        log_density = np.logaddexp(
-            np.log(_DEFENSIVE_SHARE) + in_population / width**2,
-            np.log(1 - _DEFENSIVE_SHARE) + in_guess / width**2 - guess.log_volume,
-        )
-        # The guess integrates to 1. Scaling the weights so that it does makes them exact for a quadratic ℓ.
-        return cls(z, in_population - log_density - log_total(in_guess - guess.log_volume - log_density))
-
     def thinned(self, log_likelihood: Array, guess: Guess, n_points: int, offset: float = 0.5) -> Rule:
         """Pick points as for a wider population, so that they serve for φ nearby, and tie them to a guess."""
         in_population = _log_normal(self.z)
@@ -94,46 +75,44 @@ class Sample(NamedTuple):
         return Rule(guess.standardise(np.take_along_axis(self.z, chosen[:, None], axis=2)), log_weights)
 
 
-class Match(NamedTuple):
-    """Sites that were matched to a sample.
+class Proposal(NamedTuple):
+    """Where to draw each individual's points.
 
     Attributes:
-        broad: They have each integrand's mean and covariance, as in expectation propagation.
-        sharp: They have its mean, and its average curvature, which is greater if it has narrow peaks or walls.
-        draws: The sample, with its weights.
-        was_far_off: Whether too few of any individual's points counted.
+        scouted: Broad sites from a very wide population. They keep a peak in sight while φ makes it unlikely.
+        broad: Sites with the integrand's mean and covariance, as in expectation propagation.
+        kernels: Narrow sites, with a slope for each kernel.
     """
 
+    scouted: Sites
     broad: Sites
-    sharp: Sites
-    draws: Draws
-    was_far_off: bool
+    kernels: Sites
 
     @classmethod
-    def of(cls, sample: Sample, prior: Prior, log_likelihood: Array, gradient: Array) -> Self:
-        """Match sites under square loadings. Where the points were far off, take a Newton step of limited length."""
-        z = sample.z
-        weights, is_far_off = _tempered(sample.log_weights + log_likelihood, _FEWEST_EFFECTIVE * (z.shape[1] + 1))
-        centre = z @ weights[..., None]
-        weighted = weights[:, None] * (z - centre)
-        by_moments = np.linalg.inv(weighted @ (z - centre).mT)
-        slopes = prior.loadings.T @ gradient - z  # of the integrand's logarithm
-        by_regression = -by_moments @ weighted @ slopes.mT
-        precision = _at_least_identity(np.where(is_far_off[:, None, None], by_regression, by_moments))
+    def flat(cls, n_individuals: int, n_coefficients: int) -> Self:
+        """Know nothing of anyone, so that every point comes from the population."""
+        sites = Sites.flat(n_individuals, n_coefficients)
+        return cls(sites, sites, sites._replace(slope=sites.slope.repeat(N_KERNELS, axis=2)))
 
-        mean_slope = slopes @ weights[..., None]
-        unexplained = slopes - mean_slope - by_regression.mT @ (centre - z)
-        sharpness = (weights[:, None] * unexplained) @ unexplained.mT
-
-        step = np.linalg.solve(precision, mean_slope)
-        length = np.sqrt(step.mT @ by_moments @ step)
-        centre = centre + np.where(is_far_off[:, None, None], step / np.maximum(length / _LONGEST_STEP, 1), 0)
-        return cls(
-            broad=Sites.giving(prior, centre, precision),
-            sharp=Sites.giving(prior, centre, precision + sharpness),
-            draws=Draws(prior.at(z), weights),
-            was_far_off=bool(is_far_off.any()),
+    def sample(self, prior: Prior, n_points: int) -> Sample:
+        """Draw from the population, which keeps any weight from being huge, and from each kind of site."""
+        n_individuals, dimension = len(prior.mean), prior.loadings.shape[1]
+        if not dimension:
+            return Sample(np.zeros((n_individuals, 0, 1)), np.zeros((n_individuals, 1)))
+        population = Sites.flat(*prior.mean.shape[:2])
+        guesses = [sites.guess(prior) for sites in (population, *self)]
+        width = _width(dimension)
+        points = width * normal_points(n_individuals, dimension, n_points)
+        parts = np.split(points, (n_points * np.cumsum(_SHARES)[:-1]).astype(int), axis=2)
+        z = np.concatenate([guess.at(part) for guess, part in zip(guesses, parts, strict=True)], axis=2)
+        log_density = np.log(
+            sum(share * _density(guess, z, width) for share, guess in zip(_SHARES, guesses, strict=True))
         )
+
+        # The broad guess integrates to 1. Scaling the weights so that it does makes them exact for a quadratic ℓ.
+        broad = guesses[2]
+        total = log_total(_log_normal(broad.standardise(z)) - broad.log_volume - log_density)
+        return Sample(z, _log_normal(z) - log_density - total)
 
 
 def systematic(weights: Array, n_points: int, offset: float = 0.5) -> Array:
@@ -152,6 +131,19 @@ def log_total(log_terms: Array) -> Array:
     return total
 
 
+def _density(guess: Guess, z: Array, width: float) -> Array:
+    """Give the (N, K) density of a widened guess, or of an even mixture of several, without the usual constant."""
+    whitening = np.linalg.inv(guess.root) / width
+    origin = guess.centre[..., :1]
+    points = (whitening @ (z - origin)).astype(np.float32)
+    centres = (whitening @ (guess.centre - origin)).astype(np.float32)
+    exponents = centres.mT @ points
+    exponents += _log_normal(points)[:, None]
+    exponents += _log_normal(centres)[..., None]
+    density: Array = np.exp(np.clip(exponents, _LEAST_EXPONENT, 0, out=exponents), out=exponents).mean(axis=1)
+    return density / np.exp(guess.log_volume)
+
+
 def _width(dimension: int) -> float:
     return float(1 + _WIDENING / np.sqrt(max(dimension, 1)))
 
@@ -160,23 +152,3 @@ def _log_normal(points: Array) -> Array:
     """Give the standard normal log-density of (N, R, K) points, without its constant."""
     density: Array = -(points**2).sum(axis=1) / 2
     return density
-
-
-def _at_least_identity(precision: Array) -> Array:
-    """Let no guess be wider than the population, as it would be where a likelihood bends upwards."""
-    eigenvalues, eigenvectors = np.linalg.eigh((precision + precision.mT) / 2)
-    raised: Array = (eigenvectors * np.maximum(eigenvalues, 1)[:, None]) @ eigenvectors.mT
-    return raised
-
-
-def _tempered(log_weights: Array, fewest_effective: int) -> tuple[Array, Array]:
-    """Flatten each individual's (N, K) weights until enough points count, and flag those that needed it."""
-    weights = special.softmax(log_weights, axis=1)
-    is_flattened = np.zeros(len(weights), bool)
-    for power in _TEMPERINGS:
-        is_uneven = 1 / (weights**2).sum(axis=1) < fewest_effective
-        if not is_uneven.any():
-            break
-        weights[is_uneven] = special.softmax(power * log_weights[is_uneven], axis=1)
-        is_flattened |= is_uneven
-    return weights, is_flattened

@@ -30,12 +30,12 @@ class Prior(NamedTuple):
 class Guess(NamedTuple):
     """A normal distribution for each individual: z = centre + root·u, with u standard normal."""
 
-    centre: Array  # (N, R, 1)
+    centre: Array  # (N, R, 1), or with a column for each of several that share a root
     root: Array  # (N, R, R), upper triangular
 
     def at(self, u: Array) -> Array:
-        """Turn (N, R, K) values of u into values of z."""
-        z: Array = self.centre + self.root @ u
+        """Turn (N, R, K) values of u into values of z. Several centres each take an equal run of them."""
+        z: Array = self.centre.repeat(u.shape[2] // self.centre.shape[2], axis=2) + self.root @ u
         return z
 
     def standardise(self, z: Array) -> Array:
@@ -53,7 +53,7 @@ class Guess(NamedTuple):
 class Sites(NamedTuple):
     """Each individual's quadratic."""
 
-    slope: Array  # b, (N, C, 1)
+    slope: Array  # b, (N, C, 1), or with a column for each of several that share a curvature
     curvature: Array  # H, (N, C, C)
 
     @classmethod

@@ -1,6 +1,6 @@
 """The hyperparameters φ, and the way from them to each trial's parameters.
 
-    φ = the F means and effects β, then the R variances, and then any entries that correlate the coefficients
+    φ = the F means and effects β, then an entry for each of R spreads, and then any entries that correlate the coefficients
     ηᵢ = Xᵢ·β + Λ·z, with z standard normal                      C coefficients, of which R are random
     a trial's parameters = from_link(origin + unit·(Z·ηᵢ))       P free parameters
 
@@ -15,6 +15,7 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from forage_envs.layout import Array
 from irl.data.dataset import Dataset
@@ -115,6 +116,11 @@ class Structure:
         """What each of an individual's coefficients stands for: its parameters, and then its slopes."""
         return _coefficients(self.means)
 
+    @property
+    def random_entries(self) -> list[Entry]:
+        """What each random coefficient stands for."""
+        return [self.coefficients[number] for number in self.random]
+
     @cached_property
     def membership(self) -> Array:
         """(P, C) flags of the parameter that each coefficient belongs to."""
@@ -123,14 +129,14 @@ class Structure:
         return flags
 
     @property
-    def variances(self) -> slice:
-        """Where the variances stand in φ."""
+    def spreads(self) -> slice:
+        """Where the spreads' entries stand in φ."""
         return slice(len(self.means), len(self.means) + len(self.random))
 
     @property
     def size(self) -> int:
         """The length of φ."""
-        return int(self.variances.stop + len(self._below_diagonal[0]))
+        return int(self.spreads.stop + len(self._below_diagonal[0]))
 
     def design(self, data: Dataset) -> Design:
         """Lay out the covariates of any trials, which need not be those that the structure was made from."""
@@ -161,22 +167,22 @@ class Structure:
     def prior(self, between: Array, phi: Array) -> Prior:
         """Give the population at φ, for individuals with these (N, C, F) values of X."""
         loadings = np.zeros((len(self.coefficients), len(self.random)))
-        loadings[self.random] = np.sqrt(phi[self.variances])[:, None] * self.correlation_root(phi)
+        loadings[self.random] = spread_of(phi[self.spreads])[:, None] * self.correlation_root(phi)
         return Prior(between @ phi[: len(self.means), None], loadings)
 
     def correlation_root(self, phi: Array) -> Array:
         """Give the Cholesky factor of the correlations. Scaling rows to length 1 makes any entries valid."""
         root = np.eye(len(self.random))
-        root[self._below_diagonal] = phi[self.variances.stop :]
+        root[self._below_diagonal] = phi[self.spreads.stop :]
         scaled: Array = root / np.linalg.norm(root, axis=1, keepdims=True)
         return scaled
 
     def loading_slopes(self, phi: Array) -> Array:
         """Give the derivative of Λ in each entry of φ after β, as (entries, C, R)."""
         root = self.correlation_root(phi)
-        spread = np.sqrt(phi[self.variances])
+        spread = spread_of(phi[self.spreads])
         slopes = np.zeros((self.size - len(self.means), len(self.coefficients), len(self.random)))
-        slopes[np.arange(len(spread)), self.random] = root / (2 * spread[:, None])
+        slopes[np.arange(len(spread)), self.random] = root / entry_slope(spread)[:, None]
         for number, (row, column) in enumerate(zip(*self._below_diagonal, strict=True), start=len(spread)):
             turn = np.eye(len(spread))[column] - root[row] * root[row, column]
             slopes[number, self.random[row]] = spread[row] * root[row, row] * turn
@@ -186,6 +192,25 @@ class Structure:
     def _below_diagonal(self) -> tuple[Array, Array]:
         rows, columns = np.tril_indices(len(self.random) if self.is_correlated else 0, k=-1)
         return rows, columns
+
+
+def spread_of(entry: ArrayLike) -> Array:
+    """Give the spread for an entry of φ, which is nearly the variance if small, and nearly the spread if large.
+
+    Near 0 the likelihood is straight in the variance. Far from it, a mean and its spread tend to grow in proportion.
+    """
+    entry = np.maximum(entry, 0)
+    return np.asarray(np.sqrt(entry * (1 + entry)))
+
+
+def entry_of(spread: ArrayLike) -> Array:
+    """Give the entry of φ for a spread."""
+    return np.asarray(np.hypot(spread, 0.5) - 0.5)
+
+
+def entry_slope(spread: ArrayLike) -> Array:
+    """Give the derivative of `entry_of`."""
+    return np.asarray(spread / np.hypot(spread, 0.5))
 
 
 def individual_of_trials(data: Dataset) -> Array:
