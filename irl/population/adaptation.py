@@ -5,28 +5,28 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from forage_envs.layout import Array
 from irl.inference.ascent import Budget, ascend
 from irl.inference.line_search import Trial
 from irl.inference.space import Space
 from irl.population.choices import Choices
+from irl.population.effort import Effort
 from irl.population.emulation import Emulation
 from irl.population.marginal import Marginal, MarginalEvaluation
 from irl.population.matching import Match, match_sites
 from irl.population.panel import Panel
-from irl.population.sampling import Draws, Proposal, Sample, normal_points
+from irl.population.sampling import Draws, Proposal, Sample
 from irl.population.sites import Prior
 from irl.population.structure import Structure, entry_of
 
 _MATCHING_POINTS = 256  # for each individual
-_SAMPLE_POINTS = 1024
-_FINAL_POINTS = 4096  # at the estimate itself, where there are more than a few dimensions
-_FEW_DIMENSIONS = 4
-_TERRITORY_POINTS = 64  # they give an individual's spread to 10%
+_TERRITORY_POINTS = 32  # with the margin, and as many without it
+_MOST_REFITS = 2  # of the polynomials, in one adaptation
 _SCOUTING_SPREAD = 1.5  # in units
 _WORKING_POINTS = 80
-_ROUGH_TOLERANCE = 1.0  # of the polynomials, while the sites are still being found
+_SCOUTING_ERROR = 1.0  # of the polynomials, while the sites are still being found
 _WORST_ERROR = 0.5  # of the polynomials, in a search that counts as converged
 _MOST_MATCHES = 10  # in a row
 _MOST_CLIMBS = 12
@@ -76,6 +76,7 @@ class Optimum(NamedTuple):
     evaluation: MarginalEvaluation
     approximation: Approximation
     converged: bool
+    next_phi: Array  # after the step that was too small to be worth evaluating
 
     @property
     def value(self) -> float:
@@ -100,38 +101,43 @@ class Search:
         # A spread is known to about the standard error of the mean, times the fourth root of the number of individuals.
         self.margin = np.minimum(_MARGIN * standard_errors * panel.n_individuals**0.25, _WIDEST_MARGIN)
 
-    def maximise(self, space: Space, start: Array, tolerance: float, near: Approximation | None = None) -> Optimum:
+    def maximise(self, space: Space, start: Array, effort: Effort, near: Approximation | None = None) -> Optimum:
         """Climb from `start`, beginning with an approximation that was made nearby, if there is one."""
-        approximation = near or self.adapt(start)
+        approximation = near or self.adapt(start, None, effort)
         for _ in range(_MOST_CLIMBS):
             marginal = approximation.marginal
-            climb = ascend(marginal, space, Trial(start, marginal(start)), Budget(_TRIALS_A_CLIMB), tolerance=tolerance)
+            origin = Trial(start, marginal(start))
+            climb = ascend(marginal, space, origin, Budget(_TRIALS_A_CLIMB), tolerance=effort.gain)
             assert isinstance(climb.evaluation, MarginalEvaluation)
             start = climb.theta
-            holds = approximation.holds_for(climb.evaluation.draws)
-            if holds and climb.converged:
-                return Optimum(start, climb.evaluation, approximation, approximation.error < _WORST_ERROR)
-            approximation = self.adapt(start, approximation)
-        return Optimum(start, approximation.marginal(start), approximation, converged=False)
+            if climb.converged and approximation.holds_for(climb.evaluation.draws):
+                is_sound = approximation.error < max(_WORST_ERROR, effort.error)
+                return Optimum(start, climb.evaluation, approximation, is_sound, space.clip(start + climb.next_step))
+            approximation = self.adapt(start, approximation, effort)
+        return Optimum(start, approximation.marginal(start), approximation, converged=False, next_phi=start)
 
-    def adapt(self, phi: Array, previous: Approximation | None = None, *, is_final: bool = False) -> Approximation:
+    def adapt(self, phi: Array, previous: Approximation | None, effort: Effort) -> Approximation:
         """Make an approximation for φ. Every coefficient gets a margin, so that it serves for points nearby too."""
         prior = self._structure.prior(self._between, phi)
         widened = prior.widened(self.margin)
-        proposal, choices = (
-            self._scouted if previous is None else (previous.marginal.match.proposal, previous.marginal.choices)
-        )
-        match = _settled_match(choices, proposal, widened)
-        territory = _territory(match, prior)
-        tested, error = self._emulation.cover(territory, known=choices)
-        if tested is not choices or previous is None:
+        if previous is None:
+            proposal, choices = self._scouted
+        else:
+            proposal, choices = previous.marginal.match.proposal, previous.marginal.choices
+        for n_refits in range(_MOST_REFITS + 1):
+            match = _settled_match(choices, proposal, widened)
+            proposal = match.proposal
+            sample = proposal.sample(prior, effort.n_points)
+            log_likelihood = choices.log_likelihood(prior.at(sample.z))
+            draws = Draws(prior.at(sample.z), special.softmax(sample.log_weights + log_likelihood, axis=1))
+            territory = np.concatenate([one.resampled(_TERRITORY_POINTS) for one in (draws, match.draws)], axis=2)
+            tested, error = self._emulation.cover(territory, effort.error, known=choices)
+            if tested is choices:
+                break
             choices = tested
-            match = _settled_match(choices, match.proposal, widened)
-            territory = _territory(match, prior)
+            if n_refits == _MOST_REFITS:
+                log_likelihood = choices.log_likelihood(prior.at(sample.z))
 
-        needs_more = is_final and len(self._structure.random) > _FEW_DIMENSIONS
-        sample = match.proposal.sample(prior, _FINAL_POINTS if needs_more else _SAMPLE_POINTS)
-        log_likelihood = choices.log_likelihood(prior.at(sample.z))
         rule = sample.thinned(log_likelihood, match.sharp.guess(prior), _WORKING_POINTS)
         marginal = Marginal(self._structure, self._between, choices, match, rule)
         return Approximation(marginal, prior, sample, log_likelihood, territory, error)
@@ -151,17 +157,10 @@ class Search:
         proposal = Proposal.flat(*self._between.shape[:2])
         z, log_weights = proposal.sample(wide, _MATCHING_POINTS)
         choices, _ = self._emulation.cover(
-            Draws(wide.at(z), np.exp(log_weights)).resampled(_TERRITORY_POINTS), _ROUGH_TOLERANCE
+            Draws(wide.at(z), np.exp(log_weights)).resampled(_TERRITORY_POINTS), _SCOUTING_ERROR
         )
         proposal = _settled_match(choices, _settled_match(choices, proposal, wide).proposal, wide).proposal
         return proposal._replace(scouted=proposal.broad), choices
-
-
-def _territory(match: Match, prior: Prior) -> Array:
-    """Give (N, C, K) points wherever each individual may be, with the margin and without it."""
-    u = normal_points(len(prior.mean), prior.loadings.shape[1], _TERRITORY_POINTS // 4)
-    without_margin = prior.at(match.proposal.broad.guess(prior).at(u))
-    return np.concatenate([match.draws.resampled(_TERRITORY_POINTS), without_margin], axis=2)
 
 
 def _settled_match(choices: Choices, proposal: Proposal, prior: Prior) -> Match:

@@ -13,14 +13,13 @@ import numpy as np
 from forage_envs.layout import Array
 from irl.parameters.links import link_slope
 from irl.population.emulator import Polynomials
-from irl.population.panel import Panel
+from irl.population.panel import FORBIDDEN, Panel
 from irl.population.structure import Structure
 
 _MOST_ROWS_A_TILE = 128
 _CELLS_A_BATCH = 1600  # with the next, each array is then under a megabyte
 _POINTS_AT_ONCE = 128
 _MOST_COUNTS_IN_SINGLE = 200  # of one cell; they multiply a rounding error of about 1e-6
-_FORBIDDEN = -1e4  # the logit of an option that is not allowed
 _LEAST_LOGIT = -60.0  # for the exponential; below about −87 single precision is very slow
 
 
@@ -57,7 +56,7 @@ class Choices:
         self._emulated = emulated_parameters(structure, panel)
         self._precision: type[np.floating] = np.float32 if panel.counts.max() <= _MOST_COUNTS_IN_SINGLE else np.float64
         coefficients = polynomials.coefficients.astype(self._precision)
-        coefficients[..., 0] = np.where(panel.allowed, coefficients[..., 0], _FORBIDDEN)
+        coefficients[..., 0] = np.where(panel.allowed, coefficients[..., 0], FORBIDDEN)
         self._batches = [self._batch(rows, is_real, coefficients) for rows, is_real in _tiles(panel)]
 
     def log_likelihood(self, eta: Array) -> Array:

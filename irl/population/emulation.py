@@ -4,8 +4,9 @@ import numpy as np
 
 from forage_envs.layout import Array
 from irl.population.choices import Choices, emulated_parameters
-from irl.population.emulator import TOLERANCE, Emulator, Region
+from irl.population.emulator import Emulator, Region
 from irl.population.panel import Panel
+from irl.population.sampling import systematic
 from irl.population.structure import Structure
 
 _SEED = 0  # any constant, so that the same call gives the same numbers
@@ -22,7 +23,7 @@ class Emulation:
         self._emulator = Emulator(panel, [structure.parameters[number] for number in self._emulated])
         self._rng = np.random.default_rng(_SEED)
 
-    def cover(self, eta: Array, tolerance: float = TOLERANCE, known: Choices | None = None) -> tuple[Choices, float]:
+    def cover(self, eta: Array, tolerance: float, known: Choices | None = None) -> tuple[Choices, float]:
         """Give log-likelihoods that hold at (N, C, K) draws, and their error. `known` ones may still serve."""
         polynomials, error = self._emulator.cover(
             self._region(eta), tolerance, None if known is None else known.polynomials
@@ -43,6 +44,8 @@ class Emulation:
         # The errors of an individual with many decisions matter more, so it is drawn more often.
         n_decisions = np.bincount(panel.individual_of_block[panel.block], panel.counts.sum(axis=1), n_individuals)
         importance = np.sqrt(n_decisions)
-        owners = self._rng.choice(n_individuals, Emulator.n_samples, p=importance / importance.sum())
-        samples = values[owners, :, self._rng.integers(n_draws, size=len(owners))]
+        n_tests, n_points = Emulator.test_shape
+        chances = importance[None] / importance.sum()
+        owners = np.concatenate([systematic(chances, n_points, offset) for offset in self._rng.random(n_tests)])
+        samples = values[owners, :, self._rng.integers(n_draws, size=owners.shape)]
         return Region(values.mean(axis=2), values.std(axis=2) + _LEAST_SPREAD, samples, owners)

@@ -15,17 +15,14 @@ from scipy import special
 
 from forage_envs.errors import require_size
 from forage_envs.layout import Array
-from irl.inference.evaluation import IMPOSSIBLE
 from irl.parameters.parameter import Parameter
 from irl.planning.workspace import Workspace
-from irl.population.panel import Panel
+from irl.population.panel import FORBIDDEN, Panel
 from irl.population.polynomials import Monomials
-
-TOLERANCE = 0.08  # the error in an individual's log-likelihood; it moves its values by at most as many standard errors
 
 _WEIGHT_COST = 2  # of degree, for one power of a weight. Logits bend far more with a discount, which costs 1
 _MOST_MONOMIALS = 200  # the cost of an evaluation grows with them
-_POINTS_A_TEST = 12
+_POINTS_A_TEST = 16
 _MOST_TESTS = 8  # at one visit
 _MOST_POINTS = 400  # in the table, which forgets its oldest
 _MOST_ENTRIES = 500_000_000  # in the table
@@ -34,6 +31,7 @@ _EQUATIONS_A_MONOMIAL = 4  # before the degree may rise, since the nearest point
 _EQUATIONS_USED = 10  # for each monomial, from the nearest points
 _WORTH_A_DEGREE = 0.7  # the share of the error that may be left, for a higher degree to repay its cost
 _REACH = 2.0  # in standard deviations of an individual's values: a point so far off has an eighth of the weight
+_LEAST_MIXED = -9.0  # a log-probability; unplanned choices hide whatever the planner does below it
 _RIDGE = 1e-13  # relative; it only keeps the normal equations from being singular
 
 
@@ -43,7 +41,7 @@ class Region(NamedTuple):
     Attributes:
         mean: (N, D) for each individual.
         spread: (N, D) the standard deviation round that.
-        samples: (samples, D) points that are drawn from all over it.
+        samples: (tests, points, D) points that are drawn from all over it.
         owners: The individual that each of those is drawn from.
     """
 
@@ -78,7 +76,7 @@ class Emulator:
         parameters: The D free parameters that the logits depend on.
     """
 
-    n_samples = _POINTS_A_TEST * _MOST_TESTS  # that a region must bring
+    test_shape = _MOST_TESTS, _POINTS_A_TEST  # of the samples that a region must bring
 
     def __init__(self, panel: Panel, parameters: Sequence[Parameter]) -> None:
         self._panel = panel
@@ -99,11 +97,7 @@ class Emulator:
         Polynomials that are already `known` are given back if they pass.
         """
         error = math.inf
-        for first in range(0, self.n_samples, _POINTS_A_TEST):
-            points, owners = (
-                region.samples[first : first + _POINTS_A_TEST],
-                region.owners[first : first + _POINTS_A_TEST],
-            )
+        for points, owners in zip(region.samples, region.owners, strict=True):
             test = _Test(points, owners, [self._exact(point) for point in points])
             if known is not None:
                 error = self._error(known, [known.coefficients[self._panel.rows_of(owner)] for owner in owners], test)
@@ -150,11 +144,14 @@ class Emulator:
         errors = []
         for owner, table, own, monomials in zip(test.owners, test.tables, coefficients, at_points, strict=True):
             rows = panel.rows_of(owner)
-            exact = table[0, panel.situation[rows]].astype(float)
-            probability = special.softmax(np.where(panel.allowed[rows], exact, IMPOSSIBLE), axis=1)
-            difference = own @ monomials - exact
-            difference -= (probability * difference).sum(axis=1, keepdims=True)
-            errors.append(math.sqrt(panel.counts[rows].sum(axis=1) @ (probability * difference**2).sum(axis=1)))
+            logits = np.array([table[0, panel.situation[rows]], own @ monomials])
+            exact, emulated = special.log_softmax(np.where(panel.allowed[rows], logits, FORBIDDEN), axis=2)
+            if panel.mixings:
+                exact, emulated = np.logaddexp([exact, emulated], _LEAST_MIXED)
+            counts = panel.counts[rows]
+            # The error at hand may be small by luck, so its usual size counts too.
+            variance = counts.sum(axis=1) @ (np.exp(exact) * (emulated - exact) ** 2).sum(axis=1)
+            errors.append(max(math.sqrt(variance), abs(np.sum(counts * (emulated - exact)))))
         return float(np.mean(errors))
 
     def _fit(self, regression: "_Regression", individuals: Array) -> list[Array]:
@@ -190,7 +187,9 @@ class _Regression:
             len(spread), 1
         )
         n_points = max(_EQUATIONS_USED * len(self.monomials) // (1 + len(spread)), _POINTS_A_TEST)
-        nearest = np.argsort(distance)[:n_points]
+        nearest, others = np.split(np.argsort(distance), [n_points])
+        # A few distant points keep the polynomial from inventing a peak where the individual is seldom drawn.
+        nearest = np.append(nearest, others[:: -max(len(others) // _POINTS_A_TEST, 1)])
         equations = self._equations[nearest].reshape(-1, len(self.monomials))
         # A slope counts for the change that it makes over one standard deviation.
         weighted = equations.T * np.outer((1 + distance[nearest]) ** -3, np.append(1, spread**2)).ravel()

@@ -16,6 +16,7 @@ from irl.parameters.values import as_vector
 from irl.planning.workspace import Workspace
 from irl.population.adaptation import Optimum
 from irl.population.calibration import p_on_bounds
+from irl.population.effort import CLOSE
 from irl.population.individuals import conditional_draws, draws_of_phi, own_values
 from irl.population.intervals import NO_LOSS, Intervals
 from irl.population.prediction import Conditional
@@ -144,7 +145,7 @@ def _clearly_higher(problem: Problem, candidate: Optimum, best: Optimum) -> Opti
     if candidate.value < best.value + _CLEARLY_HIGHER:
         return None
     polished = problem.polish(candidate)
-    fresh = problem.search.adapt(polished.phi, polished.approximation, is_final=True).marginal(polished.phi)
+    fresh = problem.search.adapt(polished.phi, polished.approximation, CLOSE).marginal(polished.phi)
     return polished if fresh.value > best.value + _CLEARLY_HIGHER else None
 
 
@@ -172,7 +173,8 @@ def _rows(
     """Describe each median, then each effect, and then each spread."""
     structure = problem.structure
     is_profiled = [parameter in profiled for parameter in structure.parameters]
-    for index, parameter in enumerate(structure.parameters):
+    # Discounts come last among the parameters. Their profiles go first, as they may find another peak for the others.
+    for index, parameter in reversed(list(enumerate(structure.parameters))):
         if parameter not in at_zero:
             yield intervals.median(index, with_interval=is_profiled[index])
             continue

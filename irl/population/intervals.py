@@ -47,8 +47,12 @@ class Intervals:
     @property
     def highest(self) -> Optimum:
         """The highest point that any profile has met."""
-        visited = [point.optimum for profile in self._profiles.values() for point in profile.points]
-        return max([self._best, *visited], key=lambda optimum: optimum.value)
+        return max([self._best, *self._visited], key=lambda optimum: optimum.value)
+
+    @property
+    def _visited(self) -> list[Optimum]:
+        optima = [point.optimum for profile in self._profiles.values() for point in profile.points]
+        return [optimum for optimum in optima if optimum.converged]
 
     def median(self, index: int, *, with_interval: bool, shortfall_at_zero: float | None = None) -> Estimate:
         """Describe the median individual's value of a parameter. A discount needs the shortfall with everyone at 0."""
@@ -136,7 +140,9 @@ class Intervals:
 
     def _p_value(self, index: int) -> float:
         profile = self._profile(index)
-        return self._calibration(index).p_value(profile.shortfall_at(max(profile.bounds[0], 0.0)))
+        is_spread = index >= self._structure.spreads.start
+        shortfall = profile.shortfall_at(profile.bounds[0] if is_spread else 0.0, is_convex=is_spread)
+        return self._calibration(index).p_value(shortfall)
 
     def _curve(self, index: int, value: float, interval: Span, shortfall_at_zero: float | None) -> ProfileCurve:
         """Join the points of a profile, by straight lines in the root of the shortfall."""
@@ -158,7 +164,9 @@ class Intervals:
 
     def _profile(self, index: int) -> Profile:
         if index not in self._profiles:
-            self._profiles[index] = Profile(self._problem, self._best, self._rivals, index, self._axis(index))
+            self._profiles[index] = Profile(
+                self._problem, self._best, [*self._rivals, *self._visited], index, self._axis(index)
+            )
         return self._profiles[index]
 
     def _axis(self, index: int) -> Axis:

@@ -22,6 +22,8 @@ from irl.parameters.parameter import Parameter
 from irl.planning.workspace import Workspace
 from irl.population.structure import Design
 
+FORBIDDEN = -1e4  # the logit of an option that is not allowed
+
 
 class Mixing(NamedTuple):
     """One mixture: the parameter that is its share, and its (rows, A) distribution of unplanned choices."""

@@ -16,6 +16,7 @@ from irl.models.model import Model
 from irl.models.term import Tally
 from irl.parameters.parameter import Parameter
 from irl.population.choices import Choices
+from irl.population.effort import FINAL
 from irl.population.emulation import Emulation
 from irl.population.panel import Panel, trial_numbers
 from irl.population.sampling import log_total, normal_points
@@ -119,7 +120,7 @@ class Conditional(Predictor):
             )
         panel = Panel(self.model, likelihood, trial_numbers(amended), design, self.held, by_trial=by_trial)
         eta = self._draws(data, design)
-        choices, _ = Emulation(self.structure, panel).cover(eta)
+        choices, _ = Emulation(self.structure, panel).cover(eta, FINAL.error)
         return _Laid(panel, choices, eta)
 
     def _draws(self, data: Dataset, design: Design) -> Array:

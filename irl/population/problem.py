@@ -10,7 +10,7 @@ import numpy as np
 from forage_envs.errors import InputError
 from forage_envs.layout import Array
 from irl.data.dataset import Dataset
-from irl.inference.ascent import ROUGH, Budget, ascend
+from irl.inference.ascent import Budget, ascend
 from irl.inference.failure import guarded
 from irl.inference.line_search import Trial
 from irl.inference.space import Space
@@ -20,6 +20,7 @@ from irl.parameters.links import from_link, link_slope, to_link
 from irl.parameters.parameter import Parameter
 from irl.population.adaptation import Optimum, Search
 from irl.population.covariates import Covariates
+from irl.population.effort import CLOSE, ROUGH, final_effort
 from irl.population.panel import Panel, trial_numbers
 from irl.population.structure import MOST_RANDOM, Design, Structure, entry_of
 
@@ -34,8 +35,6 @@ _WIDEST_WEIGHT_SPREAD = 8.0  # in units
 _LEAST_SPREAD = 0.05  # as a share of the search's margin. It stands for 0, at which the loadings have no derivative
 _STRONGEST_LINK = 7.0  # between two coefficients: a correlation of 0.99
 _DECIMALS = 9  # of a standardised covariate; beyond them is rounding
-_ROUGH_TOLERANCE = 0.05  # of a maximum that is only a start
-_TOLERANCE = 3e-3  # of the maximum, well below the error of the integrals
 
 
 @dataclass(frozen=True)
@@ -124,12 +123,20 @@ class Problem:
             scales = _scales(self.specification, _pooled_start(self.specification, pooled))
             origins = np.array([origin for origin, _ in scales.values()])
             start[: len(origins)] = (origins - self.structure.origin) / self.structure.unit
-        return self.search.maximise(self.space, self.space.clip(start), _ROUGH_TOLERANCE)
+        return self.search.maximise(self.space, self.space.clip(start), ROUGH)
 
     def polish(self, optimum: Optimum) -> Optimum:
         """Climb again, under an approximation that is made at a maximum itself."""
-        approximation = self.search.adapt(optimum.phi, optimum.approximation, is_final=True)
-        return self.search.maximise(self.space, optimum.phi, _TOLERANCE, approximation)
+        effort = final_effort(len(self.structure.random))
+        approximation = self.search.adapt(optimum.phi, optimum.approximation, effort)
+        polished = self.search.maximise(self.space, optimum.phi, effort, approximation)
+        # Without its last step, an effect that is tiny would stay at its start of exactly 0.
+        evaluation = polished.approximation.marginal(polished.next_phi)
+        return (
+            polished._replace(phi=polished.next_phi, evaluation=evaluation)
+            if evaluation.value > polished.value
+            else polished
+        )
 
 
 def is_same_start(parameter: Parameter, first: float, second: float) -> bool:
@@ -152,7 +159,7 @@ def _pooled_start(specification: Specification, pooled: Mapping[Parameter, float
             )
     theta = np.array([held.get(parameter, pooled[parameter]) for parameter in likelihood.parameters])
     objective = guarded(likelihood.objective())
-    optimum = ascend(objective, likelihood.space(held), Trial(theta, objective(theta)), Budget(), tolerance=ROUGH)
+    optimum = ascend(objective, likelihood.space(held), Trial(theta, objective(theta)), Budget(), tolerance=CLOSE.gain)
     return Trial(optimum.theta, optimum.evaluation)
 
 

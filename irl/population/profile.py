@@ -13,18 +13,17 @@ import numpy as np
 from irl.inference.step import solve_within
 from irl.parameters.links import to_link
 from irl.population.adaptation import Optimum
+from irl.population.effort import CLOSE, ROUGH, Effort
 from irl.population.problem import Problem
 
-_TOLERANCE = 0.02  # of each point's log-likelihood, which moves an end by 0.5% of the interval's half-width
-_FAR_TOLERANCE = 0.1  # for a point that only gives a p-value below 0.05
+_FAR_ROOT = 1.8  # beyond it, a point only says how far a p-value is below 0.05
 _NEAR = 0.25  # in the root; from so near, a Newton step leaves an error of about 0.02
 _MOST_POINTS = 12  # for one end
 _MOST_GROWTH = 3  # of the distance from the estimate, in one step
-_LONGEST_FIRST_STEP = 2.0  # in φ
+_LONGEST_STEP = 2.0  # in φ, unless the profile has already gone further than that
 _OVERWHELMING = 5.5  # a shortfall whose p-value is below the least that is printed
 _CLEARANCE = 0.15  # as a share of a bracket
 _LEAST_STEP = 0.01  # on the axis
-_LEAST_ROOT_OF_TEST = 2.0  # where the walk towards a tested value first stops
 
 
 class Axis(NamedTuple):
@@ -78,18 +77,22 @@ class Profile:
                 end = self._follow_ridge(direction, cutoff)
         return end
 
-    def shortfall_at(self, x: float) -> float:
-        """Give the shortfall at a value, by walking there. One that is overwhelming on the way stands for it."""
+    def shortfall_at(self, x: float, *, is_convex: bool) -> float:
+        """Give the shortfall at a value, by walking there. A lower limit that is overwhelming stands for it.
+
+        If the shortfall `is_convex` in φ, as a small variance's is, its tangent is such a limit.
+        """
         direction = 1 if x > self.points[0].x else -1
         furthest = self._last_before(x)
-        while furthest.x != x and self.shortfall(furthest) < _OVERWHELMING:
-            root = self._root(furthest)
-            is_far = root > _LEAST_ROOT_OF_TEST - _NEAR
-            step = self._newton(
-                furthest, direction, math.sqrt(2 * _OVERWHELMING) + 1 if is_far else _LEAST_ROOT_OF_TEST + 1
-            )
+        while furthest.x != x:
+            optimum = furthest.optimum
+            further_fall = optimum.evaluation.gradient[self._index] * (optimum.phi[self._index] - self._axis.to_phi(x))
+            least = self.shortfall(furthest) + (max(further_fall, 0) if is_convex else 0)
+            if least > _OVERWHELMING:
+                return float(least)
+            step = self._newton(furthest, direction, math.sqrt(2 * _OVERWHELMING) + 1)
             step = step if direction * furthest.x < direction * step < direction * x else x
-            furthest = self._visit(step, _FAR_TOLERANCE if is_far else _TOLERANCE)
+            furthest = self._visit(step, ROUGH if self._root(furthest) > _FAR_ROOT else CLOSE)
         return self.shortfall(furthest)
 
     def continuations(self, shortfall: float) -> dict[float, float]:
@@ -119,7 +122,7 @@ class Profile:
                 x = self._well_inside(x if is_within else None, inner, outer)
             elif not is_within:
                 x = limit
-            self._visit(x, _TOLERANCE)
+            self._visit(x, CLOSE)
         # The profile jumps across the cutoff, and the two sides of the jump are close by now.
         inner, outer = self._bracket(direction, cutoff)
         if outer is None:
@@ -143,7 +146,7 @@ class Profile:
         is_outwards = (point.x > self.points[0].x) == (to_link(parameter, self.points[0].x) > 0)
         return bool(is_outwards and point.optimum.phi[own_spread] >= self._space.upper[own_spread])
 
-    def _visit(self, x: float, tolerance: float) -> Point:
+    def _visit(self, x: float, effort: Effort) -> Point:
         """Maximise over everything else. It starts on the estimate's side, so as to keep to the estimate's ridge."""
         origin = self._last_before(x).optimum
         start = origin.phi.copy()
@@ -153,7 +156,7 @@ class Profile:
         following = -solve_within(information, information[self._index] * change, is_inside)
         start += following / max(np.abs(following).max(), 1)  # a straight line is not trusted for over a unit
         start[self._index] = self._axis.to_phi(x)
-        optimum = self._problem.search.maximise(self._space, self._space.clip(start), tolerance, origin.approximation)
+        optimum = self._problem.search.maximise(self._space, self._space.clip(start), effort, origin.approximation)
         self.points.append(Point(x, optimum))
         return self.points[-1]
 
@@ -177,9 +180,7 @@ class Profile:
             is_this = np.arange(len(evaluation.gradient)) == self._index
             variance = solve_within(evaluation.information, is_this, self._space.free | is_this)[self._index]
             change = direction * target * math.sqrt(variance)
-            return self._axis.from_phi(
-                point.optimum.phi[self._index] + min(max(change, -_LONGEST_FIRST_STEP), _LONGEST_FIRST_STEP)
-            )
+            return self._axis.from_phi(point.optimum.phi[self._index] + min(max(change, -_LONGEST_STEP), _LONGEST_STEP))
         fall = -direction * evaluation.gradient[self._index] * self._axis.slope(point.x)
         root = self._root(point)
         if fall <= 0 or root < _NEAR:
@@ -190,5 +191,8 @@ class Profile:
         """Limit a step into the unknown."""
         distance = abs(inner.x - self.points[0].x)
         reach = _MOST_GROWTH * distance if distance else abs(proposed - inner.x)
-        lower, upper = self.bounds
-        return min(max(self.points[0].x + direction * max(reach, _LEAST_STEP), lower), upper)
+        on_axis = self.points[0].x + direction * max(reach, _LEAST_STEP)
+        here = inner.optimum.phi[self._index]
+        in_phi = here + direction * max(2 * abs(here - self._best.phi[self._index]), _LONGEST_STEP)
+        limits = on_axis, self._axis.from_phi(in_phi), self.bounds[direction > 0]
+        return min(limits) if direction > 0 else max(limits)

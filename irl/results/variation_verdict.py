@@ -117,7 +117,9 @@ def _about_effect(effect: Coefficient) -> str:
 
 def _row(name: str, row: Coefficient) -> list[str]:
     label = name if row.parameter.is_weight else f"{name}, in {row.scale}s"
-    status = "not identified" if not row.is_determined else "at bound" if row.value == 0 else "estimated"
+    status = "at bound" if row.value == 0 else "estimated"
+    if not row.is_determined:
+        status = "not identified"
     return [label, number(row.value) if row.is_determined else "—", _span(row.interval), status]
 
 
