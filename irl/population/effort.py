@@ -23,7 +23,7 @@ ROUGH = Effort(gain=0.1, n_points=256, error=0.4)
 # For a point of a profile. The gain moves an end by 0.5% of the interval's half-width.
 CLOSE = Effort(gain=0.02, n_points=1024, error=0.12)
 # For the estimate itself.
-FINAL = Effort(gain=0.003, n_points=1024, error=0.06)
+FINAL = Effort(gain=0.003, n_points=1024, error=0.08)
 
 _FEW_DIMENSIONS = 4
 _POINTS_FOR_MANY = 4096  # in six dimensions, 1,024 points leave an error of 0.05 for each individual

@@ -87,10 +87,11 @@ def estimate_population(
     n_effects = len(problem.structure.means) - len(problem.structure.parameters)
     variation = Variation(effects=tuple(coefficients[:n_effects]), spreads=tuple(coefficients[n_effects:]))
     if specification.is_population:
+        collapsed = [spread.key for spread in variation.spreads if spread.value == 0]
         variation = replace(
             variation,
             correlations=tuple(_correlations(problem, best.phi, phis, variation.spreads)),
-            individuals=_individuals(specification, own_values(problem, best, draws, phis)),
+            individuals=_individuals(specification, own_values(problem, best, draws, phis, collapsed)),
             p_alike=_p_alike(problem, best, pooled) if profiled else None,
         )
     predictor = Conditional(

@@ -5,12 +5,13 @@ intervals come from a mixture of conditional distributions, over draws of φ tha
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
 from forage_envs.layout import Array
 from irl.inference.dependence import INDEPENDENT_CUTOFF, LEVEL
+from irl.inference.status import Status
 from irl.parameters.parameter import Parameter
 from irl.population.adaptation import Optimum
 from irl.population.problem import Problem
@@ -24,6 +25,7 @@ _POINTS_A_DRAW = 48  # of each individual; each draw of φ takes others
 _POINTS_AT_ESTIMATE = 512
 _STEP = 0.01  # between the quantiles that are kept. A gap holds this much of the probability
 _LEVELS = np.linspace((1 - LEVEL) / 2, (1 + LEVEL) / 2, round(LEVEL / _STEP) + 1)
+_UNSEEN = 5e-4  # in three decimals
 _WIDE_GAP = 0.25  # as a share of the interval
 _DEPTH = 5  # the least factor by which the density must rise on both sides of a gap
 
@@ -63,12 +65,19 @@ def draws_of_phi(problem: Problem, best: Optimum, ends: Mapping[int, Span]) -> A
     return np.asarray(np.clip(draws, space.lower, space.upper))
 
 
-def own_values(problem: Problem, best: Optimum, at_estimate: Draws, phis: Array | None) -> list[dict[str, Estimate]]:
-    """Give each individual's median of each parameter that varies, with intervals if there are draws of φ."""
+def own_values(
+    problem: Problem, best: Optimum, at_estimate: Draws, phis: Array | None, collapsed: Collection[str]
+) -> list[dict[str, Estimate]]:
+    """Give each individual's median of each parameter that varies, with intervals if there are draws of φ.
+
+    The parameters whose keys are `collapsed` have a spread of 0, so that only covariates tell individuals apart.
+    """
     structure = problem.structure
     n_parameters = len(structure.parameters)
     varying = [number for number in structure.random.tolist() if number < n_parameters]
-    medians = _quantiles(problem, at_estimate, np.array([0.5]))[..., 0]
+    expected = structure.natural(structure.prior(problem.design.between, best.phi).mean[:, :n_parameters])
+    is_collapsed = np.array([parameter.key in collapsed for parameter in structure.parameters])
+    medians = np.where(is_collapsed[:, None], expected, _quantiles(problem, at_estimate, np.array([0.5])))[..., 0]
     quantiles = None if phis is None else _quantiles(problem, _mixture(best, phis), _LEVELS)
     individuals = []
     for individual, own_medians in enumerate(medians):
@@ -102,11 +111,22 @@ def _quantiles(problem: Problem, draws: Draws, levels: Array) -> Array:
 
 
 def _estimate(parameter: Parameter, median: float, quantiles: Array | None) -> Estimate:
+    value = _to_bound(parameter, median)
+    status: Status = "at_bound" if value in parameter.search_range else "estimated"
     if quantiles is None:
-        return Estimate(parameter, median, "estimated")
-    interval = min(float(quantiles[0]), median), max(float(quantiles[-1]), median)
-    gaps = tuple(gap for gap in _gaps(quantiles) if not gap[0] < median < gap[1])
-    return Estimate(parameter, median, "estimated", interval, gaps)
+        return Estimate(parameter, value, status)
+    low = min(_to_bound(parameter, float(quantiles[0])), value)
+    high = max(_to_bound(parameter, float(quantiles[-1])), value)
+    lowest, highest = parameter.search_range
+    if high - low > LEVEL * (highest - lowest):
+        status = "not_identified"  # it says no more than a uniform guess would
+    gaps = tuple(gap for gap in _gaps(quantiles) if not gap[0] < value < gap[1])
+    return Estimate(parameter, value, status, (low, high), gaps)
+
+
+def _to_bound(parameter: Parameter, value: float) -> float:
+    """Put a value that would print as a bound on that bound, which the link scale can only approach."""
+    return next((bound for bound in parameter.search_range if abs(value - bound) < _UNSEEN), value)
 
 
 def _gaps(quantiles: Array) -> list[Span]:

@@ -10,7 +10,7 @@ from irl.inference.dependence import FEWEST_CLUSTERS
 from irl.inference.status import Status
 from irl.parameters.links import from_link, link_slope, to_link
 from irl.population.adaptation import Optimum
-from irl.population.calibration import Calibration, MeanCalibration, SpreadCalibration
+from irl.population.calibration import Calibration, MeanCalibration, SpreadCalibration, p_on_bounds
 from irl.population.problem import Problem
 from irl.population.profile import Axis, Profile
 from irl.population.structure import Entry, entry_of, entry_slope, spread_of
@@ -139,10 +139,15 @@ class Intervals:
         return low, high
 
     def _p_value(self, index: int) -> float:
-        profile = self._profile(index)
-        is_spread = index >= self._structure.spreads.start
-        shortfall = profile.shortfall_at(profile.bounds[0] if is_spread else 0.0, is_convex=is_spread)
-        return self._calibration(index).p_value(shortfall)
+        """Test an effect or a spread against 0."""
+        profile, calibration = self._profile(index), self._calibration(index)
+        structure = self._structure
+        if index < structure.spreads.start:
+            return calibration.p_value(profile.shortfall_at(0.0, is_convex=False))
+        shortfall = profile.shortfall_at(profile.bounds[0], is_convex=not structure.is_correlated)
+        if structure.is_correlated:  # a spread of 0 takes its correlations with it
+            return p_on_bounds(shortfall / calibration.inflation, n_on_bounds=1, n_others=len(structure.random) - 1)
+        return calibration.p_value(shortfall)
 
     def _curve(self, index: int, value: float, interval: Span, shortfall_at_zero: float | None) -> ProfileCurve:
         """Join the points of a profile, by straight lines in the root of the shortfall."""

@@ -96,7 +96,7 @@ class Profile:
         return self.shortfall(furthest)
 
     def continuations(self, shortfall: float) -> dict[float, float]:
-        """Give where the root would reach that of a shortfall on each side, if it went straight on from the last point."""
+        """Say where the profile would reach a shortfall on each side, if its root went straight on."""
         continued = {}
         for direction in (-1, 1):
             last, beyond = self._bracket(direction, shortfall)
@@ -117,7 +117,7 @@ class Profile:
             is_within = direction * inner.x <= direction * x <= direction * limit
             if is_within and abs(self._root(closest) - target) < _NEAR:
                 self.converged &= closest.optimum.converged
-                return x
+                return direction * math.inf if self._has_run_off(closest) else x
             if outer is not None:
                 x = self._well_inside(x if is_within else None, inner, outer)
             elif not is_within:

@@ -1,6 +1,6 @@
 """The hyperparameters φ, and the way from them to each trial's parameters.
 
-    φ = the F means and effects β, then an entry for each of R spreads, and then any entries that correlate the coefficients
+    φ = the F means and effects β, an entry for each of R spreads, and any entries that correlate them
     ηᵢ = Xᵢ·β + Λ·z, with z standard normal                      C coefficients, of which R are random
     a trial's parameters = from_link(origin + unit·(Z·ηᵢ))       P free parameters
 

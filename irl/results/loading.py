@@ -103,7 +103,7 @@ def _variation(saved: SavedFit, parameters: Mapping[str, Estimate]) -> Variation
     def own_value(key: str, row: SavedOwnValue) -> Estimate:
         parameter = parameters[key].parameter
         gaps = tuple((low, high) for low, high in row.gaps)
-        return Estimate(parameter, parameter.check(row.estimate), "estimated", _interval(row), gaps)
+        return Estimate(parameter, parameter.check(row.working_value), row.status, _interval(row), gaps)
 
     return Variation(
         formulas=tuple(saved.formulas),

@@ -126,12 +126,20 @@ def _variation_record(variation: Variation) -> dict[str, object]:
         ],
         "p_alike": variation.p_alike,
         "individuals": {
-            name: {
-                key: {"estimate": row.value, **_ends(row.interval), "gaps": row.gaps} for key, row in own.values.items()
-            }
-            for name, own in individuals.items()
+            name: {key: _own_value_record(row) for key, row in own.values.items()} for name, own in individuals.items()
         },
         "trials_of_individuals": {name: own.n_trials for name, own in individuals.items()},
+    }
+
+
+def _own_value_record(row: Estimate) -> dict[str, object]:
+    estimate = row.value if row.is_determined else None
+    return {
+        "estimate": estimate,
+        **_ends(row.interval),
+        "status": row.status,
+        "gaps": row.gaps,
+        "working_value": row.value,
     }
 
 

@@ -72,8 +72,9 @@ class SavedCorrelation(SavedInterval):
 class SavedOwnValue(SavedInterval):
     """One individual's value of one parameter."""
 
-    estimate: float
+    status: Status
     gaps: list[Ends]
+    working_value: float
 
 
 class SavedProfile(_Strict):

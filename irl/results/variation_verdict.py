@@ -98,8 +98,9 @@ def _about_differences(variation: Variation) -> Iterator[str]:
 def _about_extremes(fit: Summary, variation: Variation) -> Iterator[str]:
     for row in fit.discounts:
         key = row.parameter.key
-        if fit.spread.get(key) and row.is_determined:
-            ranked = sorted((own.values[key].value, name) for name, own in variation.individuals.items())
+        own_rows = {name: own.values[key] for name, own in variation.individuals.items() if key in own.values}
+        ranked = sorted((own.value, name) for name, own in own_rows.items() if own.is_determined)
+        if ranked and ranked[0][0] < ranked[-1][0]:
             (least, first), (most, last) = ranked[0], ranked[-1]
             yield f"Their own values of {key} run from {least:.3f} ({first}) to {most:.3f} ({last})."
 
