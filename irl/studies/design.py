@@ -24,7 +24,7 @@ from irl.data.trials import UNKNOWN, Trials
 from irl.fitting.estimation import attempt
 from irl.inference.dependence import FEWEST_CLUSTERS
 from irl.inference.precision import expected_precision
-from irl.models.extensions import core_and_extensions, extended
+from irl.models.extensions import FROM_EARLIER_TRIALS, core_and_extensions, extended
 from irl.models.joint import from_joint, joint_model, joint_policy
 from irl.models.likelihood import Likelihood
 from irl.models.model import Model
@@ -150,7 +150,7 @@ def _guess(model: Model, task: Task, params: Params, max_steps: int) -> _Guess:
 def _without_habit(model: Model) -> Model:
     """Expected counts have no order, so they cannot hold a habit."""
     core, extensions = core_and_extensions(model)
-    return extended(core, [name for name in extensions if name != "habit"]) if "habit" in extensions else model
+    return extended(core, [name for name in extensions if name not in FROM_EARLIER_TRIALS])
 
 
 def _predict(name: str, guess: _Guess, precision: float) -> Design:
