@@ -20,7 +20,7 @@ from irl.planning.workspace import Workspace
 from irl.population.panel import FORBIDDEN, Panel
 from irl.population.polynomials import Monomials
 
-_WEIGHT_COST = 2  # of degree, for one power of a weight. Logits bend far more with a discount, which costs 1
+_WEIGHT_COST = 2  # of degree, for a power of a weight or a rate. Logits bend far more with a discount, which costs 1
 _MOST_MONOMIALS = 200  # the cost of an evaluation grows with them
 _POINTS_A_TEST = 16
 _MOST_TESTS = 8  # at one visit
@@ -81,7 +81,7 @@ class Emulator:
     def __init__(self, panel: Panel, parameters: Sequence[Parameter]) -> None:
         self._panel = panel
         self._parameters = parameters
-        self._costs = np.array([_WEIGHT_COST if parameter.is_weight else 1 for parameter in parameters], int)
+        self._costs = np.array([1 if parameter.searched_globally else _WEIGHT_COST for parameter in parameters], int)
         self._monomials = Monomials(self._costs, degree=_WEIGHT_COST)
         self._workspace = Workspace()
         self._points: list[Array] = []

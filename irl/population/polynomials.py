@@ -37,6 +37,7 @@ class Monomials:
             for variable in np.flatnonzero(own).tolist():
                 lower = own - (np.arange(len(costs)) == variable)
                 self.derivatives[variable, number, place[tuple(lower)]] = own[variable]
+        self._entries = [np.nonzero(derivative) for derivative in self.derivatives]
 
     def __len__(self) -> int:
         return len(self._steps) + 1
@@ -52,8 +53,7 @@ class Monomials:
     def gradient(self, values: Array, weights: Array) -> Array:
         """Give the (D, …) gradient of Σ weights·values, from the monomials' (B, …) values at some points."""
         gradient = np.empty((len(self.derivatives), *values.shape[1:]))
-        for variable, derivative in enumerate(self.derivatives):
-            monomial, lower = np.nonzero(derivative)
-            powers = derivative[monomial, lower].astype(values.dtype)
-            gradient[variable] = np.tensordot(powers, weights[monomial] * values[lower], axes=1)
+        for variable, (monomial, lower) in enumerate(self._entries):
+            powers = self.derivatives[variable, monomial, lower].astype(values.dtype)
+            gradient[variable] = np.einsum("b,b...,b...->...", powers, weights[monomial], values[lower])
         return gradient
