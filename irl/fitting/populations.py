@@ -103,7 +103,10 @@ def with_variation(
     )
     if not specification.free:
         return pooled  # as may happen to a smaller model that a larger one is tested against
-    findings = estimate_population(specification, pooled, profiled, progress)
+    try:
+        findings = estimate_population(specification, pooled, profiled, progress)
+    except (ArithmeticError, np.linalg.LinAlgError):
+        return replace(pooled, converged=False)  # the planner or an integral broke down
     idle_effects = [
         Coefficient(parameter, term, 0.0, is_determined=False)
         for parameter, own in covariates

@@ -18,7 +18,7 @@ from irl.models.extensions import core_and_extensions, extended
 from irl.models.level_k import LevelK
 from irl.models.model import Model
 from irl.models.planner.planner import Planner
-from irl.population.covariates import Formula
+from irl.population.covariates import Covariates, Formula
 from irl.progress import Progress, no_progress
 from irl.results.fit import Fit
 from irl.results.model_choice import model_for
@@ -58,7 +58,10 @@ def _with_varied_extensions(request: Request, data: Dataset) -> Model:
     """Give the requested model any extension that a formula names, as `lapse ~ age` does."""
     if not request.vary:
         return request.model
-    names = {name: 0.0 for text in request.vary for name in Formula.parse(text).names}
+    formulas = [Formula.parse(text) for text in request.vary]
+    for formula in formulas:
+        Covariates.learn(formula, data)  # so that a fault in it shows before any search
+    names = {name: 0.0 for formula in formulas for name in formula.names}
     return model_for(data.tasks[0], names, request.model)
 
 
@@ -97,46 +100,49 @@ def _fit_pooled(request: Request, data: Dataset, progress: Progress) -> _Pooled:
 
 
 def _fit_varying(request: Request, data: Dataset, progress: Progress) -> Fit:
-    """Fit a population or formulas. The pooled fit nominates the extensions, and each must then pass its test again.
-
-    Unlike individuals can pass for lapses or for habit, when they are pooled.
-    """
+    """Fit a population or formulas, round the pooled fit. A population that was only the default may give way to it."""
     pooled = _fit_pooled(replace(request, intervals=False), data, lambda done: progress(_POOLED_SHARE * done))
-    request, notes = _as_far_as_possible(request, data, pooled.fit)
-    if not request.varies:
+    settled, reason = _as_far_as_possible(request, data, pooled.fit)
+    fit = None
+    if settled.varies:
+        fit = _fit_settled(settled, data, pooled, lambda done: progress(_POOLED_SHARE + (1 - _POOLED_SHARE) * done))
+        if not fit.converged and not request.varies:
+            fit, reason = None, "the search for those did not converge"
+    if fit is None:
         fit = pooled.fit if request.intervals is False else _fit_pooled(request, data, progress).fit
-        return replace(fit, notes=(*notes, *fit.notes))
+    if reason is None:
+        return fit
+    return replace(fit, notes=(f"The individuals were not given values of their own, because {reason}.", *fit.notes))
 
-    def rest(done: float) -> None:
-        progress(_POOLED_SHARE + (1 - _POOLED_SHARE) * done)
 
+def _fit_settled(request: Request, data: Dataset, pooled: _Pooled, progress: Progress) -> Fit:
+    """Test each of the pooled fit's extensions again, since unlike individuals can pass for lapses or for habit."""
     if pooled.selection is None:
-        fit = attempt(request, data, rest).fit
-        return replace(fit, notes=(*notes, *fit.notes))
+        return attempt(request, data, progress).fit
     request = _with_hidden_leaving(request, data)
-    largest = attempt(replace(request, model=pooled.selection.model(pooled.chosen)), data, rest)
+    largest = attempt(replace(request, model=pooled.selection.model(pooled.chosen)), data, progress)
     selection = StepwiseSelection(request, data, largest, pooled.chosen)
     chosen = selection.pruned(pooled.chosen)
     fit = largest.fit if chosen == pooled.chosen else attempt(replace(request, model=selection.model(chosen)), data).fit
     additions = reasons(selection.p_values(chosen), data, request.model.settings.horizon)
-    fit = replace(fit, additions=additions, notes=(*notes, *fit.notes))
+    fit = replace(fit, additions=additions)
     allowances = pooled.selection.allowances(pooled.chosen, widening(fit, largest.evaluation))
     return _with_allowances(fit, request, selection, chosen, allowances)
 
 
-def _as_far_as_possible(request: Request, data: Dataset, pooled: Fit) -> tuple[Request, list[str]]:
-    """Settle whether there is a population. A default that cannot be had gives way, with a note; a request does not."""
+def _as_far_as_possible(request: Request, data: Dataset, pooled: Fit) -> tuple[Request, str | None]:
+    """Settle whether there is a population. If the default one cannot be had, say why; refuse one that was asked for."""
     reason = obstacle(request, pooled)
     if reason and request.varies:
         raise InputError(f"Neither a population nor a formula can be fitted here, because {reason}.")
     if not wants_population(request, data):
-        return request, []
+        return request, None
     reason = reason or obstacle_to_population(request, pooled)
     if reason is None:
-        return replace(request, population=request.population or True), []
+        return replace(request, population=request.population or True), None
     if request.population:
         raise InputError(f"The individuals cannot have values of their own, because {reason}.")
-    return request, [f"The individuals were not given values of their own, because {reason}."]
+    return request, reason
 
 
 def _with_hidden_leaving(request: Request, data: Dataset) -> Request:

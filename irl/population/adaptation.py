@@ -29,6 +29,7 @@ _WORKING_POINTS = 80
 _SCOUTING_ERROR = 1.0  # of the polynomials, while the sites are still being found
 _WORST_ERROR = 0.5  # of the polynomials, in a search that counts as converged
 _MOST_MATCHES = 10  # in a row
+_FEW_INDIVIDUALS = 50  # an interval for the median is then about half a spread wide
 _MOST_CLIMBS = 12
 _TRIALS_A_CLIMB = 12
 _MOST_DRIFT = 2.5  # by either measure, each of which is about 1 if nothing has moved
@@ -70,18 +71,39 @@ class Approximation(NamedTuple):
 
 
 class Optimum(NamedTuple):
-    """A local maximum over the free entries of φ, with the approximation under which it was found."""
+    """A local maximum over the free entries of φ.
+
+    Attributes:
+        phi: Where it is.
+        evaluation: The objective there.
+        approximation: The one under which it was found.
+        converged: Whether the climb ended, under polynomials that can be trusted.
+        next_phi: Where the step would lead that was too small to be worth evaluating.
+        checked_value: The marginal log-likelihood from the whole sample, if that has been found.
+    """
 
     phi: Array
     evaluation: MarginalEvaluation
     approximation: Approximation
     converged: bool
-    next_phi: Array  # after the step that was too small to be worth evaluating
+    next_phi: Array
+    checked_value: float | None = None
 
     @property
     def value(self) -> float:
         """The marginal log-likelihood."""
-        return self.evaluation.value
+        return self.evaluation.value if self.checked_value is None else self.checked_value
+
+    def checked(self) -> "Optimum":
+        """Integrate again with the whole sample, which has peaks that the few points lack and that φ may now favour.
+
+        With many individuals φ moves too little for that.
+        """
+        if len(self.evaluation.values) > _FEW_INDIVIDUALS:
+            return self._replace(checked_value=self.value)
+        marginal, prior, sample = self.approximation[:3]
+        whole = replace(marginal, rule=sample.tied_to(marginal.match.sharp.guess(prior)))
+        return self._replace(checked_value=whole.value(self.phi))
 
 
 class Search:
@@ -104,16 +126,19 @@ class Search:
     def maximise(self, space: Space, start: Array, effort: Effort, near: Approximation | None = None) -> Optimum:
         """Climb from `start`, beginning with an approximation that was made nearby, if there is one."""
         approximation = near or self.adapt(start, None, effort)
+        is_fresh = near is None
         for _ in range(_MOST_CLIMBS):
             marginal = approximation.marginal
             origin = Trial(start, marginal(start))
             climb = ascend(marginal, space, origin, Budget(_TRIALS_A_CLIMB), tolerance=effort.gain)
             assert isinstance(climb.evaluation, MarginalEvaluation)
+            was_made_here = is_fresh and np.array_equal(climb.theta, start)
             start = climb.theta
-            if climb.converged and approximation.holds_for(climb.evaluation.draws):
+            if climb.converged and (was_made_here or approximation.holds_for(climb.evaluation.draws)):
                 is_sound = approximation.error < max(_WORST_ERROR, effort.error)
                 return Optimum(start, climb.evaluation, approximation, is_sound, space.clip(start + climb.next_step))
             approximation = self.adapt(start, approximation, effort)
+            is_fresh = True
         return Optimum(start, approximation.marginal(start), approximation, converged=False, next_phi=start)
 
     def adapt(self, phi: Array, previous: Approximation | None, effort: Effort) -> Approximation:

@@ -43,8 +43,8 @@ class Calibration:
 class MeanCalibration(Calibration):
     """For a mean or an effect over n individuals. Its shortfall is n/2·log(1 + t²/df), with Student's t."""
 
-    n: int
-    degrees_of_freedom: int
+    n: float
+    degrees_of_freedom: float
 
     def _cutoff(self, direction: int) -> float:
         t = special.stdtrit(self.degrees_of_freedom, 1 - _TAIL)

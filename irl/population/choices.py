@@ -20,6 +20,7 @@ _MOST_ROWS_A_TILE = 128
 _CELLS_A_BATCH = 1600  # with the next, each array is then under a megabyte
 _POINTS_AT_ONCE = 128
 _MOST_COUNTS_IN_SINGLE = 200  # of one cell; they multiply a rounding error of about 1e-6
+_FURTHEST = 100.0  # in standard deviations. No point so far off has any weight, and its powers could overflow
 _LEAST_LOGIT = -60.0  # for the exponential; below about −87 single precision is very slow
 
 
@@ -111,11 +112,8 @@ class Choices:
     def _forward(self, batch: _Batch, eta: Array) -> _Forward:
         monomials, centre, scale, _ = self.polynomials
         values = self._structure.natural(batch.design @ eta[batch.individual])
-        x = (
-            ((values[:, self._emulated] - centre[:, None]) / scale[:, None])
-            .swapaxes(0, 1)
-            .astype(self._precision, order="C")
-        )
+        x = (values[:, self._emulated] - centre[:, None]) / scale[:, None]
+        x = np.clip(x, -_FURTHEST, _FURTHEST).swapaxes(0, 1).astype(self._precision, order="C")
         basis = monomials.at(x)
         n_tiles, width = batch.rows.shape
         logits = (batch.coefficients @ basis.swapaxes(0, 1)).reshape(n_tiles, -1, width, eta.shape[2])

@@ -29,6 +29,7 @@ from irl.results.variation import Coefficient, Correlation, Individual, Variatio
 
 _CLEARLY_HIGHER = 0.5  # than the estimate, for a point of a profile: beyond the error of the integrals
 _FAR_BELOW = 15.0  # in log-likelihood: no error of a rough search could make that insignificant
+_MOST_GAIN_A_DECISION = 0.03  # by which a population could favour a pooled peak more than another
 _MOST_RESTARTS = 2
 _SEARCH_SHARE = 0.3  # of the progress bar
 _PREDICTION_POINTS = 128
@@ -112,17 +113,17 @@ def estimate_population(
 
 
 def _starts(pooled: Fit) -> list[Values]:
-    """Start from the pooled estimate, and from each other peak of its profiles."""
+    """Start from the pooled estimate, and from the second peak of each profile unless that is hopeless."""
     values = {row.parameter: row.value for row in pooled.parameters.values()}
-    starts = [values]
+    starts: list[Values] = [values]
+    hopeless = _FAR_BELOW + _MOST_GAIN_A_DECISION * pooled.n_decisions
     for key, profile in pooled.profiles.items():
         parameter = pooled.parameters[key].parameter
-        starts += [
-            values | {parameter: peak}
-            for peak in profile.peaks[1:2]
-            if not is_same_start(parameter, peak, values[parameter])
-        ]
-    return list(starts)
+        for peak in profile.peaks[1:2]:
+            is_hopeless = np.interp(peak, profile.x, profile.shortfall) > hopeless
+            if not is_hopeless and not is_same_start(parameter, peak, values[parameter]):
+                starts.append(values | {parameter: peak})
+    return starts
 
 
 def _maxima(problem: Problem, other_starts: Sequence[Values], progress: Progress) -> list[Optimum]:

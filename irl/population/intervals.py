@@ -18,6 +18,7 @@ from irl.results.estimate import Estimate, Span
 from irl.results.variation import Coefficient
 
 NO_LOSS = 0.02  # of log-likelihood; the searches' own tolerance is not far below
+_FEWEST_DEGREES = 2  # of freedom; t is 4.3 here, and grows without limit as one individual comes to dominate
 _FAR = 3.0  # in units; a weight that can go this much further at no loss is unbounded
 _CURVE_REACH = 2.5  # in cutoffs: how far down a discount's profile is drawn, for its picture and for comparisons
 _CURVE_POINTS = 41
@@ -129,7 +130,7 @@ class Intervals:
         moved = self._best.phi.copy()
         moved[index] = value
         marginal = self._best.approximation.marginal
-        return marginal(self._problem.space.clip(moved)).value > self._best.value - NO_LOSS
+        return marginal.value(self._problem.space.clip(moved)) > self._best.evaluation.value - NO_LOSS
 
     def _span(self, index: int) -> Span:
         """Find the interval on the entry's axis."""
@@ -201,14 +202,24 @@ class Intervals:
         )
         coefficient = structure.coefficients.index(entry) if entry.is_within else entry.parameter
         n, degrees_of_freedom = self._problem.sample_size(coefficient)
+        if is_spread:
+            return SpreadCalibration(inflation, n, degrees_of_freedom)
         if coefficient in structure.random:
-            return (SpreadCalibration if is_spread else MeanCalibration)(inflation, n, degrees_of_freedom)
+            n_missing = min(n - self._effective_size(coefficient), max(degrees_of_freedom - _FEWEST_DEGREES, 0))
+            return MeanCalibration(inflation, n - n_missing, degrees_of_freedom - n_missing)
         if n < FEWEST_CLUSTERS:
             return Calibration(inflation)
         design_effect = self._design_effects[index] * (n / degrees_of_freedom) ** 2
         if design_effect <= 1:
             return Calibration(inflation)
         return MeanCalibration(inflation * design_effect, n, degrees_of_freedom)
+
+    def _effective_size(self, coefficient: int) -> float:
+        """Count the individuals as Kish does, since one with few trials tells less of the mean."""
+        marginal, prior = self._best.approximation[:2]
+        precision = marginal.match.proposal.broad.precision(prior.widened(self._problem.search.margin))
+        weights = precision[:, coefficient, coefficient]
+        return float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0.0
 
     @cached_property
     def _design_effects(self) -> list[float]:

@@ -65,12 +65,10 @@ class Marginal:
 
     def __call__(self, phi: Array) -> MarginalEvaluation:
         """Evaluate it."""
-        prior = self.structure.prior(self.between, phi)
-        guess = self.match.sharp.guess(prior)
-        z = guess.at(self.rule.points)
+        prior, guess, z, log_weights = self._placed(phi)
         eta = prior.at(z)
         log_likelihood, gradient = self.choices.evaluate(eta)
-        terms = self.rule.log_weights + guess.log_volume - (z**2).sum(axis=1) / 2 + log_likelihood
+        terms = log_weights + log_likelihood
         values = log_total(terms)
         weights = np.exp(terms - values)
 
@@ -80,6 +78,18 @@ class Marginal:
         scores = np.hstack([by_beta, np.einsum("ncr,ecr->ne", by_loadings, loading_slopes)])
         information = self._information(prior, loading_slopes, by_mean)
         return MarginalEvaluation(values.ravel(), scores, information, Draws(eta, weights), phi)
+
+    def value(self, phi: Array) -> float:
+        """Give the value alone, for half the cost."""
+        prior, _, z, log_weights = self._placed(phi)
+        return float(log_total(log_weights + self.choices.log_likelihood(prior.at(z))).sum())
+
+    def _placed(self, phi: Array) -> tuple[Prior, Guess, Array, Array]:
+        """Move the points to φ, and give them as z with their log-weights."""
+        prior = self.structure.prior(self.between, phi)
+        guess = self.match.sharp.guess(prior)
+        z = guess.at(self.rule.points)
+        return prior, guess, z, self.rule.log_weights + guess.log_volume - (z**2).sum(axis=1) / 2
 
     def _slopes(self, prior: Prior, guess: Guess, z: Array, gradient: Array, weights: Array) -> tuple[Array, Array]:
         """Differentiate each integral by its mean and by Λ, allowing for the points' own movement."""
@@ -101,9 +111,7 @@ class Marginal:
 
     def _information(self, prior: Prior, loading_slopes: Array, by_mean: Array) -> Array:
         """Give the average information (Gilmour and others 1995) of a linear mixed model, whose data are the sites."""
-        sites = self.match.proposal.broad
-        explained = sites.curvature @ prior.loadings @ sites.guess(prior).root
-        precision = sites.curvature - explained @ explained.mT  # of each individual's estimate, round its mean
+        precision = self.match.proposal.broad.precision(prior)
         half = loading_slopes @ prior.loadings.T
         # A change in Σ acts on an individual like a change in its mean, in proportion to its residual.
         as_means = np.einsum("ecd,nd->nce", half + half.mT, by_mean[..., 0])

@@ -104,6 +104,7 @@ class Problem:
             design,
             specification.held,
         )
+        _require_more_individuals_than_effects(structure, design)
         search = Search(structure, design.between, panel, _standard_errors(specification, structure, start))
         return cls(specification, structure, design, panel, search, _space(structure, search.margin))
 
@@ -132,17 +133,25 @@ class Problem:
         polished = self.search.maximise(self.space, optimum.phi, effort, approximation)
         # Without its last step, an effect that is tiny would stay at its start of exactly 0.
         evaluation = polished.approximation.marginal(polished.next_phi)
-        return (
-            polished._replace(phi=polished.next_phi, evaluation=evaluation)
-            if evaluation.value > polished.value
-            else polished
-        )
+        if evaluation.value > polished.value:
+            polished = polished._replace(phi=polished.next_phi, evaluation=evaluation)
+        return polished.checked()
 
 
 def is_same_start(parameter: Parameter, first: float, second: float) -> bool:
     """Say whether two values of a share are so near that a search from one spans the other."""
     logits = np.clip(to_link(parameter, [first, second]), *_START_LOGITS[parameter.searched_globally])
     return bool(np.ptp(logits) < 2 * _FIRST_SPREAD)
+
+
+def _require_more_individuals_than_effects(structure: Structure, design: Design) -> None:
+    for number in structure.random[structure.random < len(structure.parameters)]:
+        n_between = sum(entry.parameter == number and not entry.is_within for entry in structure.means)
+        if n_between >= len(design.between):
+            raise InputError(
+                f"{len(design.between)} individuals are too few to measure both {n_between - 1} effects between "
+                f"them and the spread of {structure.parameters[number].key}. Use a shorter formula."
+            )
 
 
 def _pooled_start(specification: Specification, pooled: Mapping[Parameter, float]) -> Trial:

@@ -18,7 +18,7 @@ from irl.population.problem import Problem
 
 _FAR_ROOT = 1.8  # beyond it, a point only says how far a p-value is below 0.05
 _NEAR = 0.25  # in the root; from so near, a Newton step leaves an error of about 0.02
-_MOST_POINTS = 12  # for one end
+_MOST_ROUNDS = 16  # for one end
 _MOST_GROWTH = 3  # of the distance from the estimate, in one step
 _LONGEST_STEP = 2.0  # in φ, unless the profile has already gone further than that
 _OVERWHELMING = 5.5  # a shortfall whose p-value is below the least that is printed
@@ -107,7 +107,7 @@ class Profile:
 
     def _follow_ridge(self, direction: int, cutoff: float) -> float:
         target = math.sqrt(2 * cutoff)
-        for _ in range(_MOST_POINTS):
+        for _ in range(_MOST_ROUNDS):
             inner, outer = self._bracket(direction, cutoff)
             if inner.x == self.bounds[direction > 0] or self._has_run_off(inner):
                 return direction * math.inf
@@ -116,6 +116,9 @@ class Profile:
             limit = self._furthest(inner, direction, x) if outer is None else outer.x
             is_within = direction * inner.x <= direction * x <= direction * limit
             if is_within and abs(self._root(closest) - target) < _NEAR:
+                if closest.optimum.checked_value is None:
+                    self._check(closest)
+                    continue
                 self.converged &= closest.optimum.converged
                 return direction * math.inf if self._has_run_off(closest) else x
             if outer is not None:
@@ -129,6 +132,9 @@ class Profile:
             return direction * math.inf
         self.converged &= self._root(inner) > target - 2 * _NEAR
         return outer.x
+
+    def _check(self, point: Point) -> None:
+        self.points = [Point(one.x, one.optimum.checked()) if one is point else one for one in self.points]
 
     def _well_inside(self, x: float | None, inner: Point, outer: Point) -> float:
         """Keep a proposal clear of the ends of a bracket, so that it surely narrows. Without one, take the middle."""

@@ -59,11 +59,14 @@ class Sample(NamedTuple):
     z: Array  # (N, R, K)
     log_weights: Array  # (N, K)
 
+    def tied_to(self, guess: Guess) -> Rule:
+        """Make every point move with a guess."""
+        return Rule(guess.standardise(self.z), self.log_weights - _log_normal(self.z) - guess.log_volume)
+
     def thinned(self, log_likelihood: Array, guess: Guess, n_points: int, offset: float = 0.5) -> Rule:
         """Pick points as for a wider population, so that they serve for φ nearby, and tie them to a guess."""
-        in_population = _log_normal(self.z)
         terms = self.log_weights + log_likelihood
-        log_chance = special.log_softmax(terms - in_population * (1 - _width(self.z.shape[1]) ** -2), axis=1)
+        log_chance = special.log_softmax(terms - _log_normal(self.z) * (1 - _width(self.z.shape[1]) ** -2), axis=1)
         chosen = systematic(np.exp(log_chance), min(n_points, terms.shape[1]), offset)
 
         def pick(values: Array) -> Array:
@@ -71,8 +74,8 @@ class Sample(NamedTuple):
 
         # The few points are made to give the very integral that the many did.
         correction = log_total(terms) - log_total(pick(terms - log_chance))
-        log_weights = pick(self.log_weights - log_chance - in_population) + correction - guess.log_volume
-        return Rule(guess.standardise(np.take_along_axis(self.z, chosen[:, None], axis=2)), log_weights)
+        z = np.take_along_axis(self.z, chosen[:, None], axis=2)
+        return Sample(z, pick(self.log_weights - log_chance) + correction).tied_to(guess)
 
 
 class Proposal(NamedTuple):

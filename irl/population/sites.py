@@ -74,6 +74,12 @@ class Sites(NamedTuple):
         pull: Array = self.slope - self.curvature @ prior.mean
         return pull
 
+    def precision(self, prior: Prior) -> Array:
+        """Give the (N, C, C) precision with which each individual's own estimate tells of the population's mean."""
+        explained = self.curvature @ prior.loadings @ self.guess(prior).root
+        precision: Array = self.curvature - explained @ explained.mT
+        return precision
+
     def guess(self, prior: Prior) -> Guess:
         """Combine the sites with a population."""
         loadings = prior.loadings

@@ -11,6 +11,7 @@ if hasattr(os, "sched_setaffinity"):
 SECTIONS = (
     "fitting",
     "defaults",
+    "populations",
     "ridge",
     "scale",
     "sheets",

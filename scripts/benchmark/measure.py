@@ -19,7 +19,12 @@ from scripts.figures import ROOT
 HEADER = ("Work", "Ours", "Beside", "Its cost", "Ratio", "Target")
 COMMAND = str(Path(sys.executable).with_name("forage-irl"))
 # imitation pins an old Gymnasium, so it cannot share an environment with anything current.
-_PEERS = {"econirl": "econirl==0.1.1", "quantecon": "quantecon==0.11.4", "imitation": "imitation==1.0.1"}
+_PEERS = {
+    "econirl": "econirl==0.1.1",
+    "quantecon": "quantecon==0.11.4",
+    "imitation": "imitation==1.0.1",
+    "xlogit": "xlogit==0.2.7",
+}
 
 
 class Row(NamedTuple):
