@@ -16,7 +16,10 @@ if TYPE_CHECKING:
     from irl.studies.candidates import Options
 
 _USUAL_MODELS = ("thesis", "myopic", "present_biased", "hyperbolic", "leave", "stay", "turn")
-_MODEL_HELP = "A candidate: thesis, myopic, leave, lapse, habit, first, a feature or a shape, joined by +. Repeatable."
+_MODEL_HELP = (
+    "A candidate: thesis, myopic, leave, lapse, habit, first, population, pooled, a feature or a shape, joined by +. "
+    "Repeatable."
+)
 
 
 @including(sheet=options.route_sheet, agent=options.agent, out=outputs)

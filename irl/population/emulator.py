@@ -22,6 +22,8 @@ from irl.population.polynomials import Monomials
 
 _WEIGHT_COST = 2  # of degree, for a power of a weight or a rate. Logits bend far more with a discount, which costs 1
 _MOST_MONOMIALS = 200  # the cost of an evaluation grows with them
+_CHEAP_MONOMIALS = 16  # up to here they cost less than the exponentials do
+_NEGLIGIBLE_ERROR = 1e-3
 _POINTS_A_TEST = 16
 _MOST_TESTS = 8  # at one visit
 _MOST_POINTS = 400  # in the table, which forgets its oldest
@@ -119,15 +121,17 @@ class Emulator:
         return self._panel.exact_logits(values, self._workspace).astype(np.float32)
 
     def _choose_degree(self, region: Region, test: _Test, tolerance: float) -> float:
-        """Raise the degree for as long as that is needed and helps, and give the error that is left."""
+        """Raise the degree for as long as that helps, and is needed or cheap, and give the error that is left."""
 
         def error_with(monomials: Monomials) -> float:
             regression = _Regression(monomials, np.array(self._points), region)
             return self._error(regression, self._fit(regression, test.owners), test)
 
         error = error_with(self._monomials)
-        while error > tolerance:
+        while error > _NEGLIGIBLE_ERROR:
             richer = Monomials(self._costs, self._monomials.degree + _WEIGHT_COST)
+            if error <= tolerance and len(richer) > _CHEAP_MONOMIALS:
+                break
             n_equations = len(self._points) * (1 + len(self._parameters))
             if len(richer) > min(_MOST_MONOMIALS, n_equations / _EQUATIONS_A_MONOMIAL):
                 break

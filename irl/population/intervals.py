@@ -22,6 +22,7 @@ _FEWEST_DEGREES = 2  # of freedom; t is 4.3 here, and grows without limit as one
 _FAR = 3.0  # in units; a weight that can go this much further at no loss is unbounded
 _CURVE_REACH = 2.5  # in cutoffs: how far down a discount's profile is drawn, for its picture and for comparisons
 _CURVE_POINTS = 41
+_NARROWEST_GAP = 0.05  # in a discount; anything narrower is the error of the integrals
 _ANOTHER_PEAK = 0.2  # in a discount; maxima that are nearer lie on one flat ridge
 
 
@@ -234,4 +235,5 @@ def _gaps(curve: ProfileCurve, interval: Span) -> tuple[Span, ...]:
     x = np.array(curve.x)
     is_out = (np.array(curve.shortfall) > curve.cutoff) & (x > interval[0]) & (x < interval[1])
     edges = np.flatnonzero(np.diff(is_out, prepend=False, append=False))
-    return tuple((float(x[first]), float(x[last - 1])) for first, last in edges.reshape(-1, 2) if last - first > 1)
+    stretches = [(float(x[first]), float(x[last - 1])) for first, last in edges.reshape(-1, 2)]
+    return tuple((low, high) for low, high in stretches if high - low > _NARROWEST_GAP)

@@ -19,11 +19,11 @@ from scripts.studies.populations import PENTAGON
 
 MEDIAN = {"food": 4.0, "distance": 0.65, "discount": 0.6}
 SPREAD = {"food": 0.6, "distance": 0.12, "discount": 0.7}
-EFFECT_OF_SEX = 0.6  # in logits of the discount, between individuals
-EFFECT_OF_SEASON = 0.0  # on average; within individuals, each of which has an effect of its own
+EFFECT_OF_SEX = 0.0  # in logits of the discount, between individuals; so its test is of a true null
+EFFECT_OF_SEASON = 0.3  # on average; within individuals, each of which has an effect of its own
 SPREAD_OF_SEASON = 0.3
 TRIALS_EACH = 60
-SAMPLES = {8: 400, 20: 400, 100: 200}  # for each number of individuals
+SAMPLES = {8: 300, 20: 200, 100: 150}  # for each number of individuals
 ASKED = ["discount"]
 
 
@@ -66,25 +66,22 @@ def coverage(counts, rng):
         "effect between": holds(sex, EFFECT_OF_SEX),
         "effect within": holds(season, EFFECT_OF_SEASON),
         "individuals": np.mean(own),
-        "no effect within": season.p_value < 0.05,
+        "no effect": sex.p_value < 0.05,
         "not converged": not fit.converged,
     }
 
 
 def nulls(counts, rng):
-    def fitted(median, spread, **options):
+    def fitted(median, spread):
         trials = irl.simulate(PENTAGON, median, counts, individuals=len(counts), spread=spread, seed=rng, max_steps=50)
-        sexes = pd.DataFrame({"sex": np.repeat(np.arange(len(counts)) % 2, counts)})
-        return irl.fit(irl.Dataset([(PENTAGON, trials)], columns=sexes), intervals=ASKED, **options)
+        return irl.fit(PENTAGON, trials, intervals=ASKED)
 
     myopic = fitted(MEDIAN | {"discount": 0}, SPREAD | {"discount": 0})
     alike = fitted(MEDIAN, {})
-    sexless = fitted(MEDIAN, SPREAD, vary=["discount ~ sex"])
     return {
-        "no effect between": sexless.variation.effects[0].p_value < 0.05,
         "nobody looks ahead": (myopic.profiles["discount"].p_zero or 1) < 0.05,
         "all alike": alike.is_population and alike.variation.p_alike < 0.05,
-        "a null not converged": not (myopic.converged and alike.converged and sexless.converged),
+        "a null left pooled": not (myopic.is_population and alike.is_population),
     }
 
 
@@ -108,7 +105,7 @@ def rates(n_individuals, is_equal, n_samples):
 
 if __name__ == "__main__":
     intervals = "median", "spread", "effect between", "effect within", "individuals"
-    tests = "no effect between", "no effect within", "nobody looks ahead", "all alike"
+    tests = "no effect", "nobody looks ahead", "all alike"
     interval_rows, test_rows = [], []
     for n_individuals, n_samples in SAMPLES.items():
         for is_equal in (True, False):
