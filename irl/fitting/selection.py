@@ -131,7 +131,7 @@ def _fit_settled(request: Request, data: Dataset, pooled: _Pooled, progress: Pro
 
 
 def _as_far_as_possible(request: Request, data: Dataset, pooled: Fit) -> tuple[Request, str | None]:
-    """Settle whether there is a population. If the default one cannot be had, say why; refuse one that was asked for."""
+    """Settle whether there is a population. Where none can be had, say why, or refuse if it was asked for."""
     reason = obstacle(request, pooled)
     if reason and request.varies:
         raise InputError(f"Neither a population nor a formula can be fitted here, because {reason}.")

@@ -16,7 +16,7 @@ SIZES = {"40 trials each": [40] * 20, "1 to 250 trials each": np.ceil(250 * 0.7 
 
 
 def covers(data, discount):
-    low, high = irl.fit(PENTAGON, data, intervals=["discount"]).intervals["discount"]
+    low, high = irl.fit(PENTAGON, data, intervals=["discount"], population=False).intervals["discount"]
     return low <= discount <= high
 
 
@@ -35,7 +35,7 @@ def rejects(second, seed):
         name: (PENTAGON, population([40] * 20, spread, [seed, i], name))
         for i, (name, spread) in enumerate((("a", (0.3, 0.7)), ("b", second)))
     }
-    return irl.compare(groups, workers=1).differences[0].p_value < 0.05
+    return irl.compare(groups, population=False, workers=1).differences[0].p_value < 0.05
 
 
 def estimated(model, params, n, seed):

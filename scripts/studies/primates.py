@@ -4,7 +4,9 @@ import os
 from pathlib import Path
 
 import irl
+from irl.display import chance
 from irl.reporting import plots
+from irl.studies.parallel import run_all
 from scripts.figures import PICTURES, markdown, publish
 
 FOLDER = Path(os.environ["FORAGE_IRL_DATA"], "primate_routes")
@@ -16,20 +18,7 @@ SAMPLES = {
     "Mouse lemur": ("DT", "Mouse Lemur", "small_lemur"),
     "Aye-aye": ("DT", "Aye aye", "aye_aye"),
 }
-RULES = "nearest neighbour", "a table of counts"
-MODELS = [
-    "thesis",
-    "myopic",
-    "present_biased",
-    "hyperbolic",
-    "elapsed",
-    "leave",
-    "stay",
-    "first",
-    "turn",
-    "turn+myopic",
-    "turn+elapsed",
-]
+TURNING = ["food", "distance", "turn"]
 
 
 def read(array, species, layout, **options):
@@ -50,52 +39,56 @@ def as_markdown(result):
     return markdown(shown.header, shown.rows)
 
 
-if __name__ == "__main__":
-    trials = {name: read(*sample) for name, sample in SAMPLES.items()}
-    fits, rows = {name: irl.fit(its) for name, its in trials.items()}, []
-    for name, fit in fits.items():
-        plain = irl.fit(trials[name], plain=True).parameters["discount"]
-        discount = fit.parameters["discount"]
-        held_out = irl.validate(fit).log_likelihoods
-        leads = [(held_out["the fit"] - held_out[rule]) / trials[name].n_decisions for rule in RULES]
-        rows.append(
-            [
-                name,
-                fit.n_individuals,
-                fit.n_trials,
-                f"{plain.value_text} ({plain.interval_text})",
-                ", ".join(fit.additions),
-                f"{discount.value_text} ({discount.interval_text})",
-                "fails" if fit.misfit else "passes",
-                *(f"{lead:+.3f}" for lead in leads),
-            ]
-        )
-    header = (
-        "Sample",
-        "Animals",
-        "Trials",
-        "Plain discount",
-        "Added",
-        "Discount",
-        "Check",
-        *(f"Lead over {rule}" for rule in RULES),
-    )
-    publish("primates", "species", markdown(header, rows))
-    publish("primates", "difference", as_markdown(irl.compare({name: trials[name] for name in list(SAMPLES)[:2]})))
-    for name in ("Vervet", "Japanese macaque"):
-        ranking = irl.compare_models(read("Zarray", name, "z", speed=1, handling=3), MODELS, folds=17, workers=-1)
-        print(
-            {candidate.name: (list(candidate.fit.additions), candidate.fit.misfit) for candidate in ranking.candidates}
-        )
-        publish("primates", f"models {name}", as_markdown(ranking))
+def summary(fit):
+    discount = fit.parameters["discount"]
+    spread = next((row for row in fit.variation.spreads if row.key == "discount"), None) if fit.is_population else None
+    p_zero = discount.profile.p_zero
+    return [
+        ", ".join(fit.additions),
+        f"{discount.value_text} ({discount.interval_text})" + ("" if fit.converged else ", not converged"),
+        "pooled" if spread is None else _spread_text(spread),
+        "" if p_zero is None else chance(p_zero),
+        "fails" if fit.misfit else "passes",
+    ]
 
+
+def _spread_text(spread):
+    value = f"{spread.value:.2f}" if spread.is_determined else "—"
+    return f"{value} ({spread.interval[0]:.2f} to {spread.interval[1]:.2f})"
+
+
+def fitted(job):
+    name, options, fit_options = job
+    return irl.fit(read(*SAMPLES[name], **options), intervals=["discount"], **fit_options)
+
+
+if __name__ == "__main__":
+    columns = "Added", "Median discount", "Spread, in logits", "Anyone looks ahead", "Check"
+    in_full = {"sequence": "rows", "features": TURNING}
+    fits = dict(zip(SAMPLES, run_all(fitted, [(name, in_full, {}) for name in SAMPLES], "Fitting"), strict=True))
+    rows = [[name, fit.n_individuals, fit.n_trials, *summary(fit)] for name, fit in fits.items()]
+    publish("primates", "species", markdown(("Sample", "Animals", "Trials", *columns), rows))
+
+    steps = {
+        "Pooled, plain": ({}, {"plain": True}),
+        "Individuals, plain": ({}, {"plain": True, "population": True}),
+        "Individuals": ({}, {}),
+        "Individuals and turning": ({"features": TURNING}, {}),
+        "Individuals, in order": ({"sequence": "rows"}, {}),
+    }
+    stepwise = run_all(fitted, [("Vervet, Z", *options) for options in steps.values()], "Fitting")
     vervets = fits["Vervet, Z"]
+    by_step = {**dict(zip(steps, stepwise, strict=True)), "Individuals and turning, in order": vervets}
+    publish(
+        "primates", "steps", markdown(("Model", *columns), [[name, *summary(fit)] for name, fit in by_step.items()])
+    )
+
+    publish("primates", "held out", as_markdown(irl.validate(by_step["Individuals, plain"])))
+
     pictures = {
         "species": plots.groups(fits),
-        "profile": plots.profile(fits["Japanese macaque, Z"]),
         "moves": plots.moves(vervets),
-        "routes": plots.routes(vervets),
-        "individuals": plots.groups(irl.fit_individuals(vervets), pooled=vervets),
+        "individuals": plots.individuals(by_step["Individuals, in order"]),
     }
     for name, figure in pictures.items():
         figure.savefig(PICTURES / f"{name}.png", dpi=100)

@@ -53,7 +53,7 @@ def test_trials_that_do_not_suit_their_task_are_refused():
     for arguments, message in (
         ((PENTAGON, play), "Two animals need a TabularGame"),
         ((game, PAIRS[0][1]), "need a TabularModel"),
-        (([(game, play), (PENTAGON, PAIRS[0][1])],), "Two animals need a TabularGame"),
+        (([(game, play), (PENTAGON, PAIRS[0][1].named(None))],), "Two animals need a TabularGame"),
         (([PENTAGON, Z], [PAIRS[0][1]]), "a list of such pairs"),
         ((PENTAGON,), "a list of such pairs"),
     ):

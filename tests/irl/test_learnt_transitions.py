@@ -269,10 +269,12 @@ def test_differences_between_individuals_still_count():
     ]
     trials = irl.Trajectories.join(parts)
     task = irl.learn_transitions(world, trials)
-    fit = irl.fit(task, trials)
-    unwidened = irl.fit(as_if_known(task), trials).profiles["discount"].cutoff
+    fit = irl.fit(task, trials, population=False)
+    unwidened = irl.fit(as_if_known(task), trials, population=False).profiles["discount"].cutoff
     assert unwidened > 10 * CUTOFF
     assert fit.profiles["discount"].cutoff == pytest.approx(unwidened * inflation_of_fit(fit)["discount"], rel=0.05)
+    learnt, known = (irl.fit(own, trials, intervals=["discount"]) for own in (task, as_if_known(task)))
+    assert learnt.is_population and learnt.profiles["discount"].cutoff > known.profiles["discount"].cutoff
 
 
 def test_tempering_survives_renaming():

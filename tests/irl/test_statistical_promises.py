@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from functools import partial
 
 import numpy as np
 import pytest
@@ -22,6 +23,8 @@ UNIT_REWARD = {"reward": 1}
 # The fit takes the likelihood at 0 to be the better of those at 0 and at 0.0001, which raises a p-value slightly.
 P_ZERO_TOLERANCE = 0.01
 DECIMAL = r"(-?\d+\.\d+)"
+
+fit_pooled = partial(irl.fit, population=False)
 
 
 def printed(result, pattern):
@@ -99,9 +102,9 @@ def answers(accepted, n):
 @pytest.mark.parametrize("name", ["food", "distance", "discount"])
 def test_an_interval_is_as_wide_as_a_jackknife_over_individuals_says(name):
     data = individuals(PENTAGON, unlike_foragers(12, 0.5, 0.8), n_trials=300)
-    variance = jackknife_variance(lambda others: irl.fit(PENTAGON, others, intervals=False)[name], data)
+    variance = jackknife_variance(lambda others: fit_pooled(PENTAGON, others, intervals=False)[name], data)
     expected = stats.t.ppf(0.975, 11) * np.sqrt(variance)
-    assert half_width(irl.fit(PENTAGON, data).intervals[name]) == pytest.approx(expected, rel=0.15)
+    assert half_width(fit_pooled(PENTAGON, data).intervals[name]) == pytest.approx(expected, rel=0.15)
     assert half_width(irl.fit(PENTAGON, unnamed(data)).intervals[name]) < expected / 2
 
 
@@ -155,14 +158,14 @@ def held_out_scores(data, **options):
     """Each individual's log-likelihood under the fit to all the others."""
     return np.array(
         [
-            irl.log_likelihood(PENTAGON, own, irl.fit(PENTAGON, others, intervals=False, **options))
+            irl.log_likelihood(PENTAGON, own, fit_pooled(PENTAGON, others, intervals=False, **options))
             for others, own in each_left_out(data)
         ]
     )
 
 
 def test_the_margin_of_a_validation_is_students(six_foragers):
-    validation = irl.validate(irl.fit(PENTAGON, six_foragers, intervals=False), folds=6)
+    validation = irl.validate(fit_pooled(PENTAGON, six_foragers, intervals=False), folds=6)
     leads = held_out_scores(six_foragers) - validation.scores["uniform choice"]
     _, _, lead, margin = printed(validation, "^uniform choice # # # ± #")
     assert (lead, margin) == pytest.approx((leads.sum(), student_margin(leads)), abs=0.06)
@@ -170,12 +173,14 @@ def test_the_margin_of_a_validation_is_students(six_foragers):
 
 def test_the_margins_of_a_ranking_are_students(six_foragers):
     myopic = {"fixed": {"discount": 0}}
-    ranking = irl.compare_models([(PENTAGON, six_foragers)], {"planner": {}, "myopic": myopic}, folds=6)
+    ranking = irl.compare_models(
+        [(PENTAGON, six_foragers)], {"planner": {}, "myopic": myopic}, folds=6, population=False
+    )
     _, behind, margin, _, _, aic_margin = printed(ranking, "^myopic 2 # # ± # # # ± #")
     leads = held_out_scores(six_foragers) - held_out_scores(six_foragers, **myopic)
     assert (behind, margin) == pytest.approx((leads.sum(), student_margin(leads)), abs=0.06)
 
-    planner_fit, myopic_fit = irl.fit(PENTAGON, six_foragers), irl.fit(PENTAGON, six_foragers, **myopic)
+    planner_fit, myopic_fit = fit_pooled(PENTAGON, six_foragers), fit_pooled(PENTAGON, six_foragers, **myopic)
     in_sample_leads = [
         irl.log_likelihood(PENTAGON, own, planner_fit) - irl.log_likelihood(PENTAGON, own, myopic_fit)
         for _, own in each_left_out(six_foragers)

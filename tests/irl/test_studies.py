@@ -1,4 +1,5 @@
 import json
+from functools import partial
 from pathlib import Path
 
 import joblib
@@ -15,7 +16,8 @@ from tests.oracles import model_of
 
 TRUTH = {"food": 4, "distance": 0.65, "discount": 0.8}
 UNLIKE = population([60] * 20, (0.1, 0.9), 0)
-FIT = irl.fit(PENTAGON, UNLIKE)
+fit_pooled = partial(irl.fit, population=False)
+FIT = fit_pooled(PENTAGON, UNLIKE)
 
 
 def width(fit):
@@ -23,7 +25,9 @@ def width(fit):
 
 
 def test_the_default_interval_matches_a_real_jackknife():
-    left_out = [irl.fit(PENTAGON, UNLIKE[UNLIKE.individuals != str(i)], intervals=False)["discount"] for i in range(20)]
+    left_out = [
+        fit_pooled(PENTAGON, UNLIKE[UNLIKE.individuals != str(i)], intervals=False)["discount"] for i in range(20)
+    ]
     assert width(FIT) == pytest.approx(2 * stats.t.ppf(0.975, 19) * np.sqrt(19 * np.var(left_out)), rel=0.1)
     assert width(FIT) > 1.3 * width(irl.fit(PENTAGON, UNLIKE.named(None)))
 
@@ -38,12 +42,12 @@ def test_the_default_interval_matches_a_real_jackknife():
     ],
 )
 def test_the_verdict_says_what_the_interval_describes(names, phrase):
-    assert phrase in irl.fit(PENTAGON, UNLIKE[:60].named(names and list(names * 60)[:60])).verdict
+    assert phrase in fit_pooled(PENTAGON, UNLIKE[:60].named(names and list(names * 60)[:60])).verdict
 
 
 def test_a_set_in_two_pieces_names_its_gap(real_data):
     where = {"Species": "Japanese macaque"}
-    fit = irl.fit(
+    fit = fit_pooled(
         irl.read_trials(
             real_data / "primate_routes/Visits Raw.csv", array="z", route="Trial", individual="ID", where=where
         )
@@ -114,7 +118,7 @@ def test_the_bootstrap_is_the_same_on_any_workers_and_on_dask():
 
 def test_held_out_scores():
     found = irl.validate(FIT, folds=20)
-    others = irl.fit(PENTAGON, UNLIKE[60:], intervals=False)
+    others = fit_pooled(PENTAGON, UNLIKE[60:], intervals=False)
     assert found.unit == "individual"
     assert found.scores["the fit"][0] == pytest.approx(irl.log_likelihood(PENTAGON, UNLIKE[:60], others))
     fitted, uniform, nearest, _ = found.log_likelihoods.values()
