@@ -148,11 +148,12 @@ class StepwiseSelection:
 
     def _degrees_of_freedom(self, name: Extension) -> int:
         n_animals = len(self._data.tasks[0].roles) or 1
+        for_each_weight = 2 if self._request.population else 1  # in a population, it brings a spread
         if name == "habit":
             # Without habit its memory means nothing, so the usual theory fails. Counting it in full errs towards
             # leaving habit out, as traces at different memories are much alike.
-            return n_animals + 1
-        return n_animals if name == "stay" else 1
+            return for_each_weight * n_animals + 1
+        return for_each_weight * n_animals if name in ("stay", "leave") else 1
 
     @cached_property
     def _stops(self) -> Stops:

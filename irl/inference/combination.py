@@ -6,7 +6,6 @@ estimates that is z₁² + z₂² ≤ 1.96², which is the profile interval. Whe
 estimate, it is the method of variance estimates recovery (MOVER).
 """
 
-import math
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,10 +13,9 @@ from scipy import optimize, special
 
 from forage_envs.layout import Array
 from irl.inference.curve import ProfileCurve
-from irl.inference.dependence import INDEPENDENT_CUTOFF
+from irl.inference.dependence import Z
 from irl.inference.difference import Contrast
 
-_Z = math.sqrt(2 * INDEPENDENT_CUTOFF)
 _LARGEST_ROOT = 37.0  # its p-value is about the least that a float holds
 _AT_ONCE = 1e-15  # a root that stands for "just above 0"
 _ROOT_TOLERANCE = 0.05  # a curve that misses the end of its interval by more is not the one behind that interval
@@ -69,7 +67,7 @@ class Evidence(NamedTuple):
         sides = []
         for direction, end, bound in zip((-1, 1), interval, bounds, strict=True):
             side = None if curve is None else _along_curve(curve, value, direction, bound)
-            if side is None or direction * (side.reach(np.array(_Z + _ROOT_TOLERANCE)) - end) < 0:
+            if side is None or direction * (side.reach(np.array(Z + _ROOT_TOLERANCE)) - end) < 0:
                 side = _through_end(value, end, bound, is_determined)
             sides.append(side)
         return cls(value, is_determined, *sides)
@@ -95,12 +93,12 @@ def combine(first: Evidence, second: Evidence, shares: Array = INDEPENDENT) -> C
     else:
         root_at_zero = optimize.bisect(lambda root: 1 if excludes_zero(root) else -1, 0, _LARGEST_ROOT)
     estimate = first.value - second.value if first.is_determined and second.is_determined else None
-    return Contrast(estimate, *interval(_Z), p_value=float(2 * special.ndtr(-root_at_zero)), converged=True)
+    return Contrast(estimate, *interval(Z), p_value=float(2 * special.ndtr(-root_at_zero)), converged=True)
 
 
 def _along_curve(curve: ProfileCurve, value: float, direction: int, bound: float) -> Side:
     x = np.array(curve.x)[::direction]
-    roots = np.minimum(_Z * np.sqrt(np.array(curve.shortfall)[::direction] / curve.cutoff), _LARGEST_ROOT)
+    roots = np.minimum(Z * np.sqrt(np.array(curve.shortfall)[::direction] / curve.cutoff), _LARGEST_ROOT)
     is_beyond = direction * (x - value) > 0
     # An interval reaches across a valley to any peak that it holds, so a root counts only if none further out is less.
     roots = np.minimum.accumulate(roots[is_beyond][::-1])[::-1]
@@ -111,7 +109,7 @@ def _through_end(value: float, end: float, bound: float, is_determined: bool) ->
     if end == bound:  # nothing is ruled out on this side
         return Side(np.array([0, _AT_ONCE]), np.array([value, bound]))
     nearest = value if is_determined else end  # any value in the interval may fit as well as a working value
-    return _continued(np.array([0, _AT_ONCE, _Z]), np.array([value, nearest, end]), bound)
+    return _continued(np.array([0, _AT_ONCE, Z]), np.array([value, nearest, end]), bound)
 
 
 def _continued(roots: Array, x: Array, bound: float) -> Side:

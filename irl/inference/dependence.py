@@ -6,6 +6,7 @@ that independence predicts. The cutoff becomes D·t²/2 if that is larger, so cl
 t has 1/Σh² − 1 degrees of freedom, where h is each cluster's share of the information.
 """
 
+import math
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from irl.inference.evaluation import ChoiceEvaluation, Evaluation
 LEVEL = 0.95
 FEWEST_CLUSTERS = 5  # fewer say too little about their own variance, and the observations count as independent
 INDEPENDENT_CUTOFF = float(special.chdtri(1, 1 - LEVEL)) / 2
+Z = math.sqrt(2 * INDEPENDENT_CUTOFF)  # standard errors in half of a 95% interval
 
 _FEWEST_DEGREES = 2  # t is 4.3 here; it is 12.7 at 1, and grows without limit as one cluster comes to dominate
 _LEAST_REMAINDER = 0.01  # of the information, once a cluster is left out; it keeps a divisor away from 0

@@ -62,7 +62,7 @@ class Parameter:
     def link(self) -> Link:
         """The scale on which it has no bounds: "identity" if it has none, "log" if one and "logit" if two.
 
-        It sets the usual `start`. The search itself works on the parameter's own scale, within its bounds.
+        It sets the usual `start`, and individuals are normal on it. A pooled search keeps to the parameter's own scale.
         """
         if math.isfinite(self.lower) and math.isfinite(self.upper):
             return "logit"

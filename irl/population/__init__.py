@@ -4,16 +4,20 @@ Individual i has a vector of *coefficients* ηᵢ ~ Normal(Xᵢ·β, Σ): its pa
 each covariate that changes within individuals. β and Σ are the *hyperparameters* φ. They maximise the marginal
 log-likelihood Σᵢ log ∫ exp ℓᵢ(η)·Normal(η; Xᵢ·β, Σ) dη. docs/populations.md explains the method.
 
-Each module builds on those before it:
+No normal distribution is like ℓᵢ, and a plan for every point would be too slow. So a search goes round this loop:
 
-    covariates    formulas, as columns of numbers
-    structure     the hyperparameters, and the way from them to each trial's parameters
-    panel         the decisions, counted for each individual
-    emulator      the model's logits as polynomials, so that a few hundred plans serve for millions of points
-    choices       ℓᵢ and its gradient at many points
-    quadrature    where to put those points
-    marginal      the integral, and its gradient
-    adaptation    refitting the polynomials and the points as φ moves
-    profile       intervals and tests
-    conditional   each individual's own values
+1. Match quadratics, the *sites*, to each integrand. They say where it lies, and make a `Proposal`.
+2. Draw a large `Sample` from that, and weigh it by ℓᵢ, whose logits are polynomials.
+3. Test the polynomials against exact plans where the weight is. If they fail, refit them and start again.
+4. Thin the sample to a few points, a `Rule`, which move smoothly with φ. Those are the `Marginal` objective.
+5. Climb it. If φ has moved far, start again.
+
+The way in is `estimation`. The modules, from the bottom up:
+
+    What is fitted     covariates, structure, panel
+    ℓᵢ at many points  polynomials, logit_table, choices, emulator
+    The integral       sites, sampling, matching, marginal
+    Its maximum        effort, adaptation, problem
+    Intervals, tests   calibration, sample_size, profile, intervals
+    The individuals    individuals, prediction
 """

@@ -13,25 +13,26 @@ from irl.inference.line_search import Trial
 from irl.inference.space import Space
 from irl.population.choices import Choices
 from irl.population.effort import Effort
-from irl.population.emulation import Emulation
+from irl.population.emulator import Emulator
 from irl.population.marginal import Marginal, MarginalEvaluation
 from irl.population.matching import Match, match_sites
 from irl.population.panel import Panel
 from irl.population.sampling import Draws, Proposal, Sample
 from irl.population.sites import Prior
-from irl.population.structure import Structure, entry_of
+from irl.population.structure import Structure, encode_spread
 
 _MATCHING_POINTS = 256  # for each individual
-_TERRITORY_POINTS = 32  # with the margin, and as many without it
+_TESTED_POINTS = 32  # with the margin, and as many without it
 _MOST_REFITS = 2  # of the polynomials, in one adaptation
 _SCOUTING_SPREAD = 1.5  # in units
-_WORKING_POINTS = 80
+_WORKING_POINTS = 80  # that a climb uses; they put a maximum within about 0.1 standard errors
 _SCOUTING_ERROR = 1.0  # of the polynomials, while the sites are still being found
 _WORST_ERROR = 0.5  # of the polynomials, in a search that counts as converged
 _MOST_MATCHES = 10  # in a row
+_ADAPTATIONS_AN_ENTRY = 8  # of φ, in all of a fit; a hard one needs about four
 _FEW_INDIVIDUALS = 50  # an interval for the median is then about half a spread wide
-_MOST_CLIMBS = 12
-_TRIALS_A_CLIMB = 12
+_MOST_CLIMBS = 12  # for one maximum; an ordinary one needs up to three
+_TRIALS_A_CLIMB = 12  # a longer climb has left the place that its approximation was made for
 _MOST_DRIFT = 2.5  # by either measure, each of which is about 1 if nothing has moved
 _MARGIN = 1.5  # in standard errors: how far beyond the population the sites and the polynomials must hold
 _WIDEST_MARGIN = 0.5  # in units, for a coefficient that the data hardly determine
@@ -45,7 +46,7 @@ class Approximation(NamedTuple):
         prior: The population that it was made for.
         sample: The many points from which its own were picked.
         log_likelihood: (N, K) at each of those.
-        territory: (N, C, K) points from all over where its polynomials were tested.
+        tested_points: (N, C, K) points from all over where its polynomials were tested.
         error: That of its polynomials.
     """
 
@@ -53,16 +54,20 @@ class Approximation(NamedTuple):
     prior: Prior
     sample: Sample
     log_likelihood: Array
-    territory: Array
+    tested_points: Array
     error: float
 
     def holds_for(self, draws: Draws) -> bool:
         """Say whether the individuals are still where the polynomials were tested, and their weights still even."""
-        centre = self.territory.mean(axis=2, keepdims=True)
-        variance = self.territory.var(axis=2, keepdims=True)
+        centre = self.tested_points.mean(axis=2, keepdims=True)
+        variance = self.tested_points.var(axis=2, keepdims=True)
         distance = ((draws.eta - centre) ** 2 / variance) @ draws.weights[..., None]
         unevenness = (draws.weights**2).sum(axis=1) * draws.weights.shape[1]
         return bool(max(distance.mean(axis=0).max(), unevenness.mean()) < _MOST_DRIFT)
+
+    def with_all_points(self) -> Marginal:
+        """Give the same objective, with the whole sample."""
+        return replace(self.marginal, rule=self.sample.reparameterised(self.marginal.match.sharp.guess(self.prior)))
 
     def with_other_points(self, n_points: int, offset: float) -> Marginal:
         """Give the same objective, with other points from the sample."""
@@ -101,9 +106,7 @@ class Optimum(NamedTuple):
         """
         if len(self.evaluation.values) > _FEW_INDIVIDUALS:
             return self._replace(checked_value=self.value)
-        marginal, prior, sample = self.approximation[:3]
-        whole = replace(marginal, rule=sample.tied_to(marginal.match.sharp.guess(prior)))
-        return self._replace(checked_value=whole.value(self.phi))
+        return self._replace(checked_value=self.approximation.with_all_points().value(self.phi))
 
 
 class Search:
@@ -119,7 +122,8 @@ class Search:
     def __init__(self, structure: Structure, between: Array, panel: Panel, standard_errors: Array) -> None:
         self._structure = structure
         self._between = between
-        self._emulation = Emulation(structure, panel)
+        self._adaptations_left = _MOST_CLIMBS + _ADAPTATIONS_AN_ENTRY * structure.size
+        self._emulator = Emulator(structure, panel)
         # A spread is known to about the standard error of the mean, times the fourth root of the number of individuals.
         self.margin = np.minimum(_MARGIN * standard_errors * panel.n_individuals**0.25, _WIDEST_MARGIN)
 
@@ -143,6 +147,9 @@ class Search:
 
     def adapt(self, phi: Array, previous: Approximation | None, effort: Effort) -> Approximation:
         """Make an approximation for φ. Every coefficient gets a margin, so that it serves for points nearby too."""
+        self._adaptations_left -= 1
+        if self._adaptations_left < 0:
+            raise ArithmeticError("The marginal likelihood is too rough to be searched.")
         prior = self._structure.prior(self._between, phi)
         widened = prior.widened(self.margin)
         if previous is None:
@@ -155,8 +162,8 @@ class Search:
             sample = proposal.sample(prior, effort.n_points)
             log_likelihood = choices.log_likelihood(prior.at(sample.z))
             draws = Draws(prior.at(sample.z), special.softmax(sample.log_weights + log_likelihood, axis=1))
-            territory = np.concatenate([one.resampled(_TERRITORY_POINTS) for one in (draws, match.draws)], axis=2)
-            tested, error = self._emulation.cover(territory, effort.error, known=choices)
+            tested_points = np.concatenate([one.resampled(_TESTED_POINTS) for one in (draws, match.draws)], axis=2)
+            tested, error = self._emulator.cover(tested_points, effort.error, known=choices)
             if tested is choices:
                 break
             choices = tested
@@ -165,14 +172,14 @@ class Search:
 
         rule = sample.thinned(log_likelihood, match.sharp.guess(prior), _WORKING_POINTS)
         marginal = Marginal(self._structure, self._between, choices, match, rule)
-        return Approximation(marginal, prior, sample, log_likelihood, territory, error)
+        return Approximation(marginal, prior, sample, log_likelihood, tested_points, error)
 
     @cached_property
     def _scouted(self) -> tuple[Proposal, Choices]:
         """Find where each individual's own trials would put it, in a population so wide that it says little."""
         structure = self._structure
         phi = np.zeros(structure.size)
-        phi[structure.spreads] = entry_of(
+        phi[structure.spreads] = encode_spread(
             [_SCOUTING_SPREAD if entry.term is None else 0 for entry in structure.random_entries]
         )
         for number, parameter in enumerate(structure.parameters):
@@ -181,8 +188,8 @@ class Search:
         wide = structure.prior(self._between, phi).widened(self.margin)
         proposal = Proposal.flat(*self._between.shape[:2])
         z, log_weights = proposal.sample(wide, _MATCHING_POINTS)
-        choices, _ = self._emulation.cover(
-            Draws(wide.at(z), np.exp(log_weights)).resampled(_TERRITORY_POINTS), _SCOUTING_ERROR
+        choices, _ = self._emulator.cover(
+            Draws(wide.at(z), np.exp(log_weights)).resampled(_TESTED_POINTS), _SCOUTING_ERROR
         )
         proposal = _settled_match(choices, _settled_match(choices, proposal, wide).proposal, wide).proposal
         return proposal._replace(scouted=proposal.broad), choices

@@ -73,12 +73,14 @@ class SpreadCalibration(Calibration):
         return float(special.chdtrc(self.degrees_of_freedom, self.n * ratio))
 
 
-def p_on_bounds(shortfall: float, n_on_bounds: int, n_others: int = 0) -> float:
+def p_on_bounds(shortfall: float, n_on_bounds: int, n_others: int = 0, inflation: float = 1.0) -> float:
     """Test several values at once, some of which can move only one way. Each of those counts half the time."""
     if shortfall <= 0:
         return 1.0
     return sum(
-        math.comb(n_on_bounds, n_moved) / 2**n_on_bounds * float(special.chdtrc(n_moved + n_others, 2 * shortfall))
+        math.comb(n_on_bounds, n_moved)
+        / 2**n_on_bounds
+        * float(special.chdtrc(n_moved + n_others, 2 * shortfall / inflation))
         for n_moved in range(n_on_bounds + 1)
         if n_moved + n_others
     )

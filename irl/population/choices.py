@@ -12,7 +12,7 @@ import numpy as np
 
 from forage_envs.layout import Array
 from irl.parameters.links import link_slope
-from irl.population.emulator import Polynomials
+from irl.population.logit_table import Polynomials
 from irl.population.panel import FORBIDDEN, Panel
 from irl.population.structure import Structure
 

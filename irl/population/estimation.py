@@ -7,10 +7,9 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from forage_envs.layout import Array
-from irl.inference.dependence import LEVEL
+from irl.inference.dependence import FEWEST_CLUSTERS, Z
 from irl.parameters.parameter import Discount, Parameter
 from irl.parameters.values import as_vector
 from irl.planning.workspace import Workspace
@@ -21,18 +20,19 @@ from irl.population.individuals import conditional_draws, draws_of_phi, own_valu
 from irl.population.intervals import NO_LOSS, Intervals
 from irl.population.prediction import Conditional
 from irl.population.problem import Problem, Specification, is_same_start
-from irl.population.structure import individual_of_trials, names_of_individuals
+from irl.population.structure import names_of_individuals
 from irl.progress import Progress
 from irl.results.estimate import Estimate
 from irl.results.fit import Fit
+from irl.results.tables import trial_counts
 from irl.results.variation import Coefficient, Correlation, Individual, Variation
 
 _CLEARLY_HIGHER = 0.5  # than the estimate, for a point of a profile: beyond the error of the integrals
 _FAR_BELOW = 15.0  # in log-likelihood: no error of a rough search could make that insignificant
 _MOST_GAIN_A_DECISION = 0.03  # by which a population could favour a pooled peak more than another
-_MOST_RESTARTS = 2
+_MOST_RESTARTS = 2  # from a higher point that a profile met; one is rare
 _SEARCH_SHARE = 0.3  # of the progress bar
-_PREDICTION_POINTS = 128
+_PREDICTION_POINTS = 128  # for each individual; they give a probability to about 0.01
 _APART = 0.5  # in units, in some mean: two maxima that are nearer are the same one
 
 Values = Mapping[Parameter, float]
@@ -48,7 +48,7 @@ class Findings(NamedTuple):
     predictor: Conditional
 
 
-@np.errstate(over="ignore", under="ignore")  # at a point that is far off, and so has no weight
+@np.errstate(all="ignore")  # at a point that is far off. A breakdown shows as a fit that did not converge
 def estimate_population(
     specification: Specification, pooled: Fit, profiled: Collection[Parameter], progress: Progress
 ) -> Findings:
@@ -66,6 +66,8 @@ def estimate_population(
     first, *others = _starts(pooled)
     problem = Problem.around(specification, first)
     best, *rivals = _maxima(problem, others, lambda done: progress(_SEARCH_SHARE * done))
+    if not best.converged:
+        profiled = ()  # no interval could be trusted, and each would be slow to give up
     at_zero: Values = {
         parameter: _maximum_with(specification, first, parameter, 0.0, best)
         for parameter in problem.structure.parameters
@@ -80,7 +82,7 @@ def estimate_population(
         higher = _clearly_higher(problem, intervals.highest, best)
         if higher is None or n_restarts == _MOST_RESTARTS:
             break
-        best = higher
+        best, rivals = higher, [*rivals, best]
 
     draws = conditional_draws(best)
     phis = draws_of_phi(problem, best, intervals.ends) if profiled else None
@@ -108,7 +110,11 @@ def estimate_population(
     progress(1.0)
     medians = {row.parameter.key: row for row in rows if isinstance(row, Estimate)}
     return Findings(
-        medians, variation, best.value, best.converged and intervals.converged and higher is None, predictor
+        medians,
+        variation,
+        best.value,
+        best.converged and math.isfinite(best.value) and intervals.converged and higher is None,
+        predictor,
     )
 
 
@@ -160,10 +166,10 @@ def _maximum_with(
         likelihood = specification.likelihood
         theta = as_vector(likelihood.parameters, {own.key: held for own, held in restricted.held.items()})
         return likelihood.evaluate(theta, Workspace()).value
-    return _rival_value(Problem.around(restricted, start), best)
+    return _null_value(Problem.around(restricted, start), best)
 
 
-def _rival_value(problem: Problem, best: Optimum) -> float:
+def _null_value(problem: Problem, best: Optimum) -> float:
     """Maximise a smaller model, with care only if it comes near enough for that to matter."""
     rough = problem.climb()
     return rough.value if rough.value < best.value - _FAR_BELOW else problem.polish(rough).value
@@ -175,7 +181,7 @@ def _rows(
     """Describe each median, then each effect, and then each spread."""
     structure = problem.structure
     is_profiled = [parameter in profiled for parameter in structure.parameters]
-    # Discounts come last among the parameters. Their profiles go first, as they may find another peak for the others.
+    # A likelihood lists its discounts last. Their profiles go first, as they may find another peak for the others.
     for index, parameter in reversed(list(enumerate(structure.parameters))):
         if parameter not in at_zero:
             yield intervals.median(index, with_interval=is_profiled[index])
@@ -190,14 +196,16 @@ def _rows(
         yield intervals.spread(number, with_interval=is_profiled[structure.coefficients[coefficient].parameter])
 
 
-def _p_nobody_looks_ahead(problem: Problem, index: int, shortfall: float) -> float:
+def _p_nobody_looks_ahead(problem: Problem, index: int, shortfall: float) -> float | None:
     """Test a discount of 0 for everyone. The median is on its bound; spreads and effects count in full."""
     structure = problem.structure
     n_means = sum(entry.parameter == index for entry in structure.means)
     n_spreads = sum(structure.coefficients[number].parameter == index for number in structure.random)
     if shortfall < NO_LOSS:
         return 1.0
-    return p_on_bounds(shortfall / problem.specification.inflation, n_on_bounds=1, n_others=n_means + n_spreads - 1)
+    if not problem.specification.is_population and problem.panel.n_individuals >= FEWEST_CLUSTERS:
+        return None  # pooling unlike individuals can hide a planner, or make one up
+    return p_on_bounds(shortfall, 1, n_others=n_means + n_spreads - 1, inflation=problem.specification.inflation)
 
 
 def _p_alike(problem: Problem, best: Optimum, pooled: Fit) -> float:
@@ -207,16 +215,15 @@ def _p_alike(problem: Problem, best: Optimum, pooled: Fit) -> float:
     if structure.covariates:
         start = {row.parameter: row.value for row in pooled.parameters.values()}
         restricted = Problem.around(replace(problem.specification, is_population=False), start)
-        alike = max(alike, _rival_value(restricted, best))
+        alike = max(alike, _null_value(restricted, best))
     shortfall = (best.value - alike) / problem.specification.inflation
     n_correlations = structure.size - structure.spreads.stop
     return 1.0 if shortfall < NO_LOSS else p_on_bounds(shortfall, len(structure.random), n_correlations)
 
 
 def _individuals(specification: Specification, values: Sequence[Mapping[str, Estimate]]) -> dict[str, Individual]:
-    counts = np.bincount(individual_of_trials(specification.data)).tolist()
-    named = dict(zip(names_of_individuals(specification.data), map(Individual, counts, values), strict=True))
-    return {name: named[name] for name in sorted(named, key=str.casefold)}
+    by_name = dict(zip(names_of_individuals(specification.data), values, strict=True))
+    return {name: Individual(count, by_name[name]) for name, count in trial_counts(specification.data).items()}
 
 
 def _correlations(
@@ -235,6 +242,6 @@ def _correlations(
         estimate, *drawn = np.arctanh(matrices[:, row, column])
         interval = None
         if drawn:
-            reach = math.sqrt(np.mean((np.array(drawn) - estimate) ** 2)) * float(special.ndtri((1 + LEVEL) / 2))
+            reach = math.sqrt(np.mean((np.array(drawn) - estimate) ** 2)) * Z
             interval = math.tanh(estimate - reach), math.tanh(estimate + reach)
         yield Correlation(first.key, second.key, math.tanh(estimate), interval)

@@ -10,16 +10,15 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from forage_envs.layout import Array
-from irl.inference.dependence import INDEPENDENT_CUTOFF, LEVEL
+from irl.inference.dependence import LEVEL, Z
 from irl.inference.status import Status
 from irl.parameters.parameter import Parameter
 from irl.population.adaptation import Optimum
 from irl.population.problem import Problem
 from irl.population.sampling import Draws, normal_points
-from irl.population.structure import entry_of, spread_of
+from irl.population.structure import decode_spread, encode_spread
 from irl.results.estimate import Estimate, Span
 
-_Z = math.sqrt(2 * INDEPENDENT_CUTOFF)  # standard errors in half of a 95% interval
 _N_DRAWS = 32  # of φ
 _POINTS_A_DRAW = 48  # of each individual; each draw of φ takes others
 _POINTS_AT_ESTIMATE = 512
@@ -45,23 +44,23 @@ def draws_of_phi(problem: Problem, best: Optimum, ends: Mapping[int, Span]) -> A
     errors = np.sqrt(covariance.diagonal())
     normals = np.linalg.cholesky(covariance / np.outer(errors, errors)) @ normal_points(1, len(errors), _N_DRAWS)[0]
 
-    anchors = np.array([best.phi - _Z * errors, best.phi, best.phi + _Z * errors])
+    anchors = np.array([best.phi - Z * errors, best.phi, best.phi + Z * errors])
     for index, (low, high) in ends.items():
         # An open end says only that the profile is flat that way, so the other half-width serves for it.
         reach = np.abs(np.array([low, high]) - best.phi[index])
-        reach = np.where(np.isinf(reach), min(reach.min(), _Z * errors[index]), reach)
+        reach = np.where(np.isinf(reach), min(reach.min(), Z * errors[index]), reach)
         anchors[[0, 2], index] = best.phi[index] + reach * [-1, 1]
         if index >= spreads.start and math.isinf(low):
             anchors[0, index] = 0
     anchors = np.clip(anchors, space.lower, space.upper)
-    anchors[:, spreads] = spread_of(anchors[:, spreads])
+    anchors[:, spreads] = decode_spread(anchors[:, spreads])
     low, centre, high = anchors
     below = centre - low
-    reaches_zero = low[spreads] <= spread_of(space.lower[spreads])
+    reaches_zero = low[spreads] <= decode_spread(space.lower[spreads])
     below[spreads] = np.where(reaches_zero, (high - centre)[spreads], below[spreads])
 
-    draws = centre + normals.T / _Z * np.where(normals.T < 0, below, high - centre)
-    draws[:, spreads] = entry_of(draws[:, spreads])
+    draws = centre + normals.T / Z * np.where(normals.T < 0, below, high - centre)
+    draws[:, spreads] = encode_spread(draws[:, spreads])
     return np.asarray(np.clip(draws, space.lower, space.upper))
 
 

@@ -1,24 +1,24 @@
 """What the data say about each hyperparameter: its value, its interval and its test."""
 
 import math
-from functools import cached_property
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from irl.inference.curve import ProfileCurve
-from irl.inference.dependence import FEWEST_CLUSTERS
 from irl.inference.status import Status
-from irl.parameters.links import from_link, link_slope, to_link
+from irl.parameters.links import to_link
 from irl.population.adaptation import Optimum
-from irl.population.calibration import Calibration, MeanCalibration, SpreadCalibration, p_on_bounds
+from irl.population.calibration import p_on_bounds
 from irl.population.problem import Problem
-from irl.population.profile import Axis, Profile
-from irl.population.structure import Entry, entry_of, entry_slope, spread_of
+from irl.population.profile import Profile, axis_of
+from irl.population.sample_size import calibration_of
+from irl.population.structure import Meaning, decode_spread
 from irl.results.estimate import Estimate, Span
 from irl.results.variation import Coefficient
 
 NO_LOSS = 0.02  # of log-likelihood; the searches' own tolerance is not far below
-_FEWEST_DEGREES = 2  # of freedom; t is 4.3 here, and grows without limit as one individual comes to dominate
 _FAR = 3.0  # in units; a weight that can go this much further at no loss is unbounded
 _CURVE_REACH = 2.5  # in cutoffs: how far down a discount's profile is drawn, for its picture and for comparisons
 _CURVE_POINTS = 41
@@ -64,7 +64,7 @@ class Intervals:
             return Estimate(parameter, value, status)
         lowest, highest = parameter.search_range
         low, high = self._span(index)
-        cutoff = self._calibration(index).cutoff(1)
+        cutoff = calibration_of(self._problem, self._best, index).cutoff(1)
         if shortfall_at_zero is not None and shortfall_at_zero <= cutoff:
             low = lowest
         interval = min(max(low, lowest), value), max(min(high, highest), value)
@@ -93,7 +93,7 @@ class Intervals:
         entry = self._structure.coefficients[self._structure.random[number]]
         space = self._problem.space
         is_zero = self._loses_nothing(index, space.lower[index])
-        value = 0.0 if is_zero else float(spread_of(self._best.phi[index]))
+        value = 0.0 if is_zero else float(decode_spread(self._best.phi[index]))
         # If the median is at a bound or unbounded, so is nearly everyone, whatever the spread.
         is_determined = (
             self._best.phi[index] < space.upper[index] and self._median_and_status(entry.parameter)[1] == "estimated"
@@ -106,7 +106,7 @@ class Intervals:
         return self._coefficient(entry, value, span, p_value, is_determined and span != (0, math.inf))
 
     def _coefficient(
-        self, entry: Entry, value: float, span: Span | None, p_value: float | None, is_determined: bool
+        self, entry: Meaning, value: float, span: Span | None, p_value: float | None, is_determined: bool
     ) -> Coefficient:
         interval = None if span is None else (entry.scale * span[0], entry.scale * span[1])
         parameter = self._structure.parameters[entry.parameter]
@@ -117,7 +117,7 @@ class Intervals:
     def _median_and_status(self, index: int) -> tuple[float, Status]:
         parameter = self._structure.parameters[index]
         phi = self._best.phi[index]
-        value = self._axis(index).from_phi(phi)
+        value = axis_of(self._structure, index).from_phi(phi)
         is_up = to_link(parameter, value) > 0
         bound = parameter.search_range[bool(is_up)]
         if math.isinf(bound):
@@ -135,26 +135,32 @@ class Intervals:
 
     def _span(self, index: int) -> Span:
         """Find the interval on the entry's axis."""
-        profile, calibration, axis = self._profile(index), self._calibration(index), self._axis(index)
+        profile, calibration, axis = (
+            self._profile(index),
+            calibration_of(self._problem, self._best, index),
+            axis_of(self._structure, index),
+        )
         low, high = (profile.end(direction, calibration.cutoff(direction)) for direction in (-1, 1))
         self.ends[index] = low if math.isinf(low) else axis.to_phi(low), high if math.isinf(high) else axis.to_phi(high)
         return low, high
 
     def _p_value(self, index: int) -> float:
         """Test an effect or a spread against 0."""
-        profile, calibration = self._profile(index), self._calibration(index)
+        profile, calibration = self._profile(index), calibration_of(self._problem, self._best, index)
         structure = self._structure
-        if index < structure.spreads.start:
-            return calibration.p_value(profile.shortfall_at(0.0, is_convex=False))
-        shortfall = profile.shortfall_at(profile.bounds[0], is_convex=not structure.is_correlated)
-        if structure.is_correlated:  # a spread of 0 takes its correlations with it
-            return p_on_bounds(shortfall / calibration.inflation, n_on_bounds=1, n_others=len(structure.random) - 1)
-        return calibration.p_value(shortfall)
+        is_spread = index >= structure.spreads.start
+        test: Callable[[float], float] = calibration.p_value
+        if is_spread and structure.is_correlated:  # a spread of 0 takes its correlations with it
+            test = partial(
+                p_on_bounds, n_on_bounds=1, n_others=len(structure.random) - 1, inflation=calibration.inflation
+            )
+        null = profile.bounds[0] if is_spread else 0.0
+        return profile.p_value(null, test, is_convex=is_spread and not structure.is_correlated)
 
     def _curve(self, index: int, value: float, interval: Span, shortfall_at_zero: float | None) -> ProfileCurve:
         """Join the points of a profile, by straight lines in the root of the shortfall."""
         profile = self._profile(index)
-        cutoff = self._calibration(index).cutoff(1)
+        cutoff = calibration_of(self._problem, self._best, index).cutoff(1)
         known = {point.x: profile.shortfall(point) for point in profile.points} | {value: 0.0}
         known |= profile.continuations(_CURVE_REACH * cutoff)
         lowest, highest = self._structure.parameters[index].search_range
@@ -172,62 +178,9 @@ class Intervals:
     def _profile(self, index: int) -> Profile:
         if index not in self._profiles:
             self._profiles[index] = Profile(
-                self._problem, self._best, [*self._rivals, *self._visited], index, self._axis(index)
+                self._problem, self._best, [*self._rivals, *self._visited], index, axis_of(self._structure, index)
             )
         return self._profiles[index]
-
-    def _axis(self, index: int) -> Axis:
-        structure = self._structure
-        if index >= structure.spreads.start:
-            return Axis(
-                lambda phi: float(spread_of(phi)), lambda x: float(entry_of(x)), lambda x: float(entry_slope(x))
-            )
-        if index >= len(structure.parameters):
-            return Axis(float, float, lambda x: 1.0)
-        parameter, origin, unit = structure.parameters[index], structure.origin[index], structure.unit[index]
-        return Axis(
-            from_phi=lambda phi: float(from_link(parameter, origin + unit * phi)),
-            to_phi=lambda x: float((to_link(parameter, x) - origin) / unit),
-            slope=lambda x: float(1 / (unit * link_slope(parameter, x))),
-        )
-
-    def _calibration(self, index: int) -> Calibration:
-        """Count the degrees of freedom between individuals, for an entry that they bear on."""
-        structure = self._structure
-        inflation = self._problem.specification.inflation
-        is_spread = index >= structure.spreads.start
-        entry = (
-            structure.coefficients[structure.random[index - structure.spreads.start]]
-            if is_spread
-            else structure.means[index]
-        )
-        coefficient = structure.coefficients.index(entry) if entry.is_within else entry.parameter
-        n, degrees_of_freedom = self._problem.sample_size(coefficient)
-        if is_spread:
-            return SpreadCalibration(inflation, n, degrees_of_freedom)
-        if coefficient in structure.random:
-            n_missing = min(n - self._effective_size(coefficient), max(degrees_of_freedom - _FEWEST_DEGREES, 0))
-            return MeanCalibration(inflation, n - n_missing, degrees_of_freedom - n_missing)
-        if n < FEWEST_CLUSTERS:
-            return Calibration(inflation)
-        design_effect = self._design_effects[index] * (n / degrees_of_freedom) ** 2
-        if design_effect <= 1:
-            return Calibration(inflation)
-        return MeanCalibration(inflation * design_effect, n, degrees_of_freedom)
-
-    def _effective_size(self, coefficient: int) -> float:
-        """Count the individuals as Kish does, since one with few trials tells less of the mean."""
-        marginal, prior = self._best.approximation[:2]
-        precision = marginal.match.proposal.broad.precision(prior.widened(self._problem.search.margin))
-        weights = precision[:, coefficient, coefficient]
-        return float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0.0
-
-    @cached_property
-    def _design_effects(self) -> list[float]:
-        """The sandwich variance over the usual one, for what the model takes to be common to all individuals."""
-        covariance = np.linalg.inv(self._best.evaluation.information)
-        influence = self._best.evaluation.scores @ covariance
-        return list(((influence**2).sum(axis=0) / covariance.diagonal()).tolist())
 
 
 def _gaps(curve: ProfileCurve, interval: Span) -> tuple[Span, ...]:

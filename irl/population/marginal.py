@@ -10,7 +10,7 @@ from irl.inference.evaluation import Evaluation
 from irl.population.choices import Choices
 from irl.population.matching import Match
 from irl.population.sampling import Draws, Rule, log_total
-from irl.population.sites import Guess, Prior
+from irl.population.sites import Normals, Prior
 from irl.population.structure import Structure
 
 _SHIFT_A_UNIT = 15.0  # so that the line search, which allows a shift of 30, first tries at most two units
@@ -84,14 +84,14 @@ class Marginal:
         prior, _, z, log_weights = self._placed(phi)
         return float(log_total(log_weights + self.choices.log_likelihood(prior.at(z))).sum())
 
-    def _placed(self, phi: Array) -> tuple[Prior, Guess, Array, Array]:
+    def _placed(self, phi: Array) -> tuple[Prior, Normals, Array, Array]:
         """Move the points to φ, and give them as z with their log-weights."""
         prior = self.structure.prior(self.between, phi)
         guess = self.match.sharp.guess(prior)
         z = guess.at(self.rule.points)
         return prior, guess, z, self.rule.log_weights + guess.log_volume - (z**2).sum(axis=1) / 2
 
-    def _slopes(self, prior: Prior, guess: Guess, z: Array, gradient: Array, weights: Array) -> tuple[Array, Array]:
+    def _slopes(self, prior: Prior, guess: Normals, z: Array, gradient: Array, weights: Array) -> tuple[Array, Array]:
         """Differentiate each integral by its mean and by Λ, allowing for the points' own movement."""
         sites = self.match.sharp
         centre, root = guess

@@ -20,7 +20,7 @@ from irl.models.model import Model
 from irl.models.term import Term
 from irl.parameters.parameter import Parameter
 from irl.planning.workspace import Workspace
-from irl.population.structure import Design
+from irl.population.structure import CovariateRows
 
 FORBIDDEN = -1e4  # the logit of an option that is not allowed
 
@@ -60,7 +60,7 @@ class Panel:
         model: Model,
         likelihood: Likelihood,
         trial_numbers: Sequence[Array],
-        design: Design,
+        design: CovariateRows,
         held: Mapping[Parameter, float],
         *,
         by_trial: bool = False,

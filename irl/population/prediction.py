@@ -17,17 +17,17 @@ from irl.models.term import Tally
 from irl.parameters.parameter import Parameter
 from irl.population.choices import Choices
 from irl.population.effort import FINAL
-from irl.population.emulation import Emulation
+from irl.population.emulator import Emulator
 from irl.population.panel import Panel, trial_numbers
 from irl.population.sampling import log_total, normal_points
-from irl.population.structure import Design, Structure, names_of_individuals
+from irl.population.structure import CovariateRows, Structure, names_of_individuals
 from irl.results.fit_check import FitCheck, check_probabilities
 from irl.results.predictor import Omissions, Predictor
 
 _LEAST_PROBABILITY = 1e-300  # in place of 0, whose logarithm is infinite
 
 
-class _Laid(NamedTuple):
+class _Prepared(NamedTuple):
     """Some trials, ready to be predicted."""
 
     panel: Panel
@@ -61,10 +61,10 @@ class Conditional(Predictor):
 
     @override
     def decision_scores(self, data: Dataset) -> list[Array]:
-        laid = self._lay_out(data)
+        prepared = self._prepare(data)
         omissions = self._with_added_leaving(data, Omissions())
-        mean_probability = _mean_probability(laid, omissions)
-        by_term = iter(zip(laid.panel.likelihood.terms, laid.panel.rows_of_decisions, strict=True))
+        mean_probability = _mean_probability(prepared, omissions)
+        by_term = iter(zip(prepared.panel.likelihood.terms, prepared.panel.rows_of_decisions, strict=True))
         scores = []
         for _, amended_trials in self.model.amended_data(data):
             if not amended_trials.n_decisions:
@@ -77,27 +77,27 @@ class Conditional(Predictor):
 
     @override
     def trial_scores(self, data: Dataset, omissions: Omissions) -> Array:
-        laid = self._lay_out(data, by_trial=True)
-        by_block = _block_scores(laid, self._with_added_leaving(data, omissions))
-        return _log_mean(by_block)[laid.panel.block_of_trial]
+        prepared = self._prepare(data, by_trial=True)
+        by_block = _block_scores(prepared, self._with_added_leaving(data, omissions))
+        return _log_mean(by_block)[prepared.panel.block_of_trial]
 
     @override
     def marginal_scores(self, data: Dataset, omissions: Omissions) -> Array:
         # Importance sampling, from the conditional distribution given all of the decisions.
-        laid = self._lay_out(data)
-        by_block = _block_scores(laid, self._with_added_leaving(data, omissions))
-        fitted = self._lay_out(data, likelihood=self.model.bind(data))
+        prepared = self._prepare(data)
+        by_block = _block_scores(prepared, self._with_added_leaving(data, omissions))
+        fitted = self._prepare(data, likelihood=self.model.bind(data))
         change = -fitted.choices.log_likelihood(fitted.eta)
-        np.add.at(change, laid.panel.individual_of_block, by_block)
-        individual = laid.panel.individual_of_block[laid.panel.block_of_trial]
+        np.add.at(change, prepared.panel.individual_of_block, by_block)
+        individual = prepared.panel.individual_of_block[prepared.panel.block_of_trial]
         scores: Array = ((self.log_likelihoods + _log_mean(change)) / np.bincount(individual))[individual]
         return scores
 
     @override
     def check(self, data: Dataset) -> FitCheck:
-        laid = self._lay_out(data)
-        panel = laid.panel
-        mean_probability = _mean_probability(laid, Omissions())
+        prepared = self._prepare(data)
+        panel = prepared.panel
+        mean_probability = _mean_probability(prepared, Omissions())
         parts = []
         for term, rows, first in zip(
             panel.likelihood.terms, panel.rows_of_decisions, panel.first_situation, strict=False
@@ -109,7 +109,7 @@ class Conditional(Predictor):
             parts.append((by_row, mean_probability[tally.keys, : len(term.allowed)].T))
         return check_probabilities(parts)
 
-    def _lay_out(self, data: Dataset, *, by_trial: bool = False, likelihood: Likelihood | None = None) -> _Laid:
+    def _prepare(self, data: Dataset, *, by_trial: bool = False, likelihood: Likelihood | None = None) -> _Prepared:
         """Count the actions of some trials, as the model reads them, unless another likelihood is given."""
         design = self.structure.design(data)
         amended = self.model.amended_data(data)
@@ -120,10 +120,10 @@ class Conditional(Predictor):
             )
         panel = Panel(self.model, likelihood, trial_numbers(amended), design, self.held, by_trial=by_trial)
         eta = self._draws(data, design)
-        choices, _ = Emulation(self.structure, panel).cover(eta, FINAL.error)
-        return _Laid(panel, choices, eta)
+        choices, _ = Emulator(self.structure, panel).cover(eta, FINAL.error)
+        return _Prepared(panel, choices, eta)
 
-    def _draws(self, data: Dataset, design: Design) -> Array:
+    def _draws(self, data: Dataset, design: CovariateRows) -> Array:
         """Draw a new individual from the population, and move a known one's draws to its new mean covariates."""
         structure = self.structure
         prior = structure.prior(design.between, self.phi)
@@ -132,6 +132,7 @@ class Conditional(Predictor):
         for number, name in enumerate(names_of_individuals(data)):
             if name in place and len(structure.random):
                 own = self.eta[place[name]]
+                # The shift is by the population's effects, except where the individual has a slope of its own.
                 effects = np.tile(self.phi[: len(structure.means), None], own.shape[1])
                 effects[[structure.means.index(entry) for entry in structure.coefficients]] = own
                 eta[number] = own + (design.between[number] - self.between[place[name]]) @ effects
@@ -143,31 +144,31 @@ class Conditional(Predictor):
         return omissions._replace(leaving=omissions.leaving or amended.n_actions > data.tasks[0].n_actions)
 
 
-def _probabilities(laid: _Laid, omissions: Omissions) -> Iterator[tuple[Array, Array]]:
-    leave_action = laid.panel.likelihood.terms[0].decisions.task.layout.leave_action
-    for rows, probability in laid.choices.probabilities(laid.eta):
+def _probabilities(prepared: _Prepared, omissions: Omissions) -> Iterator[tuple[Array, Array]]:
+    leave_action = prepared.panel.likelihood.terms[0].decisions.task.layout.leave_action
+    for rows, probability in prepared.choices.probabilities(prepared.eta):
         if omissions.leaving and leave_action is not None:
             probability[:, leave_action] = 0
             probability /= probability.sum(axis=1, keepdims=True)
         yield rows, probability
 
 
-def _mean_probability(laid: _Laid, omissions: Omissions) -> Array:
+def _mean_probability(prepared: _Prepared, omissions: Omissions) -> Array:
     """Give the (rows, A) probabilities, averaged over the draws."""
-    mean = np.zeros(laid.panel.counts.shape)
-    for rows, probability in _probabilities(laid, omissions):
+    mean = np.zeros(prepared.panel.counts.shape)
+    for rows, probability in _probabilities(prepared, omissions):
         mean[rows] = probability.mean(axis=2)
     return mean
 
 
-def _block_scores(laid: _Laid, omissions: Omissions) -> Array:
+def _block_scores(prepared: _Prepared, omissions: Omissions) -> Array:
     """Give the (blocks, K) log-probabilities of the decisions that are scored."""
-    panel = laid.panel
+    panel = prepared.panel
     counts = np.zeros(panel.counts.shape)
     for term, rows in zip(panel.likelihood.terms, panel.rows_of_decisions, strict=True):
         np.add.at(counts, (rows, term.decisions.action), omissions.is_scored(term.decisions))
-    scores = np.zeros((len(panel.within), laid.eta.shape[2]))
-    for rows, probability in _probabilities(laid, omissions):
+    scores = np.zeros((len(panel.within), prepared.eta.shape[2]))
+    for rows, probability in _probabilities(prepared, omissions):
         by_row = np.einsum("ra,rak->rk", counts[rows], np.log(np.maximum(probability, _LEAST_PROBABILITY)))
         np.add.at(scores, panel.block[rows], by_row)
     return scores

@@ -1,11 +1,11 @@
 """Setting up one population's search, from a pooled fit, and finding its maximum."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from forage_envs.errors import InputError
 from forage_envs.layout import Array
@@ -22,10 +22,11 @@ from irl.population.adaptation import Optimum, Search
 from irl.population.covariates import Covariates
 from irl.population.effort import CLOSE, ROUGH, final_effort
 from irl.population.panel import Panel, trial_numbers
-from irl.population.structure import MOST_RANDOM, Design, Structure, entry_of
+from irl.population.structure import MOST_RANDOM, CovariateRows, Structure, encode_spread
 
 # Towards a bound the link scale is flat, so no search starts nearer than this.
-_START_LOGITS = {True: (-2.0, 4.5), False: (-6.0, 3.0)}  # for a parameter that is searched globally, and for a rate
+_START_LOGITS_OF_DISCOUNT = -2.0, 4.5
+_START_LOGITS_OF_RATE = -6.0, 3.0
 _FIRST_SPREAD = 0.7  # in units: wide enough to find an individual that is unlike the rest
 _UNITS_A_WEIGHT = 5  # at most; individuals differ in a large weight by a share of it
 _FURTHEST_LOGIT = 12.0  # 6 in a million from a bound
@@ -34,7 +35,6 @@ _WIDEST_SPREAD = 4.0  # in logits, which puts half of all individuals within 0.0
 _WIDEST_WEIGHT_SPREAD = 8.0  # in units
 _LEAST_SPREAD = 0.05  # as a share of the search's margin. It stands for 0, at which the loadings have no derivative
 _STRONGEST_LINK = 7.0  # between two coefficients: a correlation of 0.99
-_DECIMALS = 9  # of a standardised covariate; beyond them is rounding
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Problem:
 
     specification: Specification
     structure: Structure
-    design: Design
+    design: CovariateRows
     panel: Panel
     search: Search
     space: Space
@@ -108,15 +108,6 @@ class Problem:
         search = Search(structure, design.between, panel, _standard_errors(specification, structure, start))
         return cls(specification, structure, design, panel, search, _space(structure, search.margin))
 
-    def sample_size(self, coefficient: int) -> tuple[int, int]:
-        """Count the individuals whose choices bear on a coefficient, and the degrees of freedom between them."""
-        panel = self.panel
-        bears = panel.within[panel.block, coefficient].round(_DECIMALS) != 0
-        individuals = np.unique(panel.individual_of_block[panel.block[bears]])
-        rank = np.linalg.matrix_rank(self.design.between[individuals, coefficient].round(_DECIMALS))
-        degrees_of_freedom = max(len(individuals) - int(rank), 1)
-        return max(len(individuals), degrees_of_freedom + 1), degrees_of_freedom
-
     def climb(self, pooled: Mapping[Parameter, float] | None = None) -> Optimum:
         """Find a local maximum, from the values that the problem was set up round or from other pooled values."""
         start = self.space.start.copy()
@@ -140,11 +131,11 @@ class Problem:
 
 def is_same_start(parameter: Parameter, first: float, second: float) -> bool:
     """Say whether two values of a share are so near that a search from one spans the other."""
-    logits = np.clip(to_link(parameter, [first, second]), *_START_LOGITS[parameter.searched_globally])
+    logits = _start_logit(parameter, [first, second])
     return bool(np.ptp(logits) < 2 * _FIRST_SPREAD)
 
 
-def _require_more_individuals_than_effects(structure: Structure, design: Design) -> None:
+def _require_more_individuals_than_effects(structure: Structure, design: CovariateRows) -> None:
     for number in structure.random[structure.random < len(structure.parameters)]:
         n_between = sum(entry.parameter == number and not entry.is_within for entry in structure.means)
         if n_between >= len(design.between):
@@ -159,22 +150,20 @@ def _pooled_start(specification: Specification, pooled: Mapping[Parameter, float
     likelihood = specification.likelihood
     held = dict(specification.held)
     for parameter in specification.free:
-        if not parameter.is_weight:
-            linked = np.clip(to_link(parameter, pooled[parameter]), *_START_LOGITS[parameter.searched_globally])
-            held[parameter] = (
-                float(from_link(parameter, linked))
-                if parameter.link == "logit"
-                else _inside(parameter, pooled[parameter])
-            )
+        if parameter.link == "logit":
+            held[parameter] = float(from_link(parameter, _start_logit(parameter, pooled[parameter])))
+        elif parameter.link == "log":
+            is_on_bound = pooled[parameter] in parameter.search_range
+            held[parameter] = parameter.start if is_on_bound else pooled[parameter]
     theta = np.array([held.get(parameter, pooled[parameter]) for parameter in likelihood.parameters])
     objective = guarded(likelihood.objective())
     optimum = ascend(objective, likelihood.space(held), Trial(theta, objective(theta)), Budget(), tolerance=CLOSE.gain)
     return Trial(optimum.theta, optimum.evaluation)
 
 
-def _inside(parameter: Parameter, value: float) -> float:
-    """Keep a parameter that has one bound away from it."""
-    return value if math.isfinite(to_link(parameter, value)) else parameter.start
+def _start_logit(parameter: Parameter, values: ArrayLike) -> Array:
+    limits = _START_LOGITS_OF_DISCOUNT if parameter.searched_globally else _START_LOGITS_OF_RATE
+    return np.asarray(np.clip(to_link(parameter, values), *limits))
 
 
 def _scales(specification: Specification, start: Trial) -> dict[Parameter, tuple[float, float]]:
@@ -213,7 +202,7 @@ def _space(structure: Structure, margin: Array) -> Space:
     random = structure.random_entries
     is_weight = np.array([structure.parameters[entry.parameter].is_weight for entry in random], bool)
     is_slope = np.array([entry.term is not None for entry in random], bool)
-    lower[structure.spreads] = entry_of(_LEAST_SPREAD * margin[structure.random])
-    upper[structure.spreads] = entry_of(np.where(is_weight, _WIDEST_WEIGHT_SPREAD, _WIDEST_SPREAD))
-    start[structure.spreads] = entry_of(np.where(is_slope, margin[structure.random], _FIRST_SPREAD))
+    lower[structure.spreads] = encode_spread(_LEAST_SPREAD * margin[structure.random])
+    upper[structure.spreads] = encode_spread(np.where(is_weight, _WIDEST_WEIGHT_SPREAD, _WIDEST_SPREAD))
+    start[structure.spreads] = encode_spread(np.where(is_slope, margin[structure.random], _FIRST_SPREAD))
     return Space(start, lower, upper, free=np.ones(structure.size, bool), scanned=np.zeros(structure.size, bool))

@@ -11,17 +11,19 @@ from typing import NamedTuple
 import numpy as np
 
 from irl.inference.step import solve_within
-from irl.parameters.links import to_link
+from irl.parameters.links import from_link, link_slope, to_link
 from irl.population.adaptation import Optimum
 from irl.population.effort import CLOSE, ROUGH, Effort
 from irl.population.problem import Problem
+from irl.population.structure import Structure, decode_spread, encode_spread, encoding_slope
 
 _FAR_ROOT = 1.8  # beyond it, a point only says how far a p-value is below 0.05
 _NEAR = 0.25  # in the root; from so near, a Newton step leaves an error of about 0.02
 _MOST_ROUNDS = 16  # for one end
 _MOST_GROWTH = 3  # of the distance from the estimate, in one step
 _LONGEST_STEP = 2.0  # in φ, unless the profile has already gone further than that
-_OVERWHELMING = 5.5  # a shortfall whose p-value is below the least that is printed
+_TINY_P = 0.001  # the least that is printed
+_FIRST_ROOT_OF_TEST = 4.3  # a little beyond where the p-value is usually tiny
 _CLEARANCE = 0.15  # as a share of a bracket
 _LEAST_STEP = 0.01  # on the axis
 
@@ -32,6 +34,24 @@ class Axis(NamedTuple):
     from_phi: Callable[[float], float]
     to_phi: Callable[[float], float]
     slope: Callable[[float], float]  # of `to_phi`
+
+
+def axis_of(structure: Structure, index: int) -> Axis:
+    """Give the axis of one entry of φ."""
+    if index >= structure.spreads.start:
+        return Axis(
+            from_phi=lambda phi: float(decode_spread(phi)),
+            to_phi=lambda x: float(encode_spread(x)),
+            slope=lambda x: float(encoding_slope(x)),
+        )
+    if index >= len(structure.parameters):  # an effect
+        return Axis(from_phi=float, to_phi=float, slope=lambda x: 1.0)
+    parameter, origin, unit = structure.parameters[index], structure.origin[index], structure.unit[index]
+    return Axis(
+        from_phi=lambda phi: float(from_link(parameter, origin + unit * phi)),
+        to_phi=lambda x: float((to_link(parameter, x) - origin) / unit),
+        slope=lambda x: float(1 / (unit * link_slope(parameter, x))),
+    )
 
 
 class Point(NamedTuple):
@@ -77,23 +97,24 @@ class Profile:
                 end = self._follow_ridge(direction, cutoff)
         return end
 
-    def shortfall_at(self, x: float, *, is_convex: bool) -> float:
-        """Give the shortfall at a value, by walking there. A lower limit that is overwhelming stands for it.
+    def p_value(self, x: float, test: Callable[[float], float], *, is_convex: bool) -> float:
+        """Apply a test to the shortfall at a value, by walking there. It stops once the p-value is sure to be tiny.
 
-        If the shortfall `is_convex` in φ, as a small variance's is, its tangent is such a limit.
+        If the shortfall `is_convex` in φ, as a small variance's is, its tangent says so sooner.
         """
         direction = 1 if x > self.points[0].x else -1
         furthest = self._last_before(x)
         while furthest.x != x:
             optimum = furthest.optimum
-            further_fall = optimum.evaluation.gradient[self._index] * (optimum.phi[self._index] - self._axis.to_phi(x))
-            least = self.shortfall(furthest) + (max(further_fall, 0) if is_convex else 0)
-            if least > _OVERWHELMING:
-                return float(least)
-            step = self._newton(furthest, direction, math.sqrt(2 * _OVERWHELMING) + 1)
+            by_tangent = optimum.evaluation.gradient[self._index] * (optimum.phi[self._index] - self._axis.to_phi(x))
+            at_most = test(self.shortfall(furthest) + (max(by_tangent, 0) if is_convex else 0))
+            if at_most < _TINY_P:
+                return at_most
+            root = self._root(furthest)
+            step = self._newton(furthest, direction, max(2 * root, _FIRST_ROOT_OF_TEST))
             step = step if direction * furthest.x < direction * step < direction * x else x
-            furthest = self._visit(step, ROUGH if self._root(furthest) > _FAR_ROOT else CLOSE)
-        return self.shortfall(furthest)
+            furthest = self._visit(step, ROUGH if root > _FAR_ROOT else CLOSE)
+        return test(self.shortfall(furthest))
 
     def continuations(self, shortfall: float) -> dict[float, float]:
         """Say where the profile would reach a shortfall on each side, if its root went straight on."""
@@ -187,11 +208,11 @@ class Profile:
             variance = solve_within(evaluation.information, is_this, self._space.free | is_this)[self._index]
             change = direction * target * math.sqrt(variance)
             return self._axis.from_phi(point.optimum.phi[self._index] + min(max(change, -_LONGEST_STEP), _LONGEST_STEP))
-        fall = -direction * evaluation.gradient[self._index] * self._axis.slope(point.x)
+        steepness = -direction * evaluation.gradient[self._index] * self._axis.slope(point.x)
         root = self._root(point)
-        if fall <= 0 or root < _NEAR:
+        if steepness <= 0 or root < _NEAR:
             return direction * math.inf
-        return float(point.x + direction * (target - root) * root / fall)
+        return float(point.x + direction * (target - root) * root / steepness)
 
     def _furthest(self, inner: Point, direction: int, proposed: float) -> float:
         """Limit a step into the unknown."""

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import special
 
 from forage_envs.layout import Array
-from irl.population.sites import Guess, Prior, Sites
+from irl.population.sites import Normals, Prior, Sites
 
 _SEED = 0  # any constant, so that the same call gives the same numbers
 _LEAST_EXPONENT = -80.0  # below about −87 single precision is very slow
@@ -59,11 +59,11 @@ class Sample(NamedTuple):
     z: Array  # (N, R, K)
     log_weights: Array  # (N, K)
 
-    def tied_to(self, guess: Guess) -> Rule:
+    def reparameterised(self, guess: Normals) -> Rule:
         """Make every point move with a guess."""
         return Rule(guess.standardise(self.z), self.log_weights - _log_normal(self.z) - guess.log_volume)
 
-    def thinned(self, log_likelihood: Array, guess: Guess, n_points: int, offset: float = 0.5) -> Rule:
+    def thinned(self, log_likelihood: Array, guess: Normals, n_points: int, offset: float = 0.5) -> Rule:
         """Pick points as for a wider population, so that they serve for φ nearby, and tie them to a guess."""
         terms = self.log_weights + log_likelihood
         log_chance = special.log_softmax(terms - _log_normal(self.z) * (1 - _width(self.z.shape[1]) ** -2), axis=1)
@@ -75,7 +75,7 @@ class Sample(NamedTuple):
         # The few points are made to give the very integral that the many did.
         correction = log_total(terms) - log_total(pick(terms - log_chance))
         z = np.take_along_axis(self.z, chosen[:, None], axis=2)
-        return Sample(z, pick(self.log_weights - log_chance) + correction).tied_to(guess)
+        return Sample(z, pick(self.log_weights - log_chance) + correction).reparameterised(guess)
 
 
 class Proposal(NamedTuple):
@@ -113,7 +113,7 @@ class Proposal(NamedTuple):
         )
 
         # The broad guess integrates to 1. Scaling the weights so that it does makes them exact for a quadratic ℓ.
-        broad = guesses[2]
+        broad = self.broad.guess(prior)
         total = log_total(_log_normal(broad.standardise(z)) - broad.log_volume - log_density)
         return Sample(z, _log_normal(z) - log_density - total)
 
@@ -134,7 +134,7 @@ def log_total(log_terms: Array) -> Array:
     return total
 
 
-def _density(guess: Guess, z: Array, width: float) -> Array:
+def _density(guess: Normals, z: Array, width: float) -> Array:
     """Give the (N, K) density of a widened guess, or of an even mixture of several, without the usual constant."""
     whitening = np.linalg.inv(guess.root) / width
     origin = guess.centre[..., :1]

@@ -27,7 +27,7 @@ class Prior(NamedTuple):
         return Prior(self.mean, np.linalg.cholesky(self.loadings @ self.loadings.T + np.diag(margin**2)))
 
 
-class Guess(NamedTuple):
+class Normals(NamedTuple):
     """A normal distribution for each individual: z = centre + root·u, with u standard normal."""
 
     centre: Array  # (N, R, 1), or with a column for each of several that share a root
@@ -80,9 +80,9 @@ class Sites(NamedTuple):
         precision: Array = self.curvature - explained @ explained.mT
         return precision
 
-    def guess(self, prior: Prior) -> Guess:
+    def guess(self, prior: Prior) -> Normals:
         """Combine the sites with a population."""
         loadings = prior.loadings
         precision = np.eye(loadings.shape[1]) + loadings.T @ self.curvature @ loadings
         root = np.linalg.inv(np.linalg.cholesky(precision)).mT
-        return Guess(root @ (root.mT @ (loadings.T @ self.pull(prior))), root)
+        return Normals(root @ (root.mT @ (loadings.T @ self.pull(prior))), root)

@@ -24,12 +24,12 @@ from irl.parameters.parameter import Parameter
 from irl.population.covariates import Covariates
 from irl.population.sites import Prior
 
-# Beyond this many dimensions, a few hundred points no longer give an integral to within 0.1.
+# Beyond this many dimensions, a few thousand points no longer give an integral to within 0.1.
 MOST_RANDOM = 12
 _CONSTANT = 1e-9  # in standard deviations; a covariate that moves less within individuals does not move
 
 
-class Entry(NamedTuple):
+class Meaning(NamedTuple):
     """What one of β, or one coefficient, stands for.
 
     Attributes:
@@ -45,7 +45,7 @@ class Entry(NamedTuple):
     is_within: bool = False
 
 
-class Design(NamedTuple):
+class CovariateRows(NamedTuple):
     """Some trials' covariates, as the structure sees them.
 
     Attributes:
@@ -78,7 +78,7 @@ class Structure:
     origin: Array
     unit: Array
     covariates: tuple[tuple[int, Covariates], ...]
-    means: tuple[Entry, ...]
+    means: tuple[Meaning, ...]
     centres: Array
     random: Array
     is_correlated: bool
@@ -98,13 +98,13 @@ class Structure:
         origin, unit = np.transpose(list(scales.values()))
         placed = tuple((parameters.index(parameter), own) for parameter, own in covariates)
         individual = individual_of_trials(data)
-        means = [Entry(number, None, float(unit[number])) for number in range(len(parameters))]
+        means = [Meaning(number, None, float(unit[number])) for number in range(len(parameters))]
         centres = [0.0] * len(parameters)
         for number, own in placed:
             for term, values in zip(own.terms, own.values(data).T, strict=True):
                 own_means = _mean_of_each(individual, values)
                 is_within = np.abs(values - own_means[individual]).max() > _CONSTANT * values.std()
-                means.append(Entry(number, term, float(unit[number] / values.std()), bool(is_within)))
+                means.append(Meaning(number, term, float(unit[number] / values.std()), bool(is_within)))
                 centres.append(float(own_means.mean()))
         random = _random_coefficients(parameters, _coefficients(means)) if is_population else []
         return cls(
@@ -112,12 +112,12 @@ class Structure:
         )
 
     @cached_property
-    def coefficients(self) -> tuple[Entry, ...]:
+    def coefficients(self) -> tuple[Meaning, ...]:
         """What each of an individual's coefficients stands for: its parameters, and then its slopes."""
         return _coefficients(self.means)
 
     @property
-    def random_entries(self) -> list[Entry]:
+    def random_entries(self) -> list[Meaning]:
         """What each random coefficient stands for."""
         return [self.coefficients[number] for number in self.random]
 
@@ -138,7 +138,7 @@ class Structure:
         """The length of φ."""
         return int(self.spreads.stop + len(self._below_diagonal[0]))
 
-    def design(self, data: Dataset) -> Design:
+    def design(self, data: Dataset) -> CovariateRows:
         """Lay out the covariates of any trials, which need not be those that the structure was made from."""
         individual = individual_of_trials(data)
         n_parameters = len(self.parameters)
@@ -155,7 +155,7 @@ class Structure:
                 slope = self.coefficients.index(entry)
                 between[:, slope, number] = 1
                 within[:, slope] = standardised - own_means[individual]
-        return Design(individual, between, within)
+        return CovariateRows(individual, between, within)
 
     def natural(self, standardised: Array) -> Array:
         """Turn (…, P, K) values of Z·η into the parameters' own values."""
@@ -167,7 +167,7 @@ class Structure:
     def prior(self, between: Array, phi: Array) -> Prior:
         """Give the population at φ, for individuals with these (N, C, F) values of X."""
         loadings = np.zeros((len(self.coefficients), len(self.random)))
-        loadings[self.random] = spread_of(phi[self.spreads])[:, None] * self.correlation_root(phi)
+        loadings[self.random] = decode_spread(phi[self.spreads])[:, None] * self.correlation_root(phi)
         return Prior(between @ phi[: len(self.means), None], loadings)
 
     def correlation_root(self, phi: Array) -> Array:
@@ -180,9 +180,9 @@ class Structure:
     def loading_slopes(self, phi: Array) -> Array:
         """Give the derivative of Λ in each entry of φ after β, as (entries, C, R)."""
         root = self.correlation_root(phi)
-        spread = spread_of(phi[self.spreads])
+        spread = decode_spread(phi[self.spreads])
         slopes = np.zeros((self.size - len(self.means), len(self.coefficients), len(self.random)))
-        slopes[np.arange(len(spread)), self.random] = root / entry_slope(spread)[:, None]
+        slopes[np.arange(len(spread)), self.random] = root / encoding_slope(spread)[:, None]
         for number, (row, column) in enumerate(zip(*self._below_diagonal, strict=True), start=len(spread)):
             turn = np.eye(len(spread))[column] - root[row] * root[row, column]
             slopes[number, self.random[row]] = spread[row] * root[row, row] * turn
@@ -194,7 +194,7 @@ class Structure:
         return rows, columns
 
 
-def spread_of(entry: ArrayLike) -> Array:
+def decode_spread(entry: ArrayLike) -> Array:
     """Give the spread for an entry of φ, which is nearly the variance if small, and nearly the spread if large.
 
     Near 0 the likelihood is straight in the variance. Far from it, a mean and its spread tend to grow in proportion.
@@ -203,13 +203,13 @@ def spread_of(entry: ArrayLike) -> Array:
     return np.asarray(np.sqrt(entry * (1 + entry)))
 
 
-def entry_of(spread: ArrayLike) -> Array:
+def encode_spread(spread: ArrayLike) -> Array:
     """Give the entry of φ for a spread."""
     return np.asarray(np.hypot(spread, 0.5) - 0.5)
 
 
-def entry_slope(spread: ArrayLike) -> Array:
-    """Give the derivative of `entry_of`."""
+def encoding_slope(spread: ArrayLike) -> Array:
+    """Give the derivative of `encode_spread`."""
     return np.asarray(spread / np.hypot(spread, 0.5))
 
 
@@ -223,11 +223,11 @@ def names_of_individuals(data: Dataset) -> tuple[str, ...]:
     return ("",) if data.individuals is None else tuple(data.individuals.names.tolist())
 
 
-def _coefficients(means: Sequence[Entry]) -> tuple[Entry, ...]:
+def _coefficients(means: Sequence[Meaning]) -> tuple[Meaning, ...]:
     return tuple(entry for entry in means if entry.term is None or entry.is_within)
 
 
-def _random_coefficients(parameters: Sequence[Parameter], coefficients: Sequence[Entry]) -> list[int]:
+def _random_coefficients(parameters: Sequence[Parameter], coefficients: Sequence[Meaning]) -> list[int]:
     """Let individuals differ in their slopes too, or an effect's interval would be too narrow wherever they do."""
     return [
         number for number, entry in enumerate(coefficients) if varies_between_individuals(parameters[entry.parameter])

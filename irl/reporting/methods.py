@@ -51,7 +51,8 @@ def _about_population(fit: Fit) -> Iterator[str]:
     yield (
         "The fit maximised the marginal likelihood, Πᵢ ∫ Lᵢ(θ) f(θ) dθ, where Lᵢ is the likelihood of "
         "individual i's choices and f is the population's density. The integrals were taken by adaptive quasi-Monte "
-        "Carlo quadrature. The estimates describe the median individual."
+        "Carlo quadrature, with each individual's logits from local polynomials that were tested against exact plans. "
+        "The estimates describe the median individual."
     )
 
 
@@ -100,7 +101,8 @@ def _about_search(fit: Fit) -> Iterator[str]:
                 f"A free {parameter.name}" if isinstance(parameter, Discount) else f"The value of {parameter.name}"
             )
             low, high = parameter.search_range
-            sentences.append(f"{subject} was searched globally over [{low:g}, {high:g}].")
+            where = "" if fit.variation is None else " in a pooled fit, from whose peaks the full search began"
+            sentences.append(f"{subject} was searched globally over [{low:g}, {high:g}]{where}.")
     yield from dict.fromkeys(sentences)
 
 

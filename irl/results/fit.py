@@ -34,7 +34,7 @@ class Fit(Summary, FittedValues):
     Attributes:
         model: The model that was fitted, with any horizon, levels or additions that the fit chose.
         parameters: All that the data say about each parameter, by key.
-        log_likelihood: The total over the data, without any ridge penalty.
+        log_likelihood: The total over the data, without any ridge penalty. A population's is marginal.
         converged: Whether the search, and that of every interval, reached its end.
         n_trials: The number of trials that were fitted.
         n_decisions: The number of choices in them, counting each animal's.

@@ -49,7 +49,7 @@ class Request:
 
     @property
     def varies(self) -> bool:
-        """Whether it is settled that the parameters differ between individuals, or with covariates."""
+        """Whether it asks outright for a population or formulas. A default population counts once it is settled."""
         return bool(self.population or self.vary)
 
     def pooled(self) -> "Request":

@@ -41,7 +41,10 @@ class Summary:
 
     @property
     def spread(self) -> dict[str, float]:
-        """The standard deviation between individuals of each parameter, in logits for a discount."""
+        """The standard deviation between individuals of each parameter, in logits for a discount.
+
+        These are working values, as `estimates` are. `variation.spreads` has their statuses and intervals.
+        """
         spreads = () if self.variation is None else self.variation.spreads
         return {row.key: row.value for row in spreads if row.term is None}
 

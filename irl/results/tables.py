@@ -1,6 +1,5 @@
 """Results as tidy tables. A value that the data do not determine is missing, and never a working value."""
 
-import math
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, ClassVar
@@ -97,23 +96,13 @@ def _parameter_row(row: Estimate) -> EstimateRow:
 
 def _coefficient_row(kind: str, row: Coefficient) -> EstimateRow:
     estimate = row.value if row.is_determined else None
-    status = _status(estimate, row.interval)
-    if kind == "spread" and estimate == 0:
-        status = "at_bound"
     low, high = _ends(row.interval)
-    return EstimateRow(kind, row.parameter.key, row.term, estimate, low, high, status, row.scale, row.p_value)
+    return EstimateRow(kind, row.parameter.key, row.term, estimate, low, high, row.status, row.scale, row.p_value)
 
 
 def _correlation_row(row: Correlation) -> EstimateRow:
-    status = _status(row.value, row.interval)
+    status = "not_identified" if row.value is None else "estimated"
     return EstimateRow("correlation", row.first, row.second, row.value, *_ends(row.interval), status, "correlation")
-
-
-def _status(estimate: float | None, interval: Span | None) -> str:
-    if estimate is not None:
-        return "estimated"
-    has_one_end = interval is not None and sum(map(math.isfinite, interval)) == 1
-    return "unbounded" if has_one_end else "not_identified"
 
 
 def _own_rows(variation: Variation) -> Iterator[IndividualRow]:

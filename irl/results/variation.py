@@ -1,9 +1,11 @@
 """How a fit's parameters vary between individuals, and with covariates."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from irl.inference.status import Status
 from irl.parameters.parameter import Parameter
 from irl.results.estimate import Estimate, Span
 
@@ -34,6 +36,14 @@ class Coefficient:
     def key(self) -> str:
         """Its name, such as `discount` or `discount ~ log(trial)`."""
         return self.parameter.key if self.term is None else f"{self.parameter.key} ~ {self.term}"
+
+    @property
+    def status(self) -> Status:
+        """How far the value can be taken at face value, in the same words as for a parameter."""
+        if self.is_determined:
+            return "at_bound" if self.value == 0 else "estimated"
+        has_one_end = self.interval is not None and sum(math.isfinite(end) and end != 0 for end in self.interval) == 1
+        return "unbounded" if has_one_end else "not_identified"
 
     @property
     def scale(self) -> str:

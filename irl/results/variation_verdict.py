@@ -109,19 +109,15 @@ def _about_effect(effect: Coefficient) -> str:
     subject = effect.parameter.key
     if effect.p_value is None:
         return "" if effect.is_determined else f"The effect of {effect.term} on {subject} is not determined."
-    where = "within individuals" if effect.is_within else "between individuals"
     if effect.p_value >= _SIGNIFICANT:
-        return f"There is no clear effect of {effect.term} on {subject} ({chance(effect.p_value)}, {where})."
+        return f"There is no clear effect of {effect.term} on {subject} ({chance(effect.p_value)})."
     direction = "rises" if effect.value > 0 else "falls"
-    return f"The value of {subject} {direction} with {effect.term} ({chance(effect.p_value)}, {where})."
+    return f"The value of {subject} {direction} with {effect.term} ({chance(effect.p_value)})."
 
 
 def _row(name: str, row: Coefficient) -> list[str]:
     label = name if row.parameter.is_weight else f"{name}, in {row.scale}s"
-    status = "at bound" if row.value == 0 else "estimated"
-    if not row.is_determined:
-        status = "not identified"
-    return [label, number(row.value) if row.is_determined else "—", _span(row.interval), status]
+    return [label, number(row.value) if row.is_determined else "—", _span(row.interval), row.status.replace("_", " ")]
 
 
 def _span(interval: Span | None) -> str:

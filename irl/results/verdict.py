@@ -107,8 +107,7 @@ def _about_independence(n_individuals: int | None) -> str:
 def _about_scanned(row: Estimate, *, is_sound: bool) -> Iterator[str]:
     """Describe a parameter that is searched globally, such as the discount."""
     yield _headline(row)
-    for low, high in row.gaps:
-        yield f"Values between {low:.3f} and {high:.3f} are ruled out."
+    yield from _about_gaps(row)
     if row.profile is None or row.status == "not_identified":
         return
     if isinstance(row.parameter, Discount):
@@ -119,14 +118,18 @@ def _about_scanned(row: Estimate, *, is_sound: bool) -> Iterator[str]:
 def _about_median(row: Estimate, *, is_sound: bool) -> Iterator[str]:
     """Describe the same for a population. Its test is of all the individuals, so it need not agree with the median."""
     yield _headline(row, article="The median")
-    for low, high in row.gaps:
-        yield f"Values between {low:.3f} and {high:.3f} are ruled out."
+    yield from _about_gaps(row)
     if row.profile is None:
         return
     if row.profile.close_peaks:
         yield f"A median near {_list_peaks(row.profile.close_peaks)}, with another spread, fits about as well."
     if row.profile.p_zero is not None:
         yield about_anyone_looking_ahead(row.profile.p_zero, is_sound=is_sound)
+
+
+def _about_gaps(row: Estimate) -> Iterator[str]:
+    for low, high in row.gaps:
+        yield f"Values between {low:.3f} and {high:.3f} are ruled out."
 
 
 def _about_lower_peaks(profile: ProfileCurve) -> Iterator[str]:

@@ -15,8 +15,8 @@ from irl.data.dataset import Dataset
 from irl.data.learning import learnt_tasks
 from irl.fitting.arguments import Data, as_dataset
 from irl.fitting.estimation import with_default_horizon
-from irl.fitting.populations import wants_population
 from irl.fitting.selection import fit_model
+from irl.fitting.varying import wants_population
 from irl.inference.dependence import FEWEST_CLUSTERS
 from irl.models.extensions import extended, is_noise_free
 from irl.models.model import Model, parameters_on

@@ -22,7 +22,7 @@ from irl.data.decisions import Decisions
 from irl.data.trajectories import Trajectories
 from irl.data.trials import UNKNOWN, Trials
 from irl.fitting.estimation import attempt
-from irl.inference.dependence import FEWEST_CLUSTERS
+from irl.inference.dependence import FEWEST_CLUSTERS, Z
 from irl.inference.precision import expected_precision
 from irl.models.extensions import FROM_EARLIER_TRIALS, core_and_extensions, extended
 from irl.models.joint import from_joint, joint_model, joint_policy
@@ -39,7 +39,7 @@ from irl.results.model_choice import model_for
 from irl.results.request import Request
 from irl.simulation.population import Population, Spread
 from irl.studies.parallel import run_all
-from irl.studies.plans import Design, Plan, Sample, Z
+from irl.studies.plans import Design, Plan, Sample
 from irl.studies.sample_sizes import MedianPrecision, least_count
 
 _EXPECTED_TRIALS = 1e4  # the expected counts are those of a large study, since the search's tolerances are absolute
@@ -286,4 +286,6 @@ def _half_width(guess: _Guess, trials: Trials, *, as_population: bool) -> float:
     keys = [discount.key for discount in guess.discounts]
     request = Request(guess.model, intervals=keys, population=as_population)
     intervals = attempt(request, Dataset([(guess.task, trials)])).fit.intervals
+    if not intervals.keys() >= set(keys):
+        return math.inf  # the search broke down
     return max(intervals[key][1] - intervals[key][0] for key in keys) / 2

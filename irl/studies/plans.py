@@ -8,12 +8,10 @@ from typing import ClassVar, NamedTuple
 from typing_extensions import override
 
 from irl.display import Display, counted
-from irl.inference.dependence import INDEPENDENT_CUTOFF
+from irl.inference.dependence import Z
 from irl.parameters.parameter import HIGHEST_DISCOUNT
 from irl.results.rows import DesignRow
 from irl.results.tables import Tabular
-
-Z = math.sqrt(2 * INDEPENDENT_CUTOFF)  # standard errors in half of a 95% interval
 
 _SHOWN_TRIALS = 100  # a size at which the table compares the designs
 

@@ -44,7 +44,8 @@ class Candidate(NamedTuple):
     def n_parameters(self) -> int:
         """The number of parameters that were fitted, with any spreads, effects and correlations."""
         variation = self.fit.variation or Variation()
-        n_further = len(variation.spreads) + len(variation.effects) + len(variation.correlations)
+        n_effects = sum(effect.is_determined or effect.value != 0 for effect in variation.effects)  # the rest were idle
+        n_further = len(variation.spreads) + n_effects + len(variation.correlations)
         return sum(row.is_free for row in self.fit.parameters.values()) + n_further
 
     @property

@@ -136,7 +136,12 @@ def _resample(fit: Fit, units: Units, keys: list[str], seed: np.random.SeedSeque
     sample = data.take(drawn)
     if fit.is_population and units.are_individuals:
         sample = _with_copies_apart(sample, drawn)
-    refitted = refit(fit, on_tasks(sample, relearnt(data, sample, seed)))
+    try:
+        refitted = refit(fit, on_tasks(sample, relearnt(data, sample, seed)))
+    except InputError:
+        if fit.variation is None:
+            raise
+        return [math.nan] * len(keys)  # a formula's term may be constant in a resample
     values = {key: _sampled_value(refitted, key) for key in keys}
     for key, neutral in _values_when_absent(fit).items():
         if key not in refitted:

@@ -183,6 +183,13 @@ def cross_validate(fit: Fit, splits: Sequence[Array], score: Scorer, workers: in
 def _hold_out(fit: Fit, score: Scorer, is_held_out: Array) -> HeldOut:
     data = fit.require_data()
     data = on_tasks(data, relearnt(data, data.take(~is_held_out)))
+    try:
+        return _refit_and_score(fit, score, data, is_held_out)
+    except InputError as error:
+        raise InputError(f"With a share of the trials held out: {error}") from None
+
+
+def _refit_and_score(fit: Fit, score: Scorer, data: Dataset, is_held_out: Array) -> HeldOut:
     trained = refit(fit, data.take(~is_held_out))
     unseen = [parameter.key for parameter in parameters_on(trained.model, data.tasks) if parameter.key not in trained]
     if unseen:

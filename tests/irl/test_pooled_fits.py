@@ -94,10 +94,10 @@ def test_a_pair_that_breaks_down_is_undetermined_and_the_others_are_reported(mon
 
 
 def test_the_command_fits_each_group_once(cli, monkeypatch):
-    from irl.fitting import selection
+    from irl.fitting import pooled
 
     fitted = []
-    attempt = selection.attempt
-    monkeypatch.setattr(selection, "attempt", lambda *given: fitted.append(given[1].group) or attempt(*given))
+    attempt = pooled.attempt
+    monkeypatch.setattr(pooled, "attempt", lambda *given: fitted.append(given[1].group) or attempt(*given))
     printed = cli("compare", CASES / "both-myopic.csv", "--array=z", "--route=route", "--by=group", "--plain").out
     assert fitted == ["A", "B"] and "== A ==" in printed and "A − B" in printed

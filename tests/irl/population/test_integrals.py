@@ -113,7 +113,7 @@ def test_new_trials_are_scored_from_a_known_individual_or_else_from_the_populati
     known = grid.weights(mean, spread)[list(grid.names).index("sim10")]
     unknown = special.softmax(-(((LOGITS - mean) / spread) ** 2) / 2)
     expected = [
-        special.logsumexp(log_p[:, new.trial == trial].sum(axis=1), b=known if trial < 3 else unknown)
+        np.log(np.exp(log_p[:, new.trial == trial].sum(axis=1)) @ (known if trial < 3 else unknown))
         for trial in range(6)
     ]
     assert trial_scores(fit, irl.Dataset([(PENTAGON, new)])) == pytest.approx(expected, abs=0.05)
@@ -136,7 +136,10 @@ def test_a_formula_without_a_population_gives_the_exact_likelihood_of_its_values
     estimate = [fit["food"], fit["distance"], effect.value, fit["discount"]]
     assert not fit.is_population
     assert fit.log_likelihood == pytest.approx(exact(estimate), abs=0.1)
-    assert exact(estimate) > -optimize.minimize(lambda x: -exact(x), estimate, options={"maxiter": 5}).fun - 0.02
+    assert (
+        exact(estimate)
+        > -optimize.minimize(lambda x: -exact(x), estimate, method="Nelder-Mead", options={"maxfev": 60}).fun - 0.02
+    )
     assert effect.p_value < 0.001 and effect.value == pytest.approx(0.05, abs=0.03)
 
 

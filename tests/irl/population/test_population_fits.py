@@ -68,7 +68,7 @@ def test_a_default_population_that_breaks_down_gives_way_too(monkeypatch):
 
 
 def test_unlike_individuals_do_not_pass_for_habit():
-    data = animals(spread={"distance": 0.5, "discount": 1.2}, each=200).in_sequence()
+    data = animals(spread={"distance": 0.5, "discount": 1.2}, count=6, each=120).in_sequence()
     assert "habit" in irl.fit(data, population=False, intervals=False).additions
     assert not irl.fit(data, intervals=False).additions
 
@@ -269,3 +269,48 @@ def test_a_mixed_logit_of_electricity_suppliers(real_data):
         [-1.008, -0.232, 2.347, 1.674, -9.719, -9.853], rel=0.015
     )
     assert list(fit.spread.values()) == pytest.approx([0.225, 0.410, 1.885, 1.248, 2.522, 1.582], rel=0.04)
+
+
+def test_a_huge_effect_gets_a_tiny_p_value_even_with_few_degrees_of_freedom():
+    parts = [
+        irl.simulate(PENTAGON, MEDIAN | {"distance": 0.3 + number % 2 + number / 40}, 200, seed=number).named(
+            [number] * 200
+        )
+        for number in range(8)
+    ]
+    data = irl.Dataset(
+        [(PENTAGON, irl.Trajectories.join(parts))], columns=pd.DataFrame({"sex": np.arange(1600) // 200 % 2})
+    )
+    pooled = irl.fit(data, vary=["distance ~ sex"], population=False)
+    assert pooled.variation.effects[0].p_value < 0.001
+    assert pooled.profiles["discount"].p_zero is None
+
+
+def test_a_refit_of_a_population_is_one_too():
+    validation = irl.validate(irl.fit(animals(5), intervals=False), hold_out="individuals")
+    assert validation.converged and validation.leads["the pooled fit"].total != 0
+
+
+def test_a_resample_in_which_a_term_is_constant_counts_as_undetermined():
+    fit = irl.fit(animals(5, 20, sex=np.repeat(list("fmmmm"), 20)), vary=["distance ~ sex"], intervals=False)
+    assert 0 < np.isnan(irl.bootstrap(fit, 8, seed=1, workers=1).samples["distance"]).sum() < 8
+
+
+def test_a_default_population_that_is_too_large_gives_way(monkeypatch):
+    monkeypatch.setattr("irl.population.logit_table._MOST_ENTRIES", 1000)
+    assert "too many decisions" in irl.fit(animals(), intervals=False).verdict
+    with pytest.raises(irl.InputError, match="This population"):
+        irl.fit(animals(), population=True)
+
+
+def test_allowances_widen_effects_spreads_and_individuals():
+    from irl.fitting.spanning import spanning
+
+    fit = with_formula()
+    other = irl.fit(animals(seed=1), vary=["discount ~ sex + day"])
+    tables = [
+        pd.concat([one.table(), one.individuals])[["low", "high"]].astype(float)
+        for one in (fit, other, spanning(fit, [other]))
+    ]
+    assert (tables[2]["low"] == np.minimum(tables[0]["low"], tables[1]["low"])).all()
+    assert (tables[2]["high"] == np.maximum(tables[0]["high"], tables[1]["high"])).all()
