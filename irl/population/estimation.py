@@ -16,7 +16,7 @@ from irl.planning.workspace import Workspace
 from irl.population.adaptation import Optimum
 from irl.population.calibration import p_on_bounds
 from irl.population.effort import CLOSE
-from irl.population.individuals import conditional_draws, draws_of_phi, own_values
+from irl.population.individuals import conditional_draws, draws_of_phi, own_values, with_open_ends
 from irl.population.intervals import NO_LOSS, Intervals
 from irl.population.prediction import Conditional
 from irl.population.problem import Problem, Specification, is_same_start
@@ -84,6 +84,7 @@ def estimate_population(
             break
         best, rivals = higher, [*rivals, best]
 
+    medians = {row.parameter.key: row for row in rows if isinstance(row, Estimate)}
     draws = conditional_draws(best)
     phis = draws_of_phi(problem, best, intervals.ends) if profiled else None
     coefficients = [row for row in rows if isinstance(row, Coefficient)]
@@ -94,7 +95,7 @@ def estimate_population(
         variation = replace(
             variation,
             correlations=tuple(_correlations(problem, best.phi, phis, variation.spreads)),
-            individuals=_individuals(specification, own_values(problem, best, draws, phis, collapsed)),
+            individuals=_individuals(specification, own_values(problem, best, draws, phis, collapsed), medians),
             p_alike=_p_alike(problem, best, pooled) if profiled else None,
         )
     predictor = Conditional(
@@ -108,7 +109,6 @@ def estimate_population(
         log_likelihoods=best.evaluation.values,
     )
     progress(1.0)
-    medians = {row.parameter.key: row for row in rows if isinstance(row, Estimate)}
     return Findings(
         medians,
         variation,
@@ -221,8 +221,11 @@ def _p_alike(problem: Problem, best: Optimum, pooled: Fit) -> float:
     return 1.0 if shortfall < NO_LOSS else p_on_bounds(shortfall, len(structure.random), n_correlations)
 
 
-def _individuals(specification: Specification, values: Sequence[Mapping[str, Estimate]]) -> dict[str, Individual]:
-    by_name = dict(zip(names_of_individuals(specification.data), values, strict=True))
+def _individuals(
+    specification: Specification, values: Sequence[Mapping[str, Estimate]], medians: Mapping[str, Estimate]
+) -> dict[str, Individual]:
+    opened = [{key: with_open_ends(row, medians[key]) for key, row in own.items()} for own in values]
+    by_name = dict(zip(names_of_individuals(specification.data), opened, strict=True))
     return {name: Individual(count, by_name[name]) for name, count in trial_counts(specification.data).items()}
 
 

@@ -6,6 +6,7 @@ intervals come from a mixture of conditional distributions, over draws of φ tha
 
 import math
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -87,6 +88,18 @@ def own_values(
             values[parameter.key] = _estimate(parameter, float(own_medians[number]), own_quantiles)
         individuals.append(values)
     return individuals
+
+
+def with_open_ends(own: Estimate, median: Estimate) -> Estimate:
+    """Open an individual's end wherever the median's is open, unless its own trials keep it short of the median."""
+    if own.interval is None or median.interval is None:
+        return own
+    low, high = own.interval
+    if median.interval[0] == -math.inf and low < median.value:
+        low = -math.inf
+    if median.interval[1] == math.inf and high > median.value:
+        high = math.inf
+    return replace(own, interval=(low, high))
 
 
 def _mixture(best: Optimum, phis: Array) -> Draws:

@@ -260,6 +260,12 @@ def test_the_vervets_own_values_and_held_out_trials(real_data):
     assert irl.validate(fit).leads["the pooled fit"].total > 60
 
 
+def test_vervets_that_never_err_have_no_upper_limit_to_their_food_weight(real_data):
+    fit = irl.fit(z_array(real_data, "Vervet"), intervals=["food"])
+    highs = fit.individuals.query("parameter == 'food'").set_index("individual")["high"]
+    assert fit.intervals["food"][1] == highs["PF"] == np.inf
+
+
 def test_a_mixed_logit_of_electricity_suppliers(real_data):
     fit = irl.fit(
         electricity.as_dataset(*electricity.read_choices(real_data)), intervals=False, **electricity.MIXED_LOGIT
