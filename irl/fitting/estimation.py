@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from irl.data.dataset import Dataset
 from irl.data.learning import describe_learning, require_counts
-from irl.fitting.populations import undetermined, with_variation
+from irl.fitting.populations import undetermined, with_pooled_limits, with_variation
 from irl.fitting.ridge import choose_ridge
 from irl.fitting.rivals import with_close_peaks
 from irl.fitting.spanning import spanning
@@ -82,9 +82,8 @@ def _fit_variant(request: Request, data: Dataset, progress: Progress = no_progre
     ]
     fit = with_variation(request, pooled.fit, pooled.likelihood, profiled, progress)
     held = [parameter.key for parameter in undetermined(pooled.fit) if parameter in profiled]
-    if held:  # they keep their pooled intervals
-        rows = _fit_pooled(replace(request, intervals=held), data).fit.parameters
-        fit = replace(fit, parameters={**fit.parameters, **{key: rows[key] for key in held}})
+    if held:
+        fit = with_pooled_limits(fit, _fit_pooled(replace(request, intervals=held), data).fit, held)
     return pooled._replace(fit=fit)
 
 

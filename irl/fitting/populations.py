@@ -71,6 +71,20 @@ def with_variation(
     )
 
 
+def with_pooled_limits(fit: Fit, pooled: Fit, held: Collection[str]) -> Fit:
+    """Give the parameters that were held their pooled intervals.
+
+    An unbounded weight can make up for a discount near 1, and one that is held cannot. So a discount's interval reaches
+    the top of the search if the pooled one does.
+    """
+    rows = {**fit.parameters, **{key: pooled.parameters[key] for key in held}}
+    for row in fit.discounts:
+        _, highest = row.parameter.search_range
+        if row.interval and pooled.intervals.get(row.parameter.key, row.interval)[1] == highest:
+            rows[row.parameter.key] = replace(row, interval=(row.interval[0], highest))
+    return replace(fit, parameters=rows)
+
+
 def _covariates(formulas: Sequence[Formula], pooled: Fit, data: Dataset) -> list[tuple[Parameter, Covariates]]:
     """Pair each parameter that a formula names with that formula."""
     parameters = [row.parameter for row in pooled.parameters.values()]

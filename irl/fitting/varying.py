@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from forage_envs.errors import InputError
+from forage_envs.errors import InputError, listed
 from irl.data.dataset import Dataset
 from irl.fitting.additions import StepwiseSelection
 from irl.fitting.estimation import Attempt, attempt
@@ -33,9 +33,9 @@ def wants_population(request: Request, data: Dataset) -> bool:
     if request.population is None:
         return not request.plain and n_named >= FEWEST_CLUSTERS
     if request.population and n_named < _FEWEST_WHEN_ASKED:
+        remedy = "Fit without one." if n_named else "Say who ran each trial with --individual COLUMN."
         raise InputError(
-            f"A population needs {_FEWEST_WHEN_ASKED} or more named individuals, and these trials name {n_named}. "
-            "Say who ran each trial with --individual COLUMN."
+            f"A population needs {_FEWEST_WHEN_ASKED} or more individuals, and these trials name {n_named}. {remedy}"
         )
     return bool(request.population)
 
@@ -119,6 +119,10 @@ def _obstacle(request: Request, pooled: Fit) -> str | None:
         return "the pooled search did not converge"
     if not any(row.is_determined for row in free):
         return "the trials determine no parameter even when they are pooled"
+    # Such a weight may trade against the discount, which holding it would then pin down.
+    unidentified = [row.parameter.key for row in free if row.status == "not_identified" and row.parameter.is_weight]
+    if unidentified and any(row.parameter.searched_globally for row in free):
+        return f"even the pooled trials do not identify {listed(unidentified)}, which would have to be fixed"
     return None
 
 

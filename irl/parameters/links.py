@@ -9,6 +9,8 @@ from scipy import special
 from forage_envs.layout import Array
 from irl.parameters.parameter import Parameter
 
+_UNSEEN = 5e-4  # in three decimals
+
 
 def varies_between_individuals(parameter: Parameter) -> bool:
     """Say whether each individual has its own value. Rates such as `lapse` are common to all, as they may be 0."""
@@ -36,6 +38,11 @@ def from_link(parameter: Parameter, linked: ArrayLike) -> Array:
     if parameter.link == "logit":
         return np.asarray(lower + (upper - lower) * special.expit(linked))
     return np.asarray(lower + np.exp(linked) if math.isfinite(lower) else upper - np.exp(-linked))
+
+
+def to_bound(parameter: Parameter, value: float) -> float:
+    """Put a value that would print as a bound on that bound, which the link scale can only approach."""
+    return next((bound for bound in parameter.search_range if abs(value - bound) < _UNSEEN), value)
 
 
 def link_slope(parameter: Parameter, values: ArrayLike) -> Array:

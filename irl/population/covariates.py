@@ -1,5 +1,6 @@
 """Formulas such as `discount ~ sex + log(trial)`, which formulaic turns into columns of numbers."""
 
+import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,6 +19,10 @@ if TYPE_CHECKING:
     from formulaic import ModelSpec
 
 _INTERCEPT = "Intercept"  # formulaic's name for it
+# A name in backticks, or a bare one that is neither called, nor an argument's name, nor within quotation marks.
+_NAME = re.compile(r"""`(?P<quoted>[^`]+)`|"[^"]*"|'[^']*'|(?<![\w.])(?P<bare>[^\W\d][\w.]*+)(?!\s*(\(|=[^=]))""")
+_CONSTANTS = ("True", "False", "None", "and", "or", "not", "in", "contr.treatment", "contr.sum", "contr.poly")
+_QUANTITY = re.compile(r"[+-]?\d[\d.,:/ T-]*")
 _MOST_TERMS = 30  # of one formula; more is nearly always a column of names or dates that was taken for a factor
 _MOST_RUNS_NAMED = 8  # of rows, in one message
 
@@ -94,39 +99,46 @@ class Covariates:
 def _model_matrix(formula: Formula, spec: "str | ModelSpec", data: Dataset) -> "pd.DataFrame":
     import formulaic
     from formulaic.errors import DataMismatchWarning, FormulaicError
+    from formulaic.transforms import C
 
+    columns = _columns(formula, data)
     try:
         with warnings.catch_warnings(), np.errstate(all="ignore"):
-            warnings.simplefilter("error", DataMismatchWarning)
-            table = _columns(formula, sorted(formulaic.Formula(formula.right_side).required_variables), data)
-            return formulaic.model_matrix(spec, table, na_action="ignore", context={})
-    except (FormulaicError, DataMismatchWarning, SyntaxError) as error:
+            # Held-out trials may have a level that the others lack. They are predicted as the baseline.
+            warnings.simplefilter("ignore", DataMismatchWarning)
+            warnings.filterwarnings("ignore", "Constructing a Categorical")
+            return formulaic.model_matrix(spec, columns, na_action="ignore", context={"sqrt": np.sqrt, "factor": C})
+    except (FormulaicError, SyntaxError) as error:
         raise InputError(f'"{formula}" cannot be applied. {str(error).splitlines()[0]}') from None
 
 
-def _columns(formula: Formula, names: Sequence[str], data: Dataset) -> "pd.DataFrame":
+def _columns(formula: Formula, data: Dataset) -> "pd.DataFrame":
     """Fetch the columns that a formula names, in any letter case."""
     import pandas as pd
 
-    table = data.table
+    table = data.table.drop(columns="steps")  # a route's length is an outcome of its choices
     spellings = {key_of(name): name for name in table.columns}
     columns = {}
-    for name in names:
+    for found in _NAME.finditer(formula.right_side):
+        name = found["quoted"] or found["bare"]
+        if name is None or name in _CONSTANTS:
+            continue
         spelling = name if name in table else spellings.get(key_of(name))
         if spelling is None:
             raise InputError(
                 f'"{formula}" needs the column {name!r}, with one value in each trial. The trials have '
                 f"{listed(table.columns)}. Put a name with spaces in `backticks`."
             )
-        columns[name] = _as_covariate(table[spelling], data)
+        is_factor = formula.right_side[: found.start()].endswith(("C(", "factor("))
+        columns[name] = _as_covariate(table[spelling], data, is_factor=is_factor)
     return pd.DataFrame(columns, index=table.index)
 
 
-def _as_covariate(column: "pd.Series", data: Dataset) -> "pd.Series":
-    """Read a column as numbers if every cell is one, and as a factor if none is."""
+def _as_covariate(column: "pd.Series", data: Dataset, *, is_factor: bool) -> "pd.Series":
+    """Read a column as numbers if every cell is one, and as a factor if none is or the formula says so."""
     import pandas as pd
 
-    codes, distinct = pd.factorize(column)
+    codes, distinct = pd.factorize(column, sort=isinstance(column.dtype, pd.CategoricalDtype))
     texts = [text_of(cell) for cell in distinct]
     is_absent = np.array([is_missing(text) for text in texts] + [True])[codes]  # an empty cell has the code −1
     if is_absent.any():
@@ -136,17 +148,31 @@ def _as_covariate(column: "pd.Series", data: Dataset) -> "pd.Series":
         return column
     mark = decimal_mark(texts)
     numbers = np.array([_number_or_nan(text, mark) for text in texts])
-    if np.isnan(numbers).all():
-        first_spellings: dict[str, str] = {}
-        levels = [first_spellings.setdefault(key_of(text), text) for text in texts]
-        return pd.Series(np.array(levels, dtype=object)[codes], index=column.index, dtype=object)
-    if np.isnan(numbers).any():
-        is_text = np.isnan(numbers)
+    is_text = np.isnan(numbers)
+    if not is_text.any():
+        are_whole = (numbers == numbers.round()).all()
+        return pd.Series(numbers[codes], index=column.index, dtype=int if is_factor and are_whole else float)
+    if not is_factor:
+        _require_words(str(column.name), texts, is_text, _place(data, is_text[codes]))
+    first_spellings: dict[str, str] = {}
+    cells = np.array([first_spellings.setdefault(key_of(text), text) for text in texts], dtype=object)[codes]
+    levels = list(first_spellings.values())
+    has_own_order = isinstance(column.dtype, pd.CategoricalDtype)
+    return pd.Series(pd.Categorical(cells, levels if has_own_order else sorted(levels)), index=column.index)
+
+
+def _require_words(name: str, texts: Sequence[str], is_text: Array, place: str) -> None:
+    """Refuse to take for a factor, unasked, what may have been meant as a quantity."""
+    if not is_text.all():
         raise InputError(
-            f"Column {column.name!r} holds numbers, but also {texts[is_text.argmax()]!r} for "
-            f"{_place(data, is_text[codes])}. Make its cells all numbers, or all words."
+            f"Column {name!r} holds numbers, but also {texts[int(is_text.argmax())]!r} for {place}. "
+            "Make its cells all numbers, or all words."
         )
-    return pd.Series(numbers[codes], index=column.index)
+    if all(map(_QUANTITY.fullmatch, texts)):
+        raise InputError(
+            f"Column {name!r} holds dates, times or formatted numbers, such as {texts[0]!r}. For a trend, add a column "
+            f"of plain numbers, such as days. For a factor, write C({name})."
+        )
 
 
 def _number_or_nan(text: str, mark: str) -> float:

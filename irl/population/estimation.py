@@ -74,9 +74,9 @@ def estimate_population(
         if isinstance(parameter, Discount) and parameter in profiled
     }
     for n_restarts in range(_MOST_RESTARTS + 1):
-        intervals = Intervals(problem, best, rivals)
+        intervals = Intervals(problem, best, rivals, at_zero)
         rows = []
-        for row in _rows(problem, best, intervals, profiled, at_zero):
+        for row in _rows(problem, intervals, profiled):
             rows.append(row)
             progress(_SEARCH_SHARE + (1 - _SEARCH_SHARE) * len(rows) / (problem.structure.spreads.stop + 1))
         higher = _clearly_higher(problem, intervals.highest, best)
@@ -175,21 +175,17 @@ def _null_value(problem: Problem, best: Optimum) -> float:
     return rough.value if rough.value < best.value - _FAR_BELOW else problem.polish(rough).value
 
 
-def _rows(
-    problem: Problem, best: Optimum, intervals: Intervals, profiled: Collection[Parameter], at_zero: Values
-) -> Iterator[Estimate | Coefficient]:
+def _rows(problem: Problem, intervals: Intervals, profiled: Collection[Parameter]) -> Iterator[Estimate | Coefficient]:
     """Describe each median, then each effect, and then each spread."""
     structure = problem.structure
     is_profiled = [parameter in profiled for parameter in structure.parameters]
     # A likelihood lists its discounts last. Their profiles go first, as they may find another peak for the others.
-    for index, parameter in reversed(list(enumerate(structure.parameters))):
-        if parameter not in at_zero:
-            yield intervals.median(index, with_interval=is_profiled[index])
-            continue
-        shortfall = max(best.value - at_zero[parameter], 0.0)
-        row = intervals.median(index, with_interval=True, shortfall_at_zero=shortfall)
-        assert row.profile is not None
-        yield replace(row, profile=replace(row.profile, p_zero=_p_nobody_looks_ahead(problem, index, shortfall)))
+    for index in reversed(range(len(structure.parameters))):
+        row = intervals.median(index, with_interval=is_profiled[index])
+        shortfall = intervals.shortfall_at_zero(index)
+        if shortfall is not None and row.profile is not None:
+            row = replace(row, profile=replace(row.profile, p_zero=_p_nobody_looks_ahead(problem, index, shortfall)))
+        yield row
     for index in range(len(structure.parameters), len(structure.means)):
         yield intervals.effect(index, with_interval=is_profiled[structure.means[index].parameter])
     for number, coefficient in enumerate(structure.random):

@@ -13,6 +13,7 @@ import numpy as np
 from forage_envs.layout import Array
 from irl.inference.dependence import LEVEL, Z
 from irl.inference.status import Status
+from irl.parameters.links import to_bound
 from irl.parameters.parameter import Parameter
 from irl.population.adaptation import Optimum
 from irl.population.problem import Problem
@@ -25,7 +26,6 @@ _POINTS_A_DRAW = 48  # of each individual; each draw of φ takes others
 _POINTS_AT_ESTIMATE = 512
 _STEP = 0.01  # between the quantiles that are kept. A gap holds this much of the probability
 _LEVELS = np.linspace((1 - LEVEL) / 2, (1 + LEVEL) / 2, round(LEVEL / _STEP) + 1)
-_UNSEEN = 5e-4  # in three decimals
 _WIDE_GAP = 0.25  # as a share of the interval
 _DEPTH = 5  # the least factor by which the density must rise on both sides of a gap
 
@@ -94,12 +94,14 @@ def with_open_ends(own: Estimate, median: Estimate) -> Estimate:
     """Open an individual's end wherever the median's is open, unless its own trials keep it short of the median."""
     if own.interval is None or median.interval is None:
         return own
+    lowest, highest = own.parameter.search_range
     low, high = own.interval
-    if median.interval[0] == -math.inf and low < median.value:
-        low = -math.inf
-    if median.interval[1] == math.inf and high > median.value:
-        high = math.inf
-    return replace(own, interval=(low, high))
+    if median.interval[0] == lowest and low <= median.value:
+        low = lowest
+    if median.interval[1] == highest and high >= median.value:
+        high = highest
+    status = "not_identified" if (low, high) == (lowest, highest) else own.status
+    return replace(own, interval=(low, high), status=status)
 
 
 def _mixture(best: Optimum, phis: Array) -> Draws:
@@ -114,6 +116,8 @@ def _mixture(best: Optimum, phis: Array) -> Draws:
 
 def _quantiles(problem: Problem, draws: Draws, levels: Array) -> Array:
     """Give the (N, P, levels) quantiles of each individual's parameters, at its own mean covariates."""
+    if not np.isfinite(draws.weights).all():
+        raise ArithmeticError("An individual's integral broke down.")
     n_parameters = len(problem.structure.parameters)
     standardised = [
         np.quantile(eta[:n_parameters], levels, axis=1, weights=weights, method="inverted_cdf").T
@@ -123,22 +127,17 @@ def _quantiles(problem: Problem, draws: Draws, levels: Array) -> Array:
 
 
 def _estimate(parameter: Parameter, median: float, quantiles: Array | None) -> Estimate:
-    value = _to_bound(parameter, median)
+    value = to_bound(parameter, median)
     status: Status = "at_bound" if value in parameter.search_range else "estimated"
     if quantiles is None:
         return Estimate(parameter, value, status)
-    low = min(_to_bound(parameter, float(quantiles[0])), value)
-    high = max(_to_bound(parameter, float(quantiles[-1])), value)
+    low = min(to_bound(parameter, float(quantiles[0])), value)
+    high = max(to_bound(parameter, float(quantiles[-1])), value)
     lowest, highest = parameter.search_range
     if high - low > LEVEL * (highest - lowest):
         status = "not_identified"  # it says no more than a uniform guess would
     gaps = tuple(gap for gap in _gaps(quantiles) if not gap[0] < value < gap[1])
     return Estimate(parameter, value, status, (low, high), gaps)
-
-
-def _to_bound(parameter: Parameter, value: float) -> float:
-    """Put a value that would print as a bound on that bound, which the link scale can only approach."""
-    return next((bound for bound in parameter.search_range if abs(value - bound) < _UNSEEN), value)
 
 
 def _gaps(quantiles: Array) -> list[Span]:

@@ -1,14 +1,16 @@
 """What the data say about each hyperparameter: its value, its interval and its test."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import numpy as np
 
 from irl.inference.curve import ProfileCurve
+from irl.inference.dependence import INDEPENDENT_CUTOFF
 from irl.inference.status import Status
-from irl.parameters.links import to_link
+from irl.parameters.links import to_bound, to_link
+from irl.parameters.parameter import Parameter
 from irl.population.adaptation import Optimum
 from irl.population.calibration import p_on_bounds
 from irl.population.problem import Problem
@@ -29,15 +31,24 @@ _ANOTHER_PEAK = 0.2  # in a discount; maxima that are nearer lie on one flat rid
 class Intervals:
     """The profiles round one maximum.
 
+    Args:
+        problem: The search.
+        best: The maximum.
+        rivals: Any other maxima.
+        at_zero: For each discount that is tested, the greatest log-likelihood with everyone's at 0.
+
     Attributes:
         ends: The ends of each interval that has been found, as values of φ. An open end is infinite.
     """
 
-    def __init__(self, problem: Problem, best: Optimum, rivals: list[Optimum]) -> None:
+    def __init__(
+        self, problem: Problem, best: Optimum, rivals: list[Optimum], at_zero: Mapping[Parameter, float]
+    ) -> None:
         self._problem = problem
         self._structure = problem.structure
         self._best = best
         self._rivals = rivals
+        self._at_zero = at_zero
         self._profiles: dict[int, Profile] = {}
         self.ends: dict[int, Span] = {}
 
@@ -56,14 +67,15 @@ class Intervals:
         optima = [point.optimum for profile in self._profiles.values() for point in profile.points]
         return [optimum for optimum in optima if optimum.converged]
 
-    def median(self, index: int, *, with_interval: bool, shortfall_at_zero: float | None = None) -> Estimate:
-        """Describe the median individual's value of a parameter. A discount needs the shortfall with everyone at 0."""
+    def median(self, index: int, *, with_interval: bool) -> Estimate:
+        """Describe the median individual's value of a parameter."""
         parameter = self._structure.parameters[index]
         value, status = self._median_and_status(index)
         if not with_interval:
             return Estimate(parameter, value, status)
         lowest, highest = parameter.search_range
         low, high = self._span(index)
+        shortfall_at_zero = self.shortfall_at_zero(index)
         cutoff = calibration_of(self._problem, self._best, index).cutoff(1)
         if shortfall_at_zero is not None and shortfall_at_zero <= cutoff:
             low = lowest
@@ -79,6 +91,8 @@ class Intervals:
         """Describe one covariate's effect."""
         entry = self._structure.means[index]
         value = float(self._best.phi[index])
+        if self._may_be_idle(entry.parameter):
+            return self._coefficient(entry, value, (-math.inf, math.inf) if with_interval else None, None, False)
         is_determined = not self._loses_nothing(index, value + math.copysign(_FAR, value))
         if not with_interval:
             return self._coefficient(entry, value, None, None, is_determined)
@@ -94,6 +108,8 @@ class Intervals:
         space = self._problem.space
         is_zero = self._loses_nothing(index, space.lower[index])
         value = 0.0 if is_zero else float(decode_spread(self._best.phi[index]))
+        if self._may_be_idle(entry.parameter):
+            return self._coefficient(entry, value, (0.0, math.inf) if with_interval else None, None, False)
         # If the median is at a bound or unbounded, so is nearly everyone, whatever the spread.
         is_determined = (
             self._best.phi[index] < space.upper[index] and self._median_and_status(entry.parameter)[1] == "estimated"
@@ -104,6 +120,27 @@ class Intervals:
         span = min(max(low, 0.0), value), high
         p_value = 1.0 if is_zero else self._p_value(index)
         return self._coefficient(entry, value, span, p_value, is_determined and span != (0, math.inf))
+
+    def shortfall_at_zero(self, index: int) -> float | None:
+        """Say how much worse it fits for everyone's discount to be 0, if that was tried."""
+        value = self._at_zero.get(self._structure.parameters[index])
+        return None if value is None else max(self._best.value - value, 0.0)
+
+    def _may_be_idle(self, index: int) -> bool:
+        """Say whether everyone may be at a parameter's bound, where any effect and any spread fit alike."""
+        parameter = self._structure.parameters[index]
+        if parameter.is_weight:
+            return False
+        is_up = to_link(parameter, axis_of(self._structure, index).from_phi(self._best.phi[index])) > 0
+        at_bound = self._best.phi.copy()
+        at_bound[[number for number, mean in enumerate(self._structure.means) if mean.parameter == index]] = 0
+        at_bound[index] = math.inf if is_up else -math.inf
+        shortfall = self._best.evaluation.value - self._best.approximation.marginal.value(
+            self._problem.space.clip(at_bound)
+        )
+        at_zero = self.shortfall_at_zero(index)
+        least = shortfall if at_zero is None else min(shortfall, at_zero)
+        return least <= self._problem.specification.inflation * INDEPENDENT_CUTOFF
 
     def _coefficient(
         self, entry: Meaning, value: float, span: Span | None, p_value: float | None, is_determined: bool
@@ -122,7 +159,7 @@ class Intervals:
         bound = parameter.search_range[bool(is_up)]
         if math.isinf(bound):
             return value, "unbounded" if self._loses_nothing(index, phi + math.copysign(_FAR, bound)) else "estimated"
-        if self._loses_nothing(index, math.copysign(math.inf, 1 if is_up else -1)):
+        if to_bound(parameter, value) == bound or self._loses_nothing(index, math.inf if is_up else -math.inf):
             return bound, "at_bound"
         return value, "estimated"
 

@@ -104,7 +104,7 @@ class Problem:
             design,
             specification.held,
         )
-        _require_more_individuals_than_effects(structure, design)
+        _require_enough_individuals(structure, design)
         search = Search(structure, design.between, panel, _standard_errors(specification, structure, start))
         return cls(specification, structure, design, panel, search, _space(structure, search.margin))
 
@@ -135,7 +135,13 @@ def is_same_start(parameter: Parameter, first: float, second: float) -> bool:
     return bool(np.ptp(logits) < 2 * _FIRST_SPREAD)
 
 
-def _require_more_individuals_than_effects(structure: Structure, design: CovariateRows) -> None:
+def _require_enough_individuals(structure: Structure, design: CovariateRows) -> None:
+    n_covariances = structure.size - len(structure.means)
+    if structure.is_correlated and len(design.between) <= n_covariances:
+        raise InputError(
+            f"{len(design.between)} individuals are too few for {n_covariances} spreads and correlations. "
+            "Fit without correlations."
+        )
     for number in structure.random[structure.random < len(structure.parameters)]:
         n_between = sum(entry.parameter == number and not entry.is_within for entry in structure.means)
         if n_between >= len(design.between):

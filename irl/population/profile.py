@@ -164,14 +164,19 @@ class Profile:
         return self._axis.from_phi(start + min(max(share, _CLEARANCE), 1 - _CLEARANCE) * (stop - start))
 
     def _has_run_off(self, point: Point) -> bool:
-        """Say whether a median has moved until its spread is the widest that is searched, which alone would stop it."""
+        """Say whether the profile is held back only by a limit of the search, in its parameter's median or spread."""
         structure = self._problem.structure
-        if point is self.points[0] or self._index >= len(structure.parameters) or self._index not in structure.random:
+        if point is self.points[0] or self._index >= len(structure.means):
             return False
-        own_spread = structure.spreads.start + structure.random.tolist().index(self._index)
-        parameter = structure.parameters[self._index]
-        is_outwards = (point.x > self.points[0].x) == (to_link(parameter, self.points[0].x) > 0)
-        return bool(is_outwards and point.optimum.phi[own_spread] >= self._space.upper[own_spread])
+        phi = point.optimum.phi
+        median = structure.means[self._index].parameter
+        if median != self._index:  # an effect, which has taken some individuals to a bound
+            return bool(phi[median] <= self._space.lower[median] or phi[median] >= self._space.upper[median])
+        if median not in structure.random:
+            return False
+        own_spread = structure.spreads.start + structure.random.tolist().index(median)
+        is_outwards = (point.x > self.points[0].x) == (to_link(structure.parameters[median], self.points[0].x) > 0)
+        return bool(is_outwards and phi[own_spread] >= self._space.upper[own_spread])
 
     def _visit(self, x: float, effort: Effort) -> Point:
         """Maximise over everything else. It starts on the estimate's side, so as to keep to the estimate's ridge."""

@@ -41,7 +41,8 @@ class Coefficient:
     def status(self) -> Status:
         """How far the value can be taken at face value, in the same words as for a parameter."""
         if self.is_determined:
-            return "at_bound" if self.value == 0 else "estimated"
+            is_spread_of_zero = self.value == 0 and (self.interval is None or self.interval[0] == 0)
+            return "at_bound" if is_spread_of_zero else "estimated"
         has_one_end = self.interval is not None and sum(math.isfinite(end) and end != 0 for end in self.interval) == 1
         return "unbounded" if has_one_end else "not_identified"
 

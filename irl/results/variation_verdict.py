@@ -13,13 +13,15 @@ _SIGNIFICANT = 1 - LEVEL
 _MOST_LISTED = 30  # individuals, which is what fits on a terminal
 
 
-def about_anyone_looking_ahead(p_zero: float, *, is_sound: bool) -> str:
+def about_anyone_looking_ahead(owner: str | None, p_zero: float, *, is_sound: bool) -> str:
     """Say whether anyone in a population looks ahead."""
     test = f"{chance(p_zero)} against a discount of 0 for all"
     if p_zero >= _SIGNIFICANT:
-        return f"There is no clear sign that anyone looks beyond the next move ({test})."
-    subject = "At least some" if is_sound else "Under this model, at least some"
-    return f"{subject} individuals look beyond the next move ({test})."
+        return (
+            f"There is no clear sign that {f'any {owner}' if owner else 'anyone'} looks beyond the next move ({test})."
+        )
+    opening = "At least some" if is_sound else "Under this model, at least some"
+    return f"{opening} {owner or 'individual'}s look beyond the next move ({test})."
 
 
 def about_variation(fit: Summary) -> Iterator[str]:
@@ -81,17 +83,19 @@ def _cell(row: Estimate) -> str:
 
 
 def _about_differences(variation: Variation) -> Iterator[str]:
-    clear = [spread.key for spread in variation.spreads if spread.p_value is not None and spread.p_value < _SIGNIFICANT]
+    clear = listed(spread.key for spread in variation.spreads if spread.interval and spread.interval[0] > 0)
+    beyond = " beyond their covariates" if variation.effects else ""
     if variation.p_alike is not None and variation.p_alike < _SIGNIFICANT:
-        where = f", clearly so in {listed(clear)}" if clear else ""
-        yield f"The individuals differ ({chance(variation.p_alike)}){where}."
+        where = f", clearly so in {clear}" if clear else ""
+        yield f"The individuals differ{beyond} ({chance(variation.p_alike)}){where}."
     elif variation.p_alike is not None:
-        yield f"There is no clear sign that the individuals differ ({chance(variation.p_alike)})."
+        exception = f" Taken alone, the spread of {clear} would be clear." if clear else ""
+        yield f"There is no clear sign that the individuals differ{beyond} ({chance(variation.p_alike)}).{exception}"
     collapsed = [spread.key for spread in variation.spreads if spread.term is None and spread.value == 0]
     if collapsed:
         yield (
-            f"The data cannot tell them apart in {listed(collapsed)}, so there all are shrunk to one value"
-            f"{', apart from their covariates' if variation.effects else ''}. That does not show that they are alike."
+            f"They are shrunk to one value of {' and of '.join(collapsed)}, because the data cannot tell them "
+            f"apart{beyond}. That does not show that they are alike."
         )
 
 
@@ -100,7 +104,7 @@ def _about_extremes(fit: Summary, variation: Variation) -> Iterator[str]:
         key = row.parameter.key
         own_rows = {name: own.values[key] for name, own in variation.individuals.items() if key in own.values}
         ranked = sorted((own.value, name) for name, own in own_rows.items() if own.is_determined)
-        if ranked and ranked[0][0] < ranked[-1][0]:
+        if ranked and round(ranked[0][0], 3) < round(ranked[-1][0], 3):
             (least, first), (most, last) = ranked[0], ranked[-1]
             yield f"Their own values of {key} run from {least:.3f} ({first}) to {most:.3f} ({last})."
 

@@ -124,7 +124,7 @@ def _about_median(row: Estimate, *, is_sound: bool) -> Iterator[str]:
     if row.profile.close_peaks:
         yield f"A median near {_list_peaks(row.profile.close_peaks)}, with another spread, fits about as well."
     if row.profile.p_zero is not None:
-        yield about_anyone_looking_ahead(row.profile.p_zero, is_sound=is_sound)
+        yield about_anyone_looking_ahead(row.parameter.owner, row.profile.p_zero, is_sound=is_sound)
 
 
 def _about_gaps(row: Estimate) -> Iterator[str]:

@@ -150,12 +150,12 @@ class Plan(Tabular):
         if best.fewest_individuals:
             yield f"However many trials each runs, it takes at least {counted(best.fewest_individuals, self._noun)}."
         yield f"A trial runs to its end, or for {self.max_steps} moves."
-        yield "This assumes that the guesses are right, and above all the spread of the discount."
+        yield "This assumes that the guesses are right, above all that of the discount's spread, which is 0 unless given."
 
     def _caveats(self) -> Iterator[str]:
         width = 2 * self.precision
         if not all(width < discount < HIGHEST_DISCOUNT - width for discount in self.discounts):
-            yield "So near a bound the interval is lopsided, and this is only a rough guide."
+            yield "An interval so wide, or so near a bound, is lopsided, and this is only a rough guide."
         if self.has_habit:
             yield "Habit is left out of this plan. Animals that repeat themselves tell less, so add trials."
 

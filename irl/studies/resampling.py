@@ -75,6 +75,8 @@ class Bootstrap(Tabular):
             f"Percentiles of {counted(n_resamples, 'resample')} of the {self.over}. "
             "An undetermined value counts towards both ends."
         )
+        if self.fit.variation is not None:
+            sentence += " Spreads and effects are not resampled."
         header = "parameter", "estimate", "95% interval", "undetermined"
         return Display([sentence], header, rows, title=titled(self.fit.group, "Bootstrap"))
 

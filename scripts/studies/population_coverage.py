@@ -4,7 +4,6 @@ Every fit is the default one, with the discount's intervals. Give a number of sa
 """
 
 import sys
-from collections import Counter
 from functools import partial
 
 import numpy as np
@@ -23,7 +22,7 @@ EFFECT_OF_SEX = 0.0  # in logits of the discount, between individuals; so its te
 EFFECT_OF_SEASON = 0.3  # on average; within individuals, each of which has an effect of its own
 SPREAD_OF_SEASON = 0.3
 TRIALS_EACH = 60
-SAMPLES = {8: 300, 20: 200, 100: 150}  # for each number of individuals
+SAMPLES = {8: 240, 20: 200, 100: 100}  # for each number of individuals. Every second one has the nulls on bounds too
 ASKED = ["discount"]
 
 
@@ -54,9 +53,12 @@ def with_covariates(counts, rng):
 
 def coverage(counts, rng):
     data, discounts = with_covariates(counts, rng)
-    fit = irl.fit(data, vary=["discount ~ sex + season"], intervals=ASKED)
-    if not fit.is_population:
-        return {"left pooled": True}
+    try:
+        fit = irl.fit(data, vary=["discount ~ sex + season"], intervals=ASKED)
+    except irl.InputError:
+        return {"refused": True}
+    if not fit.is_population or not fit.converged:
+        return {"refused": True}
     sex, season = fit.variation.effects
     spread = next(row for row in fit.variation.spreads if row.key == "discount")
     own = [holds(one.values["discount"], discounts[name]) for name, one in fit.variation.individuals.items()]
@@ -67,7 +69,7 @@ def coverage(counts, rng):
         "effect within": holds(season, EFFECT_OF_SEASON),
         "individuals": np.mean(own),
         "no effect": sex.p_value < 0.05,
-        "not converged": not fit.converged,
+        "refused": False,
     }
 
 
@@ -93,18 +95,16 @@ def holds(row, truth):
 def sample(n_individuals, is_equal, seed):
     rng = np.random.default_rng([n_individuals, is_equal, seed])
     counts = trial_counts(n_individuals, is_equal, rng)
-    return coverage(counts, rng) | nulls(counts, rng)
+    return coverage(counts, rng) | ({} if seed % 2 else nulls(counts, rng))
 
 
 def rates(n_individuals, is_equal, n_samples):
-    totals = Counter()
-    for outcome in run_all(partial(sample, n_individuals, is_equal), range(n_samples), "Simulating", workers=-1):
-        totals.update({name: float(value) for name, value in outcome.items()})
-    return {name: total / n_samples for name, total in totals.items()}
+    outcomes = run_all(partial(sample, n_individuals, is_equal), range(n_samples), "Simulating", workers=-1)
+    return pd.DataFrame(outcomes).astype(float).mean().to_dict()
 
 
 if __name__ == "__main__":
-    intervals = "median", "spread", "effect between", "effect within", "individuals"
+    intervals = "median", "spread", "effect between", "effect within", "individuals", "refused"
     tests = "no effect", "nobody looks ahead", "all alike"
     interval_rows, test_rows = [], []
     for n_individuals, n_samples in SAMPLES.items():

@@ -145,7 +145,7 @@ def test_a_formula_without_a_population_gives_the_exact_likelihood_of_its_values
 
 def test_the_gradient_is_exact_with_correlations_slopes_and_two_mixtures():
     truth = {"food": 4, "distance": 0.65, "discount": 0.6, "lapse": 0.05, "leave": 1, "interruption": 0.03}
-    trials = irl.simulate(PENTAGON, truth, 240, individuals=6, spread={"discount": 0.7, "food": 0.5}, seed=0)
+    trials = irl.simulate(PENTAGON, truth, 240, individuals=16, spread={"discount": 0.7, "food": 0.5}, seed=0)
     data = irl.Dataset([(PENTAGON, trials)], columns=pd.DataFrame({"wet": np.arange(240) % 2}))
     model = irl.fit(data, fixed=truth, population=False, intervals=False).model
     likelihood = model.bind(data)

@@ -171,6 +171,8 @@ def test_factors_transforms_and_interactions_give_their_terms():
         ("discount ~ typo", "also '1O' for trial 7"),
         ("discount ~ log(day)", r"log\(day\) is not a finite number for trials 0"),
         ("discount ~ day + I(2 * day)", "follows from the terms before it"),
+        ("discount ~ steps", "needs the column 'steps'"),
+        ("discount ~ date", "holds dates"),
         ("discount ~ task", "the same in every trial"),
         ("discount ~ 0 + sex", "must keep its intercept"),
         ("discount ~ day + (1 | individual)", r"term with \|"),
@@ -183,7 +185,50 @@ def test_factors_transforms_and_interactions_give_their_terms():
 def test_a_bad_formula_is_refused_with_its_cause(formula, message):
     gappy, typo = ["1", "2", "1", "NA", None] + ["2"] * 95, ["10"] * 7 + ["1O"] + ["3"] * 92
     with pytest.raises(irl.InputError, match=message):
-        irl.fit(animals(5, 20, gappy=gappy, typo=typo), vary=[formula], fixed={"food": 4})
+        irl.fit(
+            animals(5, 20, gappy=gappy, typo=typo, date=["05/02/2024", "08/01/2024"] * 50),
+            vary=[formula],
+            fixed={"food": 4},
+        )
+
+
+@pytest.mark.parametrize(
+    ("right_side", "n_terms"),
+    [
+        ("poly(day, degree=2)", 2),
+        ("scale(day) + sqrt(day)", 2),
+        ("body.mass + `wing span`", 2),
+        ("`body.mass`", 1),
+        ("factor(day)", 3),
+        ("C(sex, contr.treatment('m')) + I(day == 1e0)", 2),
+    ],
+)
+def test_formulas_are_read_as_r_users_write_them(right_side, n_terms):
+    from irl.population.covariates import Covariates, Formula
+
+    sizes = np.random.default_rng(0).random((2, 320))
+    data = animals(**{"body.mass": sizes[0], "wing span": sizes[1]})
+    assert len(Covariates.learn(Formula.parse(f"discount ~ {right_side}"), data).terms) == n_terms
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_rare_level_does_not_stop_validation():
+    sites = ["rare"] + ["east", "west"] * 49 + ["east"]
+    fit = irl.fit(animals(5, 20, site=sites), vary=["distance ~ site"], population=False, intervals=False)
+    assert np.isfinite(irl.validate(fit, folds=2).log_likelihoods["the fit"])
+
+
+def test_an_effect_on_a_discount_that_may_be_zero_is_no_estimate():
+    myopic = animals(median=MEDIAN | {"discount": 0}, spread={"distance": 0.15}, seed=2)
+    (effect,) = irl.fit(myopic, vary=["discount ~ sex"], intervals=["discount"]).variation.effects
+    assert (effect.status, effect.interval) == ("not_identified", (-np.inf, np.inf))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_weight_that_trades_against_the_discount_does_not_pin_it(seed):
+    far_sighted = animals(5, 20, MEDIAN | {"discount": 0.93}, {"discount": 0.3}, seed)
+    low, high = irl.fit(far_sighted, intervals=["discount"]).intervals["discount"]
+    assert low < 0.93 < high
 
 
 def test_validation_and_ranking_prefer_a_population_only_if_the_individuals_differ():
