@@ -150,7 +150,7 @@ class Plan(Tabular):
         if best.fewest_individuals:
             yield f"However many trials each runs, it takes at least {counted(best.fewest_individuals, self._noun)}."
         yield f"A trial runs to its end, or for {self.max_steps} moves."
-        yield "This assumes that the guesses are right, above all that of the discount's spread, which is 0 unless given."
+        yield "This assumes that the guesses are right, above all the discount's spread, which is 0 unless given."
 
     def _caveats(self) -> Iterator[str]:
         width = 2 * self.precision
