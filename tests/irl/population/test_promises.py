@@ -26,7 +26,7 @@ def holds(interval, truth):
 
 
 def test_five_individuals_give_intervals_that_cover():
-    """The usual cutoff of 1.92 covers about 88% here."""
+    """The usual cutoff of 1.92 covers 90% here."""
     covered = []
     for seed in range(150):
         rng = np.random.default_rng(seed)
@@ -47,7 +47,7 @@ def test_individuals_that_are_shrunk_to_one_value_keep_their_uncertainty():
             assert len({row.value for row in own}) == 1
             covered += [holds(row.interval, truth) for row, (truth,) in zip(own, truths, strict=True)]
     assert len(covered) > 100
-    assert np.mean(covered) > 0.8  # 0.6 from the median's uncertainty alone
+    assert np.mean(covered) > 0.8  # 0.7 from the median's uncertainty alone
 
 
 @pytest.mark.parametrize("population", [True, False])
