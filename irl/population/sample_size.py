@@ -8,6 +8,9 @@ from irl.population.calibration import Calibration, MeanCalibration, SpreadCalib
 from irl.population.problem import Problem
 
 _FEWEST_DEGREES = 2  # of freedom; t is 4.3 here, and grows without limit as one individual comes to dominate
+# An individual with few trials has little weight, but most of its variance is known, and costs no degree of freedom.
+# For 8 very unequal individuals, a share of 0 gave intervals that covered 92%, and a share of 1 gave 99%.
+_SHARE_LOST = 0.5
 _DECIMALS = 9  # of a standardised covariate; beyond them is rounding
 
 
@@ -23,7 +26,8 @@ def calibration_of(problem: Problem, best: Optimum, index: int) -> Calibration:
     n, degrees_of_freedom = _count(problem, coefficient)
     if coefficient in structure.random:
         # It is a mean over individuals, some of which count for less than others.
-        n_missing = min(n - _effective_size(problem, best, coefficient), max(degrees_of_freedom - _FEWEST_DEGREES, 0))
+        shortfall_in_size = n - _effective_size(problem, best, coefficient)
+        n_missing = min(_SHARE_LOST * shortfall_in_size, max(degrees_of_freedom - _FEWEST_DEGREES, 0))
         return MeanCalibration(inflation, n - n_missing, degrees_of_freedom - n_missing)
 
     # The model takes it to be common to all. If the individuals' scores scatter more than that implies, allow for it.

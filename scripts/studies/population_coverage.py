@@ -22,7 +22,8 @@ EFFECT_OF_SEX = 0.0  # in logits of the discount, between individuals; so its te
 EFFECT_OF_SEASON = 0.3  # on average; within individuals, each of which has an effect of its own
 SPREAD_OF_SEASON = 0.3
 TRIALS_EACH = 60
-SAMPLES = {8: 240, 20: 200, 100: 100}  # for each number of individuals. Every second one has the nulls on bounds too
+SAMPLES = {8: 200, 20: 160, 100: 90}  # for each number of individuals. Every second one has the nulls on bounds too
+FIRST_SEED = 1000  # none that any constant was chosen on
 ASKED = ["discount"]
 
 
@@ -99,7 +100,9 @@ def sample(n_individuals, is_equal, seed):
 
 
 def rates(n_individuals, is_equal, n_samples):
-    outcomes = run_all(partial(sample, n_individuals, is_equal), range(n_samples), "Simulating", workers=-1)
+    outcomes = run_all(
+        partial(sample, n_individuals, is_equal), range(FIRST_SEED, FIRST_SEED + n_samples), "Simulating", workers=-1
+    )
     return pd.DataFrame(outcomes).astype(float).mean().to_dict()
 
 
