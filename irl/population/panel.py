@@ -71,9 +71,8 @@ class Panel:
         self.n_options = max(len(term.allowed) for term in likelihood.terms)
         self.first_situation = np.cumsum([0, *(term.allowed.shape[1] for term in likelihood.terms)])
 
-        distinction = np.arange(len(design.individual)) if by_trial else design.within
-        keys = np.column_stack([design.individual, distinction])
-        _, first_trial, self.block_of_trial = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+        distinctions = [np.arange(len(design.individual))] if by_trial else list(design.within.T)
+        self.block_of_trial, first_trial = _blocks(design.individual, distinctions)
         self.individual_of_block = design.individual[first_trial]
         self.within = design.within[first_trial]
         self._count(trial_numbers)
@@ -130,6 +129,16 @@ class Panel:
         padded = [np.pad(table, ((0, self.n_options - len(table)), (0, 0))) for table in tables]
         by_row: Array = np.concatenate(padded, axis=1).T[self.situation]
         return by_row
+
+
+def _blocks(individual: Array, distinctions: Sequence[Array]) -> tuple[Array, Array]:
+    """Give each trial's block, and each block's first trial. Sorting a column at a time is far quicker than by rows."""
+    _, first_trial, block = np.unique(individual, return_index=True, return_inverse=True)
+    for column in distinctions:
+        if np.ptp(column):
+            levels, level = np.unique(column, return_inverse=True)
+            _, first_trial, block = np.unique(block * len(levels) + level, return_index=True, return_inverse=True)
+    return block, first_trial
 
 
 def _centred(logits: Array, term: Term) -> Array:

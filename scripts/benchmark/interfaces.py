@@ -38,13 +38,16 @@ def _times(folder, n_platforms, n_trials, n_contested, side):
     write_simulated(decisions, ["state", "action"], zip(map(str, data.state), map(str, data.action), strict=True))
     save_model(grid, saved)
     routes, platforms = (
-        (sheet, f"--array={array}", "--route=route", "--individual=individual"),
+        (sheet, f"--array={array}", "--route=route", "--individual=individual", "--no-population"),
         as_array(irl.read_array(array)),
     )
     models, page = ["thesis", "myopic", "leave", "present_biased"], folder / "report.html"
 
     def read():
         return irl.read_trials(sheet, array=array, route="route", individual="individual")
+
+    def fit(**options):
+        return irl.fit(read(), population=False, **options)
 
     def compete():
         trials = irl.read_ethograms(ethograms, array=contested, focal="focal", competitor="competitor", role="role")
@@ -55,20 +58,24 @@ def _times(folder, n_platforms, n_trials, n_contested, side):
             lambda: simulate_sheet(sheet, platforms, FORAGER, n_trials, seed=0, individuals=10),
             ("simulate", sheet, f"--array={array}", f"--trials={n_trials}", "--individuals=10", *PARAMS),
         ),
-        "Fit": (lambda: irl.fit(read()), ("fit", *routes)),
+        "Fit": (fit, ("fit", *routes)),
+        "Fit a population of 10": (lambda: irl.fit(read()), ("fit", *routes, "--population")),
         "Fit, trajectory likelihood": (
-            lambda: irl.fit(read(), likelihood="trajectory"),
+            lambda: fit(likelihood="trajectory"),
             ("fit", *routes, "--likelihood=trajectory"),
         ),
         "Fit, hyperbolic": (
-            lambda: irl.fit(read(), discounting="hyperbolic"),
+            lambda: fit(discounting="hyperbolic"),
             ("fit", *routes, "--discounting=hyperbolic"),
         ),
-        "Fit and report": (lambda: irl.report(irl.fit(read()), page), ("fit", *routes, f"--report={page}")),
-        "Bootstrap, 20 resamples": (lambda: irl.bootstrap(irl.fit(read()), 20), ("fit", *routes, "--bootstrap=20")),
-        "Compare starts": (lambda: irl.compare(read().labelled_by_start()), ("compare", *routes, "--between=start")),
+        "Fit and report": (lambda: irl.report(fit(), page), ("fit", *routes, f"--report={page}")),
+        "Bootstrap, 20 resamples": (lambda: irl.bootstrap(fit(), 20), ("fit", *routes, "--bootstrap=20")),
+        "Compare starts": (
+            lambda: irl.compare(read().labelled_by_start(), population=False),
+            ("compare", *routes, "--between=start"),
+        ),
         "Compare four models": (
-            lambda: irl.compare_models(read(), models),
+            lambda: irl.compare_models(read(), models, population=False),
             ("compare-models", *routes, *(f"--model={m}" for m in models)),
         ),
         "Plan": (lambda: irl.plan(next(iter(read()))[0], FORAGER), ("plan", f"--array={array}", *PARAMS)),

@@ -18,10 +18,15 @@ def rows():
             simulate_sheet(
                 sheet := Path(folder, "simulated.csv"), PENTAGON, FORAGER, n, seed=0, individuals=50, move_bait=True
             )
-            found.append(isolated(_read_and_fit, sheet))
+            found.append(isolated(_read_and_fit, sheet, False))
+        as_population, population_peak = isolated(_read_and_fit, sheet, True)
     (small, _), (large, peak) = found
-    yield Row("Reading and fitting a million trials, with intervals", large, "100,000 trials", small, within=12)
+    yield Row(
+        "Reading a million trials and fitting them pooled, with intervals", large, "100,000 trials", small, within=12
+    )
     yield memory_row("The same", peak, 1)
+    yield Row("The same, as a population of 50, which is the default", as_population, "pooled", large)
+    yield memory_row("The same", population_peak, 1)
     few, many = (irl.differentiate(*foraging(n=n)[:2]) for n in (1000, 1_000_000))
     yield Row(
         "One evaluation on a million counted trials",
@@ -32,10 +37,9 @@ def rows():
     )
 
 
-def _read_and_fit(sheet):
+def _read_and_fit(sheet, population):
     irl.fit(*foraging()[:2])  # loads the libraries, which would flatter the ratio
     start = time.perf_counter()
-    assert irl.fit(
-        irl.read_trials(sheet, array="pentagon", route="route", bait="bait", individual="individual")
-    ).converged
+    trials = irl.read_trials(sheet, array="pentagon", route="route", bait="bait", individual="individual")
+    assert irl.fit(trials, population=population).converged
     return time.perf_counter() - start
