@@ -188,9 +188,11 @@ class Search:
         wide = structure.prior(self._between, phi).widened(self.margin)
         proposal = Proposal.flat(*self._between.shape[:2])
         z, log_weights = proposal.sample(wide, _MATCHING_POINTS)
-        choices, _ = self._emulator.cover(
-            Draws(wide.at(z), np.exp(log_weights)).resampled(_TESTED_POINTS), _SCOUTING_ERROR
-        )
+        everywhere = Draws(wide.at(z), np.exp(log_weights)).resampled(_TESTED_POINTS)
+        if len(self._between) > _FEW_INDIVIDUALS:
+            choices = self._emulator.sketch(everywhere)
+        else:  # the profiles will roam over much of this region, so they need the degree that it takes
+            choices, _ = self._emulator.cover(everywhere, _SCOUTING_ERROR)
         proposal = _settled_match(choices, _settled_match(choices, proposal, wide).proposal, wide).proposal
         return proposal._replace(scouted=proposal.broad), choices
 

@@ -10,6 +10,7 @@ from irl.population.sampling import systematic
 from irl.population.structure import Structure
 
 _SEED = 0  # any constant, so that the same call gives the same numbers
+_SKETCH_ERROR = 10.0  # so far out, log-likelihoods differ by hundreds, and need only show which way the peaks lie
 _LEAST_SPREAD = 1e-4  # of a parameter's own values; it keeps the least squares well posed for one that sits on a bound
 
 
@@ -31,6 +32,12 @@ class Emulator:
         if known is not None and polynomials is known.polynomials:
             return known, error
         return Choices(self._structure, self._panel, polynomials), error
+
+    def sketch(self, eta: Array) -> Choices:
+        """Give rough log-likelihoods over a very wide region. Later ones start again from the lowest degree."""
+        choices, _ = self.cover(eta, _SKETCH_ERROR)
+        self._table.forget_degree()
+        return choices
 
     def _region(self, eta: Array) -> Region:
         """Sample each individual's parameters, over its draws and over its trials."""

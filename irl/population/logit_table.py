@@ -91,7 +91,7 @@ class LogitTable:
         self._panel = panel
         self._parameters = parameters
         self._costs = np.array([1 if parameter.searched_globally else _WEIGHT_COST for parameter in parameters], int)
-        self._monomials = Monomials(self._costs, degree=_WEIGHT_COST)
+        self.forget_degree()
         self._workspace = Workspace()
         self._points: list[Array] = []
         self._tables: list[Array] = []
@@ -129,6 +129,10 @@ class LogitTable:
         regression = _Regression(self._monomials, np.array(self._points), region)
         coefficients = np.concatenate(self._fit(regression, np.arange(self._panel.n_individuals)))
         return Polynomials(self._monomials, regression.centre, regression.scale, coefficients), error
+
+    def forget_degree(self) -> None:
+        """Choose the degree afresh. One that a wide region needed would slow down all that follows."""
+        self._monomials = Monomials(self._costs, degree=_WEIGHT_COST)
 
     def _exact(self, point: Array) -> Array:
         values = dict(zip(self._parameters, point.tolist(), strict=True))
