@@ -59,7 +59,6 @@ def _times(folder, n_platforms, n_trials, n_contested, side):
             ("simulate", sheet, f"--array={array}", f"--trials={n_trials}", "--individuals=10", *PARAMS),
         ),
         "Fit": (fit, ("fit", *routes)),
-        "Fit a population of 10": (lambda: irl.fit(read()), ("fit", *routes, "--population")),
         "Fit, trajectory likelihood": (
             lambda: fit(likelihood="trajectory"),
             ("fit", *routes, "--likelihood=trajectory"),
