@@ -74,9 +74,9 @@ def test_unlike_individuals_do_not_pass_for_habit():
 
 
 def test_lapses_and_leaving_are_added_to_a_population():
-    fit = irl.fit(animals(each=150, median=MEDIAN | {"lapse": 0.08, "leave": 1}))
+    fit = irl.fit(animals(each=150, median=MEDIAN | {"food": 6, "lapse": 0.08, "leave": -1}))
     assert {"lapse", "leave"} <= set(fit.additions) and not fit.misfit
-    assert fit.intervals["lapse"][0] < 0.1 < fit.intervals["lapse"][1]
+    assert fit.intervals["lapse"][0] < 0.08 < fit.intervals["lapse"][1]
     assert set(fit.spread) == {"food", "distance", "leave", "discount"}
     assert len(fit.predictions()) == fit.data.n_decisions
 
