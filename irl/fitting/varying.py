@@ -135,9 +135,8 @@ def _obstacle_to_population(request: Request, pooled: Fit) -> str | None:
     if all(row.parameter in held for row in varying):
         return "no parameter in which they could differ is both free and determined"
     weights = [row for row in varying if row.parameter.is_weight]
-    is_weak = any(not row.is_determined for row in pooled.discounts) or (
-        weights and all(row.parameter in held for row in weights)
-    )
-    if request.population is None and is_weak:
+    lacks_discount = any(not row.is_determined for row in pooled.discounts)
+    lacks_every_weight = bool(weights) and all(row.parameter in held for row in weights)
+    if request.population is None and (lacks_discount or lacks_every_weight):
         return "even their pooled trials leave the discount, or every weight, undetermined"
     return None

@@ -69,7 +69,7 @@ def estimate_population(
     if not best.converged:
         profiled = ()  # no interval could be trusted, and each would be slow to give up
     at_zero: Values = {
-        parameter: _maximum_with(specification, first, parameter, 0.0, best)
+        parameter: _maximum_at_zero(specification, first, parameter, best)
         for parameter in problem.structure.parameters
         if isinstance(parameter, Discount) and parameter in profiled
     }
@@ -109,18 +109,17 @@ def estimate_population(
         log_likelihoods=best.evaluation.values,
     )
     progress(1.0)
-    return Findings(
-        medians,
-        variation,
-        best.value,
-        best.converged and math.isfinite(best.value) and intervals.converged and higher is None,
-        predictor,
-    )
+    is_sound_maximum = best.converged and math.isfinite(best.value) and higher is None
+    return Findings(medians, variation, best.value, is_sound_maximum and intervals.converged, predictor)
+
+
+def _values_of(fit: Fit) -> dict[Parameter, float]:
+    return {row.parameter: row.value for row in fit.parameters.values()}
 
 
 def _starts(pooled: Fit) -> list[Values]:
     """Start from the pooled estimate, and from the second peak of each profile unless that is hopeless."""
-    values = {row.parameter: row.value for row in pooled.parameters.values()}
+    values = _values_of(pooled)
     starts: list[Values] = [values]
     hopeless = _FAR_BELOW + _MOST_GAIN_A_DECISION * pooled.n_decisions
     for key, profile in pooled.profiles.items():
@@ -140,9 +139,12 @@ def _maxima(problem: Problem, other_starts: Sequence[Values], progress: Progress
         progress(len(optima) / (len(other_starts) + 2))
     # Two maxima may tie: individuals much alike, and a lower median with a huge spread. The simpler account wins.
     top = max(optimum.value for optimum in optima)
-    highest, *others = sorted(
-        optima, key=lambda one: (one.value < top - _CLEARLY_HIGHER, one.phi[problem.structure.spreads].sum())
-    )
+
+    def preference(optimum: Optimum) -> tuple[bool, float]:
+        is_clearly_lower = optimum.value < top - _CLEARLY_HIGHER
+        return is_clearly_lower, float(optimum.phi[problem.structure.spreads].sum())
+
+    highest, *others = sorted(optima, key=preference)
     best = problem.polish(highest)
     means = slice(len(problem.structure.means))
     return [best, *(other for other in others if np.abs(other.phi - best.phi)[means].max() > _APART)]
@@ -157,11 +159,9 @@ def _clearly_higher(problem: Problem, candidate: Optimum, best: Optimum) -> Opti
     return polished if fresh.value > best.value + _CLEARLY_HIGHER else None
 
 
-def _maximum_with(
-    specification: Specification, start: Values, parameter: Parameter, value: float, best: Optimum
-) -> float:
-    """Give the greatest log-likelihood with one parameter held at the same value for everyone."""
-    restricted = replace(specification, held={**specification.held, parameter: value})
+def _maximum_at_zero(specification: Specification, start: Values, discount: Parameter, best: Optimum) -> float:
+    """Give the greatest log-likelihood with everyone's discount held at 0."""
+    restricted = replace(specification, held={**specification.held, discount: 0.0})
     if not restricted.free:
         likelihood = specification.likelihood
         theta = as_vector(likelihood.parameters, {own.key: held for own, held in restricted.held.items()})
@@ -201,7 +201,9 @@ def _p_nobody_looks_ahead(problem: Problem, index: int, shortfall: float) -> flo
         return 1.0
     if not problem.specification.is_population and problem.panel.n_individuals >= FEWEST_CLUSTERS:
         return None  # pooling unlike individuals can hide a planner, or make one up
-    return p_on_bounds(shortfall, 1, n_others=n_means + n_spreads - 1, inflation=problem.specification.inflation)
+    return p_on_bounds(
+        shortfall, n_on_bounds=1, n_others=n_means + n_spreads - 1, inflation=problem.specification.inflation
+    )
 
 
 def _p_alike(problem: Problem, best: Optimum, pooled: Fit) -> float:
@@ -209,8 +211,7 @@ def _p_alike(problem: Problem, best: Optimum, pooled: Fit) -> float:
     structure = problem.structure
     alike = pooled.log_likelihood
     if structure.covariates:
-        start = {row.parameter: row.value for row in pooled.parameters.values()}
-        restricted = Problem.around(replace(problem.specification, is_population=False), start)
+        restricted = Problem.around(replace(problem.specification, is_population=False), _values_of(pooled))
         alike = max(alike, _null_value(restricted, best))
     shortfall = (best.value - alike) / problem.specification.inflation
     n_correlations = structure.size - structure.spreads.stop

@@ -23,7 +23,7 @@ from irl.results.variation import Coefficient
 NO_LOSS = 0.02  # of log-likelihood; the searches' own tolerance is not far below
 _FAR = 3.0  # in units; a weight that can go this much further at no loss is unbounded
 _CURVE_REACH = 2.5  # in cutoffs: how far down a discount's profile is drawn, for its picture and for comparisons
-_CURVE_POINTS = 41
+_CURVE_POINTS = 41  # enough to look smooth
 _NARROWEST_GAP = 0.05  # in a discount; anything narrower is the error of the integrals
 _ANOTHER_PEAK = 0.2  # in a discount; maxima that are nearer lie on one flat ridge
 
@@ -172,18 +172,18 @@ class Intervals:
 
     def _span(self, index: int) -> Span:
         """Find the interval on the entry's axis."""
-        profile, calibration, axis = (
-            self._profile(index),
-            calibration_of(self._problem, self._best, index),
-            axis_of(self._structure, index),
-        )
+        profile = self._profile(index)
+        calibration = calibration_of(self._problem, self._best, index)
         low, high = (profile.end(direction, calibration.cutoff(direction)) for direction in (-1, 1))
-        self.ends[index] = low if math.isinf(low) else axis.to_phi(low), high if math.isinf(high) else axis.to_phi(high)
+        axis = axis_of(self._structure, index)
+        low_phi, high_phi = (end if math.isinf(end) else axis.to_phi(end) for end in (low, high))
+        self.ends[index] = low_phi, high_phi
         return low, high
 
     def _p_value(self, index: int) -> float:
         """Test an effect or a spread against 0."""
-        profile, calibration = self._profile(index), calibration_of(self._problem, self._best, index)
+        profile = self._profile(index)
+        calibration = calibration_of(self._problem, self._best, index)
         structure = self._structure
         is_spread = index >= structure.spreads.start
         test: Callable[[float], float] = calibration.p_value
