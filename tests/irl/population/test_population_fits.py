@@ -81,6 +81,11 @@ def test_lapses_and_leaving_are_added_to_a_population():
     assert len(fit.predictions()) == fit.data.n_decisions
 
 
+@pytest.mark.xfail(reason="The search does not converge, so the default fit stays pooled.", strict=False)
+def test_animals_that_lapse_and_often_leave_get_a_population():
+    assert irl.fit(animals(each=150, median=MEDIAN | {"lapse": 0.08, "leave": 1})).is_population
+
+
 def test_myopic_individuals_are_not_said_to_look_ahead():
     fit = irl.fit(animals(median=MEDIAN | {"discount": 0}, spread={"distance": 0.15}, seed=2))
     assert fit.intervals["discount"][0] == 0
