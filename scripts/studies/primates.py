@@ -88,7 +88,7 @@ if __name__ == "__main__":
     pictures = {
         "species": plots.groups(fits),
         "moves": plots.moves(vervets),
-        "individuals": plots.individuals(vervets),
+        "individuals": plots.individuals(irl.fit(vervets.data)),  # with the weights profiled too
     }
     for name, figure in pictures.items():
         figure.savefig(PICTURES / f"{name}.png", dpi=100)
