@@ -61,7 +61,7 @@ class Assembly:
         selection.sheet.check()
         labels = crossed(list(groupings.values())) if by else None
         columns = [name for name in dict.fromkeys([individual, *by]) if name]
-        remarks = [*remarks, *_about_letter_case(selection.sheet, columns)]
+        remarks = [*selection.sheet.remarks, *remarks, *_about_letter_case(selection.sheet, columns)]
         if sequence:
             remarks.append(about_sequence(sequence, individual))
         return cls(selection, individuals, labels, order, remarks)

@@ -6,7 +6,8 @@ import numpy as np
 
 from forage_envs.errors import InputError, require_choice
 from forage_envs.layout import Array
-from irl.data.sheets.cells import is_missing, number_in
+from irl.data.sheets.cells import is_missing
+from irl.data.sheets.numbers import number_in
 from irl.data.sheets.sheet import Sheet
 
 # The focal animal's standing, which is the sign of its lead in rank.

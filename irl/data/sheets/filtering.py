@@ -9,10 +9,11 @@ import numpy as np
 
 from forage_envs.errors import InputError, listed, require_choice
 from forage_envs.layout import Array
-from irl.data.sheets.cells import key_of, number_in, text_of
+from irl.data.sheets.cells import key_of, text_of
 from irl.data.sheets.columns import codes_of, combinations, folded, is_blank, texts_of
 from irl.data.sheets.grouping import trial_numbers
 from irl.data.sheets.ledger import FILTERED
+from irl.data.sheets.numbers import number_in
 from irl.data.sheets.sheet import Sheet
 
 # A column's name to a value of any type, to a list, tuple or set of them, or to a dict of either by operator.

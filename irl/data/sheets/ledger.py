@@ -1,11 +1,10 @@
-"""Where every row of a sheet went, and which rows could not be read. Rows carry the spreadsheet's own numbers."""
+"""Where every row of a sheet went. Rows carry the spreadsheet's own numbers."""
 
 from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from forage_envs.errors import InputError
 from forage_envs.layout import Array
 from irl.data.origin import OTHER_GROUP
 from irl.display import counted
@@ -21,8 +20,7 @@ FILTERED = "filtered out"
 _ROUTINE = (USED, FILTERED, BLANK, OTHER_GROUP)  # a verdict counts these rows, and does not list them
 
 # These keep a message short enough to read.
-_MOST_PROBLEMS = 25  # spelt out; the rows of the rest are only listed
-_MOST_RUNS_IN_AN_ERROR = 300
+_MOST_RUNS_IN_AN_ERROR = 12
 _MOST_RUNS_IN_A_VERDICT = 3
 
 
@@ -43,22 +41,6 @@ class Ledger:
         return {reason: np.sort(np.concatenate(parts)) for reason, parts in self._parts.items()}
 
 
-class Problems(Ledger):
-    """Bad rows, gathered so that the user can mend them all at once."""
-
-    def raise_any(self, source: str) -> None:
-        """Refuse the named sheet if it has any bad row."""
-        problems = sorted(self.rows().items(), key=lambda problem: problem[1][0])
-        lines = [f"{_row_or_rows(rows)} {ranges(rows)}: {why}" for why, rows in problems[:_MOST_PROBLEMS]]
-        other_rows = [rows for _, rows in problems[_MOST_PROBLEMS:]]
-        if other_rows:
-            lines.append(f"and other faults in rows {ranges(np.concatenate(other_rows))}.")
-        if len(lines) == 1:
-            raise InputError(f"{source}, {lines[0]}")
-        if lines:
-            raise InputError("\n  ".join([f"{source} has rows that cannot be read:", *lines]))
-
-
 def summary(ledger: Mapping[str, Array], file: str) -> str:
     """Say in one sentence what became of the rows below the header."""
     below_header = {fate: rows for fate, rows in ledger.items() if fate != HEADER}
@@ -66,7 +48,7 @@ def summary(ledger: Mapping[str, Array], file: str) -> str:
     for fate, rows in below_header.items():
         clause = f"{len(rows):,} {fate}"
         if fate not in _ROUTINE:
-            clause += f" ({_row_or_rows(rows)} {ranges(rows, _MOST_RUNS_IN_A_VERDICT, with_total=False)})"
+            clause += f" ({row_or_rows(rows)} {ranges(rows, _MOST_RUNS_IN_A_VERDICT, with_total=False)})"
         clauses.append(clause)
     total = sum(len(rows) for rows in below_header.values())
     return f"Of {counted(total, 'row')} in {file}: {'; '.join(clauses)}."
@@ -92,5 +74,6 @@ def _run(first: int, last: int) -> str:
     return ", ".join(map(str, range(first, last + 1)))
 
 
-def _row_or_rows(rows: Array) -> str:
+def row_or_rows(rows: Array) -> str:
+    """Give the noun that goes before these row numbers."""
     return "row" if len(rows) == 1 else "rows"

@@ -15,7 +15,8 @@ from forage_envs.layout import Array
 from irl.data.sheets.cells import text_of
 from irl.data.sheets.columns import categorical, distinct_names, for_users
 from irl.data.sheets.header import Header, find_header
-from irl.data.sheets.ledger import BLANK, HEADER, Ledger, Problems
+from irl.data.sheets.ledger import BLANK, HEADER, Ledger
+from irl.data.sheets.problems import Problems
 from irl.data.sheets.sheet import Sheet, overflow_of
 from irl.data.sheets.sources import Source, readings
 
@@ -54,6 +55,7 @@ def load_sheet(
         ),
         ledger=ledger,
         problems=problems,
+        remarks=[],
     )
 
 

@@ -10,11 +10,10 @@ import numpy as np
 
 from forage_envs.errors import InputError
 from forage_envs.layout import Array
-from irl.data.sheets.cells import Moment, moment_in
 from irl.data.sheets.columns import is_blank, rows_where, texts_of
-from irl.data.sheets.grouping import read_moments, report_neighbours
 from irl.data.sheets.selection import ROWS, Selection
 from irl.data.sheets.sheet import Sheet
+from irl.data.sheets.times import Moment, moment_in, read_moments, report_neighbours
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,9 +10,10 @@ import numpy as np
 
 from forage_envs.errors import InputError, listed
 from forage_envs.layout import Array
-from irl.data.sheets.cells import decimal_mark, number_in
 from irl.data.sheets.columns import codes_of, is_blank, texts_of, without_unused_texts
-from irl.data.sheets.ledger import Ledger, Problems
+from irl.data.sheets.ledger import Ledger
+from irl.data.sheets.numbers import decimal_mark, number_in
+from irl.data.sheets.problems import Fault, Problems
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,7 +34,7 @@ class Parsed(NamedTuple, Generic[Value]):
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    """Some rows of a table. Every part that is taken from it shares its ledger and its problems.
+    """Some rows of a table. Every part that is taken from it shares its ledger, its problems and its remarks.
 
     Attributes:
         name: The source's name, for messages.
@@ -42,6 +43,7 @@ class Sheet:
         whole: Every named column as users see it, with the rows that are set aside too.
         ledger: The rows that are set aside.
         problems: The rows that cannot be read.
+        remarks: What the verdict should say of how the sheet was read, in sentences.
     """
 
     name: str
@@ -50,6 +52,7 @@ class Sheet:
     whole: pd.DataFrame
     ledger: Ledger
     problems: Problems
+    remarks: list[str]
 
     @property
     def rows(self) -> Array:
@@ -102,12 +105,12 @@ class Sheet:
                 values.append(read(text))
             except InputError as error:
                 values.append(None)
-                faults[code] = f"in column {name!r}, {error}"
+                faults[code] = error if isinstance(error, Fault) else Fault(str(error))
         codes = codes_of(column)
         if faults:
             places_of_code = column.groupby(codes).indices
-            for code, why in faults.items():
-                self.report(why, places_of_code[code])
+            for code, fault in faults.items():
+                self.report(f"in column {name!r}, {fault.cause}", places_of_code[code], fault.advice)
         return Parsed(codes, values)
 
     def numbers(self, names: Sequence[str], read: Callable[[str, str], float] = number_in) -> list[Array]:
@@ -115,9 +118,9 @@ class Sheet:
         mark = decimal_mark(text for name in names for text in texts_of(self[name]))
         return [self.parse(name, lambda text: read(text, mark)).by_row(refused=np.nan) for name in names]
 
-    def report(self, why: str, bad: Array) -> None:
+    def report(self, cause: str, bad: Array, advice: str = "") -> None:
         """Note a problem with some rows, given by flags or by their places here."""
-        self.problems.add(why, self.rows[bad])
+        self.problems.add(cause, self.rows[bad], advice)
 
     def report_empty(self, name: str, what: str, bad: Array) -> None:
         """Note that some rows lack a value in a column that must give `what`."""
