@@ -1,11 +1,12 @@
 """Finding a table's header under any title, and the columns that a name stands for."""
 
 import csv
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import islice
+from typing import Self
 
 from forage_envs.errors import InputError, listed
 from irl.data.sheets.cells import key_of, text_of
@@ -13,6 +14,17 @@ from irl.data.sheets.sources import Reading
 
 _TITLE_ROWS = 100  # the header is looked for in this many rows, under each delimiter or worksheet
 _MOST_COLUMNS_LISTED = 40
+
+
+class Synonyms(str):
+    """The usual name of a column that goes by many. It stands for every column whose title `fits`."""
+
+    fits: Callable[[str], bool]
+
+    def accepting(self, fits: Callable[[str], bool]) -> Self:
+        """Say which titles the name stands for."""
+        self.fits = fits
+        return self
 
 
 @dataclass(frozen=True)
@@ -25,6 +37,8 @@ class Header:
 
     def places(self, name: str) -> list[int]:
         """Find the columns with this name. If there are none, it is taken as a pattern, such as `Visit*`."""
+        if isinstance(name, Synonyms):
+            return [place for place, title in enumerate(self.titles) if name.fits(title)]
         wanted = key_of(name)
         keys = {place: key_of(title) for place, title in enumerate(self.titles) if title}
         exact = [place for place, key in keys.items() if key == wanted]

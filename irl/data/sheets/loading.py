@@ -56,6 +56,7 @@ def load_sheet(
         ledger=ledger,
         problems=problems,
         remarks=[],
+        delimiter=header.reading.delimiter,
     )
 
 

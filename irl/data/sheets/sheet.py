@@ -18,6 +18,7 @@ from irl.data.sheets.problems import Fault, Problems
 if TYPE_CHECKING:
     import pandas as pd
 
+Case = TypeVar("Case")
 Value = TypeVar("Value")
 
 
@@ -44,6 +45,7 @@ class Sheet:
         ledger: The rows that are set aside.
         problems: The rows that cannot be read.
         remarks: What the verdict should say of how the sheet was read, in sentences.
+        delimiter: What parts the cells of a text file, which is a clue to how it writes numbers.
     """
 
     name: str
@@ -53,6 +55,7 @@ class Sheet:
     ledger: Ledger
     problems: Problems
     remarks: list[str]
+    delimiter: str | None = None
 
     @property
     def rows(self) -> Array:
@@ -97,25 +100,29 @@ class Sheet:
 
     def parse(self, name: str, read: Callable[[str], Value]) -> Parsed[Value]:
         """Read each distinct text of a column. The rows of any that `read` refuses become problems."""
-        column = self[name]
+        return self.parse_cases(name, texts_of(self[name]), codes_of(self[name]), read)
+
+    def parse_cases(
+        self, name: str, cases: Sequence[Case], codes: Array, read: Callable[[Case], Value]
+    ) -> Parsed[Value]:
+        """Do as `parse` does, for a column in which row `i` is an instance of `cases[codes[i]]`."""
         values: list[Value | None] = []
         faults = {}
-        for code, text in enumerate(texts_of(column)):
+        for code, case in enumerate(cases):
             try:
-                values.append(read(text))
+                values.append(read(case))
             except InputError as error:
                 values.append(None)
                 faults[code] = error if isinstance(error, Fault) else Fault(str(error))
-        codes = codes_of(column)
         if faults:
-            places_of_code = column.groupby(codes).indices
+            places_of_code = self[name].groupby(codes).indices
             for code, fault in faults.items():
                 self.report(f"in column {name!r}, {fault.cause}", places_of_code[code], fault.advice)
         return Parsed(codes, values)
 
     def numbers(self, names: Sequence[str], read: Callable[[str, str], float] = number_in) -> list[Array]:
         """Read columns of numbers that share a decimal mark. A cell that is refused gives NaN."""
-        mark = decimal_mark(text for name in names for text in texts_of(self[name]))
+        mark = decimal_mark((text for name in names for text in texts_of(self[name])), self.delimiter)
         return [self.parse(name, lambda text: read(text, mark)).by_row(refused=np.nan) for name in names]
 
     def report(self, cause: str, bad: Array, advice: str = "") -> None:

@@ -37,6 +37,7 @@ class Reading(NamedTuple):
 
     rows: Callable[[], Iterator[Row]]  # starts from the top at each call
     worksheet: str | None = None
+    delimiter: str | None = None
 
 
 def readings(source: Source, worksheet: str | None) -> tuple[str, list[Reading]]:
@@ -78,7 +79,7 @@ def _read_text(path: Path) -> list[Reading]:
     if "\0" in text:
         raise InputError(f"{path.name} is not a text table. Save it as CSV UTF-8, or as an .xlsx workbook.")
     utf8 = text.encode()  # a StringIO would take four bytes a character
-    return [Reading(partial(_delimited_rows, utf8, delimiter)) for delimiter in _DELIMITERS]
+    return [Reading(partial(_delimited_rows, utf8, delimiter), delimiter=delimiter) for delimiter in _DELIMITERS]
 
 
 def _decoded(raw: bytes) -> str:
