@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
+from typing import cast
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "?", "-", "unknown")
 
@@ -21,6 +23,14 @@ def text_of(cell: object) -> str:
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell)) if abs(cell) < _LEAST_ROUNDED else f"{cell:.5E}"
     return "" if cell is None else str(cell)
+
+
+def are_tidy(cells: Collection[object]) -> bool:
+    """Say, far faster than by trying each, that `text_of` would change none of these cells. In doubt, say no."""
+    if set(map(type, cells)) != {str}:
+        return False
+    joined = "|".join(["", *cast("Collection[str]", cells), ""])
+    return joined.isascii() and joined.isprintable() and not any(stray in joined for stray in ("  ", "| ", " |"))
 
 
 def key_of(cell: object) -> str:

@@ -70,11 +70,13 @@ def for_users(cells: pd.Series) -> pd.Series:
     """Make a column's empty cells missing values, and hold it as a categorical if that saves memory."""
     import pandas as pd
 
-    codes, texts = cells.factorize()
+    codes, texts = (codes_of(cells), cells.cat.categories) if cells.dtype == "category" else cells.factorize()
     # A category costs more than a reference to a text, so it pays only if the texts repeat.
     if len(texts) > len(cells) / 2:
-        return cells.mask(np.asarray(cells) == "").infer_objects()
-    column = pd.Categorical.from_codes(codes, texts).set_categories(sorted(filter(None, texts)))
+        plain = np.asarray(texts, dtype=object)[codes]
+        plain[plain == ""] = np.nan
+        return pd.Series(plain, index=cells.index)
+    column = pd.Categorical.from_codes(codes, texts).set_categories(sorted(filter(None, texts.tolist())))
     return pd.Series(column, index=cells.index)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from forage_envs.errors import InputError
 from forage_envs.layout import Array
-from irl.data.sheets.cells import text_of
+from irl.data.sheets.cells import are_tidy, text_of
 from irl.data.sheets.columns import categorical, distinct_names, for_users
 from irl.data.sheets.header import Header, find_header
 from irl.data.sheets.ledger import BLANK, HEADER, Ledger
@@ -46,12 +46,16 @@ def load_sheet(
         problems.raise_any(file)
         raise InputError(f"{file} has a header in row {header.row} but no rows below it.")
     names = distinct_names([header.titles[place] for place in header.named_places])
+    columns = {place: categorical(body[place]) for place in keys}
     return Sheet(
         name=file,
-        cells=pd.DataFrame({key: categorical(body[place]) for place, key in keys.items()}),
+        cells=pd.DataFrame({key: columns[place] for place, key in keys.items()}),
         titles={name: [header.titles[place] for place in matches] for name, matches in places.items() if matches},
         whole=pd.DataFrame(
-            {name: for_users(body[place]) for name, place in zip(names, header.named_places, strict=True)}
+            {
+                name: for_users(columns.get(place, body[place]))
+                for name, place in zip(names, header.named_places, strict=True)
+            }
         ),
         ledger=ledger,
         problems=problems,
@@ -126,5 +130,5 @@ def _texts(cells: Array) -> Array:
     import pandas as pd
 
     codes, distinct = pd.factorize(cells.ravel(), use_na_sentinel=False)
-    texts = np.array([text_of(cell) for cell in distinct], dtype=object)
+    texts = distinct if are_tidy(distinct.tolist()) else np.array([text_of(cell) for cell in distinct], dtype=object)
     return np.reshape(texts[codes], cells.shape)
