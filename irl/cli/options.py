@@ -23,6 +23,8 @@ _LEAVE_HELP = "Whether a route that stops early is a decision to leave. By defau
 _STAY_HELP = "The known cost of staying. By default 10 alone and 0 in competition, unless a fit finds otherwise."
 _SEQUENCE_HELP = "The order of each individual's trials, or rows for top to bottom. A fit may then add habit."
 _WHERE_HELP = "Keep only these rows. It also takes !=, <, <=, > and >=, in quotes. Repeatable."
+_SKIP_HELP = "Set aside the trials with a row that cannot be read, and count them, in place of stopping."
+_RECODE_HELP = "Read a code as a platform, as ? for an unknown visit, or as nothing. Repeatable."
 _POPULATION_HELP = "Whether each individual has its own values. The default from five named individuals up."
 _LAPSE_HELP = "Whether a share of the choices is random. By default the data decide."
 
@@ -51,6 +53,7 @@ class Rows(TypedDict):
     sequence: str | None
     where: dict[str, dict[str, list[str]]]
     by: str | list[str] | None
+    skip_faulty: bool
     sheet: str | None
 
 
@@ -63,10 +66,18 @@ def rows(
     by: Annotated[
         list[str] | None, option("COLUMN", "Split the trials into groups. Repeat it to cross columns.")
     ] = None,
+    skip_faulty: Annotated[bool, Option("--skip-faulty", help=_SKIP_HELP)] = False,
     sheet: Annotated[str | None, option("NAME", "The worksheet of a workbook.")] = None,
 ) -> Rows:
     """Take the options of every reader."""
-    return Rows(individual=individual, sequence=sequence, where=parsing.filters(where), by=by, sheet=sheet)
+    return Rows(
+        individual=individual,
+        sequence=sequence,
+        where=parsing.filters(where),
+        by=by,
+        skip_faulty=skip_faulty,
+        sheet=sheet,
+    )
 
 
 class Site(TypedDict):
@@ -77,6 +88,7 @@ class Site(TypedDict):
     food: list[float] | None
     array_column: str | None
     ignore: list[str]
+    recode: dict[str, str]
 
 
 def site(
@@ -85,6 +97,7 @@ def site(
     food: Food = None,
     array_column: Annotated[str | None, option("COLUMN", "Each row's array; then give --array VALUE=ARRAY.")] = None,
     ignore: Annotated[list[str] | None, option("CODE", "A code or pattern that is not a platform. Repeatable.")] = None,
+    recode: Annotated[list[str] | None, option("CODE=PLATFORM", _RECODE_HELP)] = None,
 ) -> Site:
     """Take the options of the readers of trials on arrays."""
     if array_column is None and len(array) > 1:
@@ -95,6 +108,7 @@ def site(
         food=parsing.amounts(food),
         array_column=array_column,
         ignore=ignore or [],
+        recode=parsing.recodings(recode),
     )
 
 

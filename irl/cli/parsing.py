@@ -29,6 +29,15 @@ def parameters(flag: str, given: Sequence[str] | None) -> dict[str, float]:
     return {name: _number(flag, value) for name, value in assignments(flag, given)}
 
 
+def recodings(given: Sequence[str] | None) -> dict[str, str]:
+    """Read each CODE=MEANING of `--recode`."""
+    recoded: dict[str, str] = {}
+    for code, meaning in assignments("--recode", given):
+        if recoded.setdefault(code, meaning) != meaning:
+            raise InputError(f"{code!r} is recoded in two ways.")
+    return recoded
+
+
 def filters(where: Sequence[str] | None) -> dict[str, dict[str, list[str]]]:
     """Gather what `--where` asks of each column, by operator, however the column's name was capitalised."""
     conditions: dict[str, dict[str, list[str]]] = {}

@@ -1,6 +1,6 @@
 """Sheets of routes by animals that foraged alone."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from inspect import signature
 from typing import NamedTuple, Unpack
 
@@ -11,18 +11,19 @@ from forage_envs.layout import Array
 from forage_envs.worlds.foraging import Approach, foraging_alone
 from irl.data.dataset import Dataset
 from irl.data.sheets.assembly import Assembly
+from irl.data.sheets.codes import Codes, about_codes_set_aside
 from irl.data.sheets.columns import combinations
 from irl.data.sheets.filtering import Where
 from irl.data.sheets.following import Entry, RecordedTours, Tour
 from irl.data.sheets.layouts import routes_of_trials
+from irl.data.sheets.reading import choose_rows
 from irl.data.sheets.recorded import WorldOptions
 from irl.data.sheets.routes import Route
-from irl.data.sheets.selection import Selection, select, several
+from irl.data.sheets.selection import Selection, several
 from irl.data.sheets.site import Arrays, Site
 from irl.data.sheets.sources import Source
-from irl.data.sheets.vocabulary import about_codes_set_aside
 
-_NO_ROUTE = Route(visits=())
+_NO_ROUTE = Route(meanings=())
 
 
 class _Approaches(NamedTuple):
@@ -48,6 +49,8 @@ def read_trials(
     by: str | Sequence[str] | None = None,
     where: Where | None = None,
     ignore: str | Sequence[str] = (),
+    recode: Mapping[str, object] | None = None,
+    skip_faulty: bool = False,
     sheet: str | None = None,
     approach: str | Sequence[str] | None = None,
     **options: Unpack[WorldOptions],
@@ -77,6 +80,9 @@ def read_trials(
         where: The rows to keep, as {column: a value, or a list of alternatives}. Every column must match.
             To compare, give a dict such as {">": 3, "<=": 20} or {"!=": "Vervet"} in place of the value.
         ignore: Codes in the routes that are not platforms, to be set aside. `*`, `?` and `[…]` make patterns.
+        recode: Codes to read as something else, such as {"1*": 1}. Each is read as a platform, as "?" for a visit to
+            an unknown platform, or as "" for no visit.
+        skip_faulty: Whether to set aside the trials with a row that cannot be read, in place of refusing the sheet.
         sheet: The worksheet, where several have the named columns.
         approach: Where the animal came from, so that its first visit is fitted as a choice too: "equidistant", the
             column of the nearest platform, or a list of two columns, x and y.
@@ -103,12 +109,12 @@ def read_trials(
         [5, 5, 3]
     """
     require_settings("read_trials", options, signature(read_trials).parameters | signature(foraging_alone).parameters)
-    site = Site.of(array, array_column=array_column, food=food, bait=bait, ignore=several(ignore))
+    site = Site.of(array, array_column=array_column, food=food, bait=bait, codes=Codes(several(ignore), recode))
     route_columns = several(route)
     approach_columns = [] if approach == "equidistant" else several(approach)
     if not route_columns or len(approach_columns) > 2:
         raise InputError("Name at least one column of routes, and at most two for the approach.")
-    selection = select(
+    rows = choose_rows(
         source,
         [*route_columns, bait, array_column, *approach_columns],
         where=where,
@@ -120,22 +126,27 @@ def read_trials(
         order=order,
     )
 
-    route_of_trial, parsed_routes = routes_of_trials(selection, site, route_columns, one_visit_a_row=bool(trial))
-    # A refused route is not an empty one: its trial stays, so that its other cells are checked too.
-    is_empty = np.array([parsed is not None and not parsed.visits for parsed in parsed_routes])[route_of_trial]
-    routes = [parsed or _NO_ROUTE for parsed in parsed_routes]
-    set_aside = about_codes_set_aside((route.set_aside for route in routes), np.bincount(route_of_trial).tolist())
-    selection = selection.without(is_empty, "with no route")
-    route_of_trial = route_of_trial[~is_empty]
+    def make_dataset(selection: Selection) -> Dataset:
+        route_of_trial, parsed_routes = routes_of_trials(selection, site, route_columns, one_visit_a_row=bool(trial))
+        # A refused route is not an empty one: its trial stays, so that its other cells are checked too.
+        is_empty = np.array([parsed is not None and not parsed.visits for parsed in parsed_routes])[route_of_trial]
+        routes = [parsed or _NO_ROUTE for parsed in parsed_routes]
+        set_aside = about_codes_set_aside((route.set_aside for route in routes), np.bincount(route_of_trial).tolist())
+        selection = selection.without(is_empty, "with no route")
+        route_of_trial = route_of_trial[~is_empty]
 
-    baited = site.baited(selection)
-    approaches = _read_approaches(selection, site, approach_columns)
-    assembly = Assembly.checked(selection, individual, by, sequence, remarks=[baited.remark, *set_aside])
+        baited = site.baited(selection)
+        approaches = _read_approaches(selection, site, approach_columns)
+        assembly = Assembly.checked(
+            selection, individual, by, sequence, remarks=[baited.remark, *site.codes.describe(), *set_aside]
+        )
 
-    tour_of_trial, distinct = combinations(route_of_trial, approaches.entry_of_trial)
-    tours = [Tour(approaches.entries[entry], routes[number].visits) for number, entry in distinct]
-    recorded = RecordedTours(baited.arrays, tours, baited.array_of_trial, tour_of_trial)
-    return assembly.on_arrays(recorded, options if approach is None else {**options, "approach": approaches.option})
+        tour_of_trial, distinct = combinations(route_of_trial, approaches.entry_of_trial)
+        tours = [Tour(approaches.entries[entry], routes[number].visits) for number, entry in distinct]
+        recorded = RecordedTours(baited.arrays, tours, baited.array_of_trial, tour_of_trial)
+        return assembly.on_arrays(recorded, options if approach is None else {**options, "approach": approaches.option})
+
+    return rows.read(make_dataset, skip_faulty=skip_faulty)
 
 
 def _read_approaches(selection: Selection, site: Site, columns: Sequence[str]) -> _Approaches:

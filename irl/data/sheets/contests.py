@@ -1,6 +1,6 @@
 """Sheets of trials in which two animals foraged together."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from inspect import signature
 from typing import NamedTuple, Unpack
 
@@ -12,17 +12,18 @@ from forage_envs.worlds.competition import competition_game
 from irl.data.dataset import Dataset
 from irl.data.sheets.assembly import Assembly
 from irl.data.sheets.cells import is_missing
+from irl.data.sheets.codes import Codes, about_codes_set_aside
 from irl.data.sheets.columns import combinations, rows_where
 from irl.data.sheets.dominance import SUBORDINATE, UNDECIDED, standing_by_rank, standing_by_role
 from irl.data.sheets.ethograms import Ethogram, align, read_ethogram
 from irl.data.sheets.filtering import Where
 from irl.data.sheets.following import Contest, RecordedContests
+from irl.data.sheets.reading import choose_rows
 from irl.data.sheets.recorded import WorldOptions
-from irl.data.sheets.selection import Selection, select, several
+from irl.data.sheets.selection import Selection, several
 from irl.data.sheets.sheet import Parsed
 from irl.data.sheets.site import Arrays, Site
 from irl.data.sheets.sources import Source
-from irl.data.sheets.vocabulary import about_codes_set_aside
 
 
 class _Pairing(NamedTuple):
@@ -50,6 +51,8 @@ def read_ethograms(
     by: str | Sequence[str] | None = None,
     where: Where | None = None,
     ignore: str | Sequence[str] = (),
+    recode: Mapping[str, object] | None = None,
+    skip_faulty: bool = False,
     sheet: str | None = None,
     **options: Unpack[WorldOptions],
 ) -> Dataset:
@@ -78,6 +81,9 @@ def read_ethograms(
         where: The rows to keep, as {column: a value, or a list of alternatives}. Every column must match.
             To compare, give a dict such as {">": 3, "<=": 20} or {"!=": "Vervet"} in place of the value.
         ignore: Codes or patterns to take as behaviours, though they look like visits or slips.
+        recode: Codes to read as something else, such as {"1*": 1}. Each is read as a platform, as "?" for a visit to
+            an unknown platform, or as "" for no visit.
+        skip_faulty: Whether to set aside the trials with a row that cannot be read, in place of refusing the sheet.
         sheet: The worksheet, where several have the named columns.
         **options: Options of the game, as for `read_trials`: `leave`, `features`, `stay_cost`, `speed`, `handling`.
 
@@ -99,39 +105,49 @@ def read_ethograms(
     """
     known_settings = signature(read_ethograms).parameters | signature(competition_game).parameters
     require_settings("read_ethograms", options, known_settings)
-    site = Site.of(array, array_column=array_column, food=food, bait=bait, ignore=several(ignore))
+    site = Site.of(array, array_column=array_column, food=food, bait=bait, codes=Codes(several(ignore), recode))
     rank_columns = several(ranks)
     if len(rank_columns) != (0 if role else 2):
         raise InputError(
             "Say who is dominant with --role COLUMN, or with --rank twice: the focal's, then the competitor's."
         )
     columns = [focal, *several(competitor), role, *rank_columns, bait, array_column]
-    selection = select(source, columns, where=where, individual=individual, by=by, sequence=sequence, worksheet=sheet)
-    rival, *further_animals = selection.sheet.titles_of(several(competitor))
-    selection = _with_two_animals(selection, focal, rival, further_animals)
+    rows = choose_rows(source, columns, where=where, individual=individual, by=by, sequence=sequence, worksheet=sheet)
 
-    if role:
-        standing = standing_by_role(selection.sheet, role)
-        about_ranks = []
-    else:
-        standing = standing_by_rank(selection.sheet, rank_columns, dominant)
-        about_ranks = [f"The animal with the {dominant or 'higher'} rank number was taken as dominant."]
-    pairing_of_trial, pairings = _pair_up(
-        focal=site.parse(selection.sheet, focal, read_ethogram),
-        rival=site.parse(selection.sheet, rival, read_ethogram),
-        standing=standing,
-        can_leave=bool(options.get("leave")),
-    )
-    set_aside = about_codes_set_aside(
-        (pairing.set_aside for pairing in pairings), np.bincount(pairing_of_trial).tolist()
-    )
-    selection, pairing_of_trial = _without_unusable(selection, pairings, pairing_of_trial)
+    def make_dataset(selection: Selection) -> Dataset:
+        rival, *further_animals = selection.sheet.titles_of(several(competitor))
+        selection = _with_two_animals(selection, focal, rival, further_animals)
 
-    baited = site.baited(selection)
-    assembly = Assembly.checked(selection, individual, by, sequence, remarks=[baited.remark, *about_ranks, *set_aside])
-    contests = [pairing.steps for pairing in pairings]
-    recorded = RecordedContests(baited.arrays, contests, baited.array_of_trial, pairing_of_trial)
-    return assembly.on_arrays(recorded, options)
+        if role:
+            standing = standing_by_role(selection.sheet, role)
+            about_ranks = []
+        else:
+            standing = standing_by_rank(selection.sheet, rank_columns, dominant)
+            about_ranks = [f"The animal with the {dominant or 'higher'} rank number was taken as dominant."]
+        pairing_of_trial, pairings = _pair_up(
+            focal=site.parse(selection.sheet, focal, read_ethogram),
+            rival=site.parse(selection.sheet, rival, read_ethogram),
+            standing=standing,
+            can_leave=bool(options.get("leave")),
+        )
+        set_aside = about_codes_set_aside(
+            (pairing.set_aside for pairing in pairings), np.bincount(pairing_of_trial).tolist()
+        )
+        selection, pairing_of_trial = _without_unusable(selection, pairings, pairing_of_trial)
+
+        baited = site.baited(selection)
+        assembly = Assembly.checked(
+            selection,
+            individual,
+            by,
+            sequence,
+            remarks=[baited.remark, *about_ranks, *site.codes.describe(), *set_aside],
+        )
+        contests = [pairing.steps for pairing in pairings]
+        recorded = RecordedContests(baited.arrays, contests, baited.array_of_trial, pairing_of_trial)
+        return assembly.on_arrays(recorded, options)
+
+    return rows.read(make_dataset, skip_faulty=skip_faulty)
 
 
 def _with_two_animals(selection: Selection, focal: str, rival: str, further_animals: Sequence[str]) -> Selection:

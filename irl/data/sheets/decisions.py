@@ -12,7 +12,8 @@ from irl.data.origin import Pair
 from irl.data.sheets.assembly import Assembly
 from irl.data.sheets.cells import key_of, without_decimals
 from irl.data.sheets.filtering import Where
-from irl.data.sheets.selection import select, several
+from irl.data.sheets.reading import choose_rows
+from irl.data.sheets.selection import Selection, several
 from irl.data.sheets.sheet import Sheet
 from irl.data.sheets.sources import Source
 from irl.data.trajectories import Trajectories
@@ -35,6 +36,7 @@ def read_decisions(
     sequence: str | None = None,
     by: str | Sequence[str] | None = None,
     where: Where | None = None,
+    skip_faulty: bool = False,
     sheet: str | None = None,
 ) -> Dataset:
     """Read a table with one decision a row, made in any tabular task.
@@ -53,6 +55,7 @@ def read_decisions(
         by: The column by which the dataset's `groups()` splits the trials, or several to cross.
         where: The rows to keep, as {column: a value, or a list of alternatives}. Every column must match.
             To compare, give a dict such as {">": 3, "<=": 20} or {"!=": "Vervet"} in place of the value.
+        skip_faulty: Whether to set aside the trials with a row that cannot be read, in place of refusing the sheet.
         sheet: The worksheet, where several have the named columns.
 
     Returns:
@@ -75,7 +78,7 @@ def read_decisions(
         >>> len(trials), trials.n_decisions
         (2, 3)
     """
-    selection = select(
+    rows = choose_rows(
         source,
         [state, action],
         where=where,
@@ -86,27 +89,31 @@ def read_decisions(
         trial=several(trial),
         order=order,
     )
-    table = selection.sheet
-    table.require_filled(state, "the state")
-    states = table.parse(state, _Labels("state", model.state_labels).number).by_row(refused=0)
-    actions = table.parse(action, _Labels("action", model.action_labels).number).by_row(refused=0)
-    has_action = actions != UNKNOWN
-    is_last = np.zeros(len(table), bool)
-    is_last[selection.offsets[1:] - 1] = True
-    lacks_action = ~has_action & ~is_last if trial else ~has_action
-    table.report(f"column {action!r} is empty before the end of the trial.", lacks_action)
-    assembly = Assembly.checked(selection, individual, by, sequence)
 
-    next_states = np.where(is_last, UNKNOWN, np.roll(states, -1))
-    trials = Trajectories.from_decisions(
-        state=states[has_action],
-        action=actions[has_action],
-        next_state=next_states[has_action],
-        lengths=np.bincount(selection.trial_of_row[has_action], minlength=len(selection)),
-        starts=states[selection.offsets[:-1]],
-    )
-    _refuse_impossible_moves(table, model, trials, places=np.flatnonzero(has_action))
-    return assembly.of_decisions(Pair(model, trials))
+    def make_dataset(selection: Selection) -> Dataset:
+        table = selection.sheet
+        table.require_filled(state, "the state")
+        states = table.parse(state, _Labels("state", model.state_labels).number).by_row(refused=0)
+        actions = table.parse(action, _Labels("action", model.action_labels).number).by_row(refused=0)
+        has_action = actions != UNKNOWN
+        is_last = np.zeros(len(table), bool)
+        is_last[selection.offsets[1:] - 1] = True
+        lacks_action = ~has_action & ~is_last if trial else ~has_action
+        table.report(f"column {action!r} is empty before the end of the trial.", lacks_action)
+        assembly = Assembly.checked(selection, individual, by, sequence)
+
+        next_states = np.where(is_last, UNKNOWN, np.roll(states, -1))
+        trials = Trajectories.from_decisions(
+            state=states[has_action],
+            action=actions[has_action],
+            next_state=next_states[has_action],
+            lengths=np.bincount(selection.trial_of_row[has_action], minlength=len(selection)),
+            starts=states[selection.offsets[:-1]],
+        )
+        _refuse_impossible_moves(table, model, trials, places=np.flatnonzero(has_action))
+        return assembly.of_decisions(Pair(model, trials))
+
+    return rows.read(make_dataset, skip_faulty=skip_faulty)
 
 
 def _refuse_impossible_moves(sheet: Sheet, model: TabularModel, trials: Trajectories, places: Array) -> None:

@@ -50,14 +50,14 @@ def align(first: Ethogram, second: Ethogram) -> tuple[Step, ...]:
 def _read_code(vocabulary: Vocabulary, code: str) -> _Code:
     word = code.casefold()
     if word in vocabulary.platforms:
-        return _Code("", vocabulary.number(word))
-    if vocabulary.ignores(word):
+        return _Code("", vocabulary.meaning(word))
+    if vocabulary.knows(word):
         return _Code(code, None)
     earliest_cut = max(1, len(code) - max(vocabulary.lengths))
     for cut in range(earliest_cut, len(code)):
         behaviour, name = code[:cut], code[cut:]
         if name.casefold() in vocabulary.platforms and _is_clear_boundary(vocabulary, behaviour, name):
-            return _Code(behaviour, vocabulary.number(name.casefold()))
+            return _Code(behaviour, vocabulary.meaning(name.casefold()))
     # A code with a digit, or one made of platforms, is far likelier a slip than a behaviour.
     if re.search(r"\d", code) or all(part in vocabulary.platforms for part in re.split(r"\W+", word)):
         raise vocabulary.unknown(code)

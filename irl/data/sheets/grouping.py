@@ -1,44 +1,44 @@
 """Gathering the rows of a sheet into trials, when each row holds one visit or one decision."""
 
-import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from forage_envs.layout import Array
-from irl.data.sheets.cells import is_missing
-from irl.data.sheets.columns import codes_of, folded, rows_where
+from irl.data.sheets.identifiers import trial_numbers
 from irl.data.sheets.sheet import Sheet
 from irl.data.sheets.times import report_neighbours, times_of_visits
 
-_ERROR_CELL = re.compile(r"#\S+[!?]")  # such as #REF! or #NAME?
+ROWS = "rows"  # in place of a column that gives an order: from top to bottom
 
 
-def trial_numbers(sheet: Sheet, columns: Sequence[str]) -> Array:
-    """Give rows that agree in these columns the same number, counting trials as they first appear."""
-    keys = [codes_of(folded(sheet[name])) for name in columns]
-    return np.asarray(sheet.cells.groupby(keys, sort=False).ngroup())
+class TrialColumns(NamedTuple):
+    """The columns by which rows make up trials."""
+
+    trial: Sequence[str]
+    individual: str | None
+    order: str | None  # a column, or ROWS
+    of_visits: Sequence[str]  # the titles of those that the reader takes from each row
+
+    @property
+    def names(self) -> list[str]:
+        """Those in which the rows of one trial agree."""
+        return [*self.trial, self.individual] if self.individual else list(self.trial)
+
+    @property
+    def order_column(self) -> str | None:
+        """The column that gives the order, if one does."""
+        return None if self.order == ROWS else self.order
 
 
-def require_trial_names(sheet: Sheet, columns: Sequence[str]) -> None:
-    """Note the cells that say that a trial's name was lost, since they would split it in two."""
-    for name in columns:
-        sheet.report(f"column {name!r} does not name a trial.", rows_where(sheet[name], _is_lost))
-
-
-def gather(sheet: Sheet, columns: Sequence[str], order: str | None) -> tuple[Sheet, Array]:
+def gather(sheet: Sheet, columns: TrialColumns, may_have_gaps: Array) -> tuple[Sheet, Array]:
     """Sort the rows by trial and then by `order`, if there is one. Also give the number of rows in each trial."""
-    for name in columns:
+    for name in columns.names:
         sheet.require_filled(name, "each row's trial, individual or group")
-    trial = trial_numbers(sheet, columns)
-    places = _as_they_stand(sheet, trial) if order is None else _in_order(sheet, trial, order)
+    trial = trial_numbers(sheet, columns.names)
+    places = _as_they_stand(sheet, trial) if columns.order is None else _in_order(sheet, trial, columns.order)
     return sheet.reordered(places), np.bincount(trial)
-
-
-def _is_lost(text: str) -> bool:
-    if text.casefold() in ("", "na"):  # an empty cell has its own message, and NA may be an animal's name
-        return False
-    return is_missing(text) or bool(_ERROR_CELL.fullmatch(text))
 
 
 def _as_they_stand(sheet: Sheet, trial: Array) -> Array:

@@ -65,11 +65,11 @@ def _routes_from_visits(selection: Selection, site: Site, titles: Sequence[str])
 
 def _joined(parts: Sequence[Route | None]) -> Route | None:
     """Put the parts of a route end to end, unless one was refused."""
-    visits: list[int] = []
+    meanings: list[int] = []
     set_aside: list[str] = []
     for part in parts:
         if part is None:
             return None
-        visits += part.visits
+        meanings += part.meanings
         set_aside += part.set_aside
-    return Route(tuple(visits), tuple(set_aside))
+    return Route(tuple(meanings), tuple(set_aside))

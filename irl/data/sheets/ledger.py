@@ -12,11 +12,13 @@ from irl.display import counted
 USED = "used"
 INCOMPLETE = "used, but incomplete"
 CARRIED_ON = "used up to the last food, but carried on past it"
+CUT_SHORT = "used up to an unknown visit"
 LEFT = "used, ending with a decision to leave"
 NO_CHOICE = "incomplete, with no choice to use"
 HEADER = "title or header"
 BLANK = "blank"
 FILTERED = "filtered out"
+FAULTY = "in a faulty trial"
 _ROUTINE = (USED, FILTERED, BLANK, OTHER_GROUP)  # a verdict counts these rows, and does not list them
 
 # These keep a message short enough to read.

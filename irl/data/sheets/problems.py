@@ -1,5 +1,9 @@
 """The rows that cannot be read, gathered so that the user can mend them all at once."""
 
+from collections.abc import Mapping
+from copy import deepcopy
+from typing import Self
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -11,10 +15,10 @@ _MOST_CAUSES = 10  # spelt out; the rows of the rest are only listed, so that a 
 
 
 class Fault(InputError):
-    """Why a cell cannot be read. Its advice is kept apart, to be given once however many cells need it."""
+    """Why a cell cannot be read. Each line of its advice is given once, however many cells need it."""
 
     def __init__(self, cause: str, advice: str = "") -> None:
-        super().__init__(f"{cause} {advice}".rstrip())
+        super().__init__(" ".join([cause, *advice.splitlines()]))
         self.cause = cause
         self.advice = advice
 
@@ -22,9 +26,14 @@ class Fault(InputError):
 class FaultyRows(InputError):
     """A sheet's refusal. It knows every bad row, even where its message lists only the first."""
 
-    def __init__(self, message: str, rows: ArrayLike = ()) -> None:
+    def __init__(self, message: str, rows_by_cause: Mapping[str, Array] | None = None) -> None:
         super().__init__(message)
-        self.rows = np.asarray(rows)
+        self.rows_by_cause = rows_by_cause or {}
+
+    @property
+    def rows(self) -> Array:
+        """The numbers of the bad rows, in rising order."""
+        return np.unique(np.concatenate(list(self.rows_by_cause.values())))
 
 
 class Problems:
@@ -36,23 +45,47 @@ class Problems:
 
     def add(self, cause: str, rows: ArrayLike, advice: str = "") -> None:
         """Note a fault in the rows with these numbers, if there are any."""
-        self._rows.add(cause, rows)
-        self._advice[cause] = advice
+        if np.size(rows):
+            self._rows.add(cause, rows)
+            self._advice[cause] = advice
+
+    def forget(self, rows: Array) -> None:
+        """Drop the faults of rows that will not be read."""
+        kept = Ledger()
+        for cause, bad_rows in self._rows.rows().items():
+            kept.add(cause, bad_rows[~np.isin(bad_rows, rows)])
+        self._rows = kept
+
+    def copy(self) -> Self:
+        """Give the same problems, to be added to without changing these."""
+        return deepcopy(self)
 
     def raise_any(self, source: str) -> None:
         """Refuse the named sheet if it has any bad row."""
-        rows_by_cause = {cause: np.unique(rows) for cause, rows in self._rows.rows().items()}
-        if rows_by_cause:
-            raise FaultyRows(self._message(source, rows_by_cause), np.concatenate(list(rows_by_cause.values())))
+        from_the_top = sorted(self._rows.rows().items(), key=lambda problem: problem[1][0])
+        rows_by_cause = {cause: np.unique(rows) for cause, rows in from_the_top}
+        if not rows_by_cause:
+            return
+        lines = describe_faults(rows_by_cause, _MOST_CAUSES)
+        shown = list(rows_by_cause)[:_MOST_CAUSES]
+        advice = dict.fromkeys(line for cause in shown for line in self._advice[cause].splitlines())
+        if len(lines) == 1:
+            message = " ".join([f"{source}, {lines[0]}", *advice])
+        else:
+            message = "\n".join([f"{source} has rows that cannot be read:", *(f"  {line}" for line in lines), *advice])
+        raise FaultyRows(message, rows_by_cause)
 
-    def _message(self, source: str, rows_by_cause: dict[str, Array]) -> str:
-        causes = sorted(rows_by_cause, key=lambda cause: rows_by_cause[cause][0])
-        shown, others = causes[:_MOST_CAUSES], causes[_MOST_CAUSES:]
-        lines = [f"{row_or_rows(rows_by_cause[cause])} {ranges(rows_by_cause[cause])}: {cause}" for cause in shown]
-        advice = [advice for advice in dict.fromkeys(self._advice[cause] for cause in shown) if advice]
-        if len(causes) == 1:
-            return " ".join([f"{source}, {lines[0]}", *advice])
-        if others:
-            other_rows = np.unique(np.concatenate([rows_by_cause[cause] for cause in others]))
-            lines.append(f"and other faults in {row_or_rows(other_rows)} {ranges(other_rows)}.")
-        return "\n".join([f"{source} has rows that cannot be read:", *(f"  {line}" for line in lines), *advice])
+
+def describe_faults(rows_by_cause: Mapping[str, Array], most_causes: int) -> list[str]:
+    """Give a line to each of the first causes, with its rows, and one more to the rows of all the others."""
+    problems = list(rows_by_cause.items())
+    lines = [f"{name_rows(rows)}: {cause}" for cause, rows in problems[:most_causes]]
+    other_rows = [rows for _, rows in problems[most_causes:]]
+    if other_rows:
+        lines.append(f"and other faults in {name_rows(np.unique(np.concatenate(other_rows)))}.")
+    return lines
+
+
+def name_rows(rows: Array) -> str:
+    """Write row numbers as "row 2" or "rows 2, 3, 7-19"."""
+    return f"{row_or_rows(rows)} {ranges(rows)}"

@@ -1,4 +1,4 @@
-"""The steps that every kind of sheet shares: choosing its rows, and gathering them into trials."""
+"""The chosen rows of a sheet, gathered into trials."""
 
 from __future__ import annotations
 
@@ -12,16 +12,10 @@ import numpy as np
 from forage_envs.errors import InputError
 from forage_envs.layout import Array
 from irl.data.sheets.columns import codes_of, folded, is_blank, texts_of
-from irl.data.sheets.filtering import Where, filtered
-from irl.data.sheets.grouping import gather, require_trial_names
-from irl.data.sheets.loading import load_sheet
 from irl.data.sheets.sheet import Sheet
-from irl.data.sheets.sources import Source
 
 if TYPE_CHECKING:
     import pandas as pd
-
-ROWS = "rows"  # in place of a column, as the sequence of the trials
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +70,8 @@ class Selection:
 
         differs = is_filled & (codes_of(column) != codes_of(values)[self.trial_of_row])
         is_in_mixed_trial = np.isin(self.trial_of_row, self.trial_of_row[differs])
-        self.sheet.report(f"column {name!r} changes within one trial.", is_in_mixed_trial)
+        advice = f"If these are different trials, add --trial {name!r}."
+        self.sheet.report(f"column {name!r} changes within one trial.", is_in_mixed_trial, advice)
         self.sheet.report_empty(name, what, np.asarray(values.isna())[self.trial_of_row])
         # A sheet with an empty value will be refused. Until then, any text lets the other checks run.
         return values.fillna(texts_of(column)[0])
@@ -87,35 +82,6 @@ class Selection:
 
         values = {name: self.per_trial(name, what).cat.remove_unused_categories() for name in columns}
         return replace(self.sheet, cells=pd.DataFrame(values).set_axis(self.first_rows))
-
-
-def select(
-    source: Source,
-    columns: Sequence[str | None],
-    *,
-    where: Where | None,
-    individual: str | None,
-    by: str | Sequence[str] | None,
-    sequence: str | None,
-    worksheet: str | None,
-    trial: Sequence[str] = (),
-    order: str | None = None,
-) -> Selection:
-    """Load a sheet with these columns, filter it, and gather its rows. Without `trial`, each row is a trial."""
-    if order and not trial:
-        raise InputError("An order column needs --trial, the column or columns that say which trial a row is in.")
-    where = where or {}
-    sequence_column = None if sequence == ROWS else sequence
-    named = [*columns, *trial, order, individual, *several(by), sequence_column, *where]
-    needed = [name for name in dict.fromkeys(named) if name]
-    sheet = load_sheet(source, needed, worksheet=worksheet)
-    if not trial:
-        sheet = filtered(sheet, where, trial_columns=(), order=None)
-        return Selection(sheet, sizes=np.ones(len(sheet), int))
-    trial_columns = [*trial, individual] if individual else trial
-    sheet = filtered(sheet, where, trial_columns, order)
-    require_trial_names(sheet, trial)
-    return Selection(*gather(sheet, trial_columns, order))
 
 
 def several(names: str | Sequence[str] | None) -> list[str]:

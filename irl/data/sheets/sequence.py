@@ -11,7 +11,8 @@ import numpy as np
 from forage_envs.errors import InputError
 from forage_envs.layout import Array
 from irl.data.sheets.columns import is_blank, rows_where, texts_of
-from irl.data.sheets.selection import ROWS, Selection
+from irl.data.sheets.grouping import ROWS
+from irl.data.sheets.selection import Selection
 from irl.data.sheets.sheet import Sheet
 from irl.data.sheets.times import Moment, moment_in, read_moments, report_neighbours
 

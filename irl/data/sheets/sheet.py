@@ -89,6 +89,11 @@ class Sheet:
             return self
         return replace(self, cells=without_unused_texts(self.cells[chosen]))
 
+    def afresh(self, remarks: Sequence[str]) -> Self:
+        """Give the same rows with further remarks, for an attempt at reading that leaves no trace here if it fails."""
+        ledger = Ledger(self.ledger.rows())
+        return replace(self, ledger=ledger, problems=self.problems.copy(), remarks=[*self.remarks, *remarks])
+
     def reordered(self, places: Array) -> Self:
         """Put the rows at these places first, second and so on."""
         return replace(self, cells=self.cells.iloc[places])

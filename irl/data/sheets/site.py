@@ -12,6 +12,7 @@ from forage_envs.layout import Array
 from forage_envs.worlds.platforms import PlatformArray
 from irl.data.sheets.arrays import ArraySource, find_array, numbered
 from irl.data.sheets.cells import key_of
+from irl.data.sheets.codes import Codes
 from irl.data.sheets.columns import combinations
 from irl.data.sheets.routes import read_visit
 from irl.data.sheets.selection import Selection
@@ -38,14 +39,14 @@ class Site:
         arrays: The array that each value of `array_column` means, by `key_of`; or the only array.
         array_column: The column that says which array each row was run on.
         bait_column: The column that says where the richest food was.
-        ignore: The codes and patterns that are not platforms.
+        codes: What the user says of the codes that are not platforms' names.
         food_is_known: Whether the user has said where the food was.
     """
 
     arrays: Mapping[str, PlatformArray]
     array_column: str | None
     bait_column: str | None
-    ignore: Sequence[str]
+    codes: Codes
     food_is_known: bool
 
     @classmethod
@@ -56,7 +57,7 @@ class Site:
         array_column: str | None,
         food: Sequence[float] | None,
         bait: str | None,
-        ignore: Sequence[str],
+        codes: Codes,
     ) -> Self:
         """Load the arrays that a reader's arguments name."""
         if array_column is None:
@@ -65,7 +66,7 @@ class Site:
             arrays = {key_of(value): find_array(spec, food) for value, spec in array.items()}
         else:
             raise InputError("With an array column, say which array each value means: --array VALUE=ARRAY.")
-        return cls(arrays, array_column, bait, ignore, food_is_known=bait is not None or food is not None)
+        return cls(arrays, array_column, bait, codes, food_is_known=bait is not None or food is not None)
 
     def parse(self, sheet: Sheet, name: str, read: Callable[[Vocabulary, str], Value]) -> Parsed[Value]:
         """Read each cell of a column in the vocabulary of its own row's array."""
@@ -73,7 +74,7 @@ class Site:
         codes = np.zeros(len(sheet), int)
         values: list[Value | None] = []
         for number, array in enumerate(arrays):
-            vocabulary = Vocabulary(array, self.ignore, self.food_is_known)
+            vocabulary = Vocabulary(array, self.codes, self.food_is_known)
             is_on_array = array_of_row == number
             parsed = sheet.only(is_on_array).parse(name, partial(read, vocabulary))
             codes[is_on_array] = len(values) + parsed.codes

@@ -1,17 +1,21 @@
-"""The words that may stand in a route: an array's platforms, and the codes that the user sets aside."""
+"""The words that may stand in a route: an array's platforms, and the codes that the user names."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Iterable
 
 from forage_envs.errors import InputError, listed
 from forage_envs.worlds.platforms import PlatformArray
 from irl.data.sheets.arrays import is_pentagon, numbered
 from irl.data.sheets.cells import key_of
+from irl.data.sheets.codes import UNKNOWN, Codes, Meaning, meaning_by_look
+from irl.data.sheets.problems import Fault
 
 _DELIMITERS = r"\s,;>→\-–—|.'\"="  # as the inside of a character class
-_MOST_PLATFORMS_LISTED = 64
+_MOST_PLATFORMS_LISTED = 24
+_WHAT_TO_DO_WITH_A_CODE = (
+    "If a code stood for a visit, give --recode 'CODE=PLATFORM', or 'CODE=?' if you do not know which. "
+    "If not, set it aside with --ignore CODE; patterns such as '10*' work too."
+)
 
 
 class Vocabulary:
@@ -19,48 +23,56 @@ class Vocabulary:
 
     Args:
         array: The platforms.
-        ignore: The codes or patterns to set aside.
+        codes: What the user says of other codes.
         food_is_known: Whether the user has said where the food is. The pentagon's platforms also answer to the
             aliases 1 to 5, but only then.
 
     Attributes:
         names: The platforms' names, as the array spells them.
-        platforms: The number of the platform that each name or alias stands for.
-        aliases: The words that stand for a platform without being its name.
-        words: The platforms, the aliases and the codes to set aside.
+        platforms: The number of the platform that each name, alias or recoded word stands for.
+        aliases: The digits that stand for the pentagon's platforms.
+        words: Those of the platforms, and the other codes that the user names.
         lengths: The lengths that those words have.
     """
 
-    def __init__(self, array: PlatformArray, ignore: Sequence[str] = (), food_is_known: bool = True) -> None:
+    def __init__(self, array: PlatformArray, codes: Codes | None = None, food_is_known: bool = True) -> None:
+        self._codes = codes or Codes()
+        self._food_is_known = food_is_known
         self.names = array.names
         self.aliases = numbered(array).names if is_pentagon(array) else ()
-        self.platforms = {key_of(name): number for number, name in enumerate(array.names)}
-        self.platforms |= {alias: number for number, alias in enumerate(self.aliases)}
-        for code in ignore:
-            if key_of(code) in self.platforms:
+        own = {key_of(name): number for number, name in enumerate(array.names)}
+        own |= {alias: number for number, alias in enumerate(self.aliases)}
+        for code in self._codes.ignored:
+            if code in own:
                 raise InputError(f"{code!r} is a platform, so it cannot be ignored.")
-        self._food_is_known = food_is_known
-        self._ignored = [key_of(code) for code in ignore]
-        # A bare ? or * stands for itself, since as a pattern it would hide every slip.
-        self._ignored_patterns = [code for code in self._ignored if code.strip("?*")]
-        self.words = {*self.platforms, *filter(None, self._ignored)}
+        read_as = {word: word for word in own} | {code: key_of(name) for code, name in self._codes.recoded.items()}
+        self.platforms = {word: own[name] for word, name in read_as.items() if name in own}
+        self._digits_for_names = {word for word, name in read_as.items() if name in self.aliases}
+        self.words = {*read_as, *filter(None, self._codes.ignored)}
         self.lengths = {len(word) for word in self.words}
 
         self._token = _token_pattern(self.words)
         self._any_word = re.compile("|".join(map(re.escape, _longest_first(self.words))))
 
-    def number(self, word: str) -> int:
-        """Give the number of the platform that a word stands for."""
-        if not self._food_is_known and word in self.aliases:
-            raise InputError(
-                "the pentagon's platforms are given as digits, which do not say where the banana was. "
-                "Name its column with --bait, or give the food with --food, such as --food 1,1,1,1,1."
+    def meaning(self, word: str) -> int:
+        """Give the number of the platform that a word stands for, or else its `Meaning`."""
+        if not self._food_is_known and word in self._digits_for_names:
+            raise Fault(
+                "the pentagon's platforms are given as digits, which do not say where the banana was.",
+                "Name its column with --bait, or give the food with --food, such as --food 1,1,1,1,1.",
             )
-        return self.platforms[word]
+        if word in self.platforms:
+            return self.platforms[word]
+        read_as = self._codes.recoded.get(word)
+        if read_as is None:
+            return meaning_by_look(word, self.platforms)
+        if read_as not in ("", UNKNOWN):
+            raise Fault(f"{word!r} is recoded as {read_as!r}, which is not a platform.", self._list_of_platforms)
+        return Meaning.UNKNOWN_VISIT if read_as == UNKNOWN else Meaning.NO_VISIT
 
-    def ignores(self, word: str) -> bool:
-        """Say whether the user has set this code aside."""
-        return word in self._ignored or any(fnmatchcase(word, pattern) for pattern in self._ignored_patterns)
+    def knows(self, word: str) -> bool:
+        """Say whether a word is a platform's, or one that the user has recoded or set aside."""
+        return word in self.words or self._codes.ignores(word)
 
     def tokens(self, text: str) -> list[str]:
         """Split a text at its delimiters, except for those within a word such as "big oak"."""
@@ -70,23 +82,13 @@ class Vocabulary:
         """Give the pieces of a token that remain when every word is taken out."""
         return [piece for piece in self._any_word.split(token) if piece]
 
-    def unknown(self, code: str) -> InputError:
+    def unknown(self, code: str) -> Fault:
         """Make the error for a code that is neither a platform nor set aside."""
-        return InputError(
-            f"unknown platform {code!r}. The platforms are {listed(self.names, _MOST_PLATFORMS_LISTED)}. "
-            f"If it is not a platform, set it aside with --ignore {code!r}; patterns such as '10*' work too."
-        )
+        return Fault(f"unknown platform {code!r}.", f"{self._list_of_platforms}\n{_WHAT_TO_DO_WITH_A_CODE}")
 
-
-def about_codes_set_aside(codes: Iterable[Sequence[str]], n_trials: Iterable[int]) -> list[str]:
-    """Say how often each code was set aside, if any was, given each record's codes and its number of trials."""
-    totals: Counter[str] = Counter()
-    for codes_of_record, count in zip(codes, n_trials, strict=True):
-        for code in codes_of_record:
-            totals[code] += count
-    if not totals:
-        return []
-    return [f"Codes set aside: {listed(f'{code!r} ×{total:,}' for code, total in totals.most_common())}."]
+    @property
+    def _list_of_platforms(self) -> str:
+        return f"The platforms are {listed(self.names, _MOST_PLATFORMS_LISTED)}."
 
 
 def _token_pattern(words: Iterable[str]) -> re.Pattern[str]:

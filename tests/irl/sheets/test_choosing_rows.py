@@ -93,7 +93,7 @@ ANIMALS = {"age": ["2", "10", "3.5", "NA"], "name": ["Ada", "Bo", "", "Cy"], "a>
         (["name != Ada", "NAME!=Bo", "name!="], [5]),
         (["age!=NA", "age>2"], [3, 4]),
         (["name!=Cy", "age>=2", "age<10"], [2, 4]),
-        (["name=Ada", "name=Bo", "age<=3.5"], [2]),
+        (["name=Ada", "name=Bo", "name!=", "age<=3.5"], [2]),
         (["a>b=<5"], [2]),
     ],
 )
@@ -105,7 +105,7 @@ def test_where_compares(where, rows):
 @pytest.mark.parametrize(
     ("where", "message"),
     [
-        ({"age": {">": 2}}, "row 5: in column 'age', 'NA' is not a plain number"),
+        ({"age": {">": 2}}, "row 5: in column 'age', 'NA' is not a number.*age!=NA"),
         ({"age": {">": "old"}}, "age> needs a number"),
         ({"age": {"=>": 2}}, "must be one of"),
         ({"name": {"!=": "Adda"}}, "That column holds Ada"),

@@ -99,7 +99,7 @@ def test_workbooks_and_dataframes():
         ("ID,Route\na,2, 1, 5\n", {}, "row 2: there are more cells"),
         ("ID,Route,\na,2, 1\n", {}, "row 2: .*unnamed column"),
         ('ID,Route\na,"21\nb,12\n', {}, "row 2: a quotation mark"),
-        ("Title\n\nID,Route\na,17\n\nb,12\nc,1x\nd,71\n", {}, r"(?s)rows 4, 8: .*'7'.*--ignore '7'.*row 7: .*'x'"),
+        ("Title\n\nID,Route\na,17\n\nb,12\nc,1x\nd,71\n", {}, r"(?s)rows 4, 8: .*'7'.*row 7: .*'x'.*--ignore"),
         ("ID,Route\n,12\n", {}, "row 2: column 'ID' is empty"),
         ("ID,Route,route\na,12,13\n", {}, "more than one column"),
         ("ID,Route\n", {}, "no rows below"),
@@ -115,7 +115,7 @@ def test_workbooks_and_dataframes():
         (
             "ID,Trial,Route,Site\na,1,1,x\na,1,2,\n",
             {"trial": "Trial", "where": {"Site": "x"}},
-            "row 3: Site must be filled",
+            "row 3: column 'Site' is empty.* every row of a trial",
         ),
         ("ID,Route,B\na,12,\n", {"array": "pentagon", "bait": "B"}, "row 2: column 'B' is empty"),
         ("ID,Route,B\na,12,1\n", {"bait": "B"}, "no bait to move"),

@@ -1,0 +1,47 @@
+"""The columns that name trials and individuals."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from forage_envs.layout import Array
+from irl.data.sheets.cells import is_missing
+from irl.data.sheets.columns import codes_of, folded, rows_where
+from irl.data.sheets.sheet import Sheet
+
+_ERROR_CELL = re.compile(r"#\S+[!?]")  # such as #REF! or #NAME?
+_ROUNDED = re.compile(r"\d([.,]\d+)?e\+\d\d", re.IGNORECASE)  # how a spreadsheet saves a long number
+
+
+def trial_numbers(sheet: Sheet, columns: Sequence[str]) -> Array:
+    """Give rows that agree in these columns the same number, counting trials as they first appear."""
+    keys = [codes_of(folded(sheet[name])) for name in columns]
+    return np.asarray(sheet.cells.groupby(keys, sort=False).ngroup())
+
+
+def report_lost_names(sheet: Sheet, trial: Sequence[str], individual: str | None) -> None:
+    """Note the cells whose name was lost, since they would split a trial in two, or make one of several."""
+    for name in trial:
+        sheet.report(f"column {name!r} does not name a trial.", rows_where(sheet[name], _is_lost))
+    for name in filter(None, [*trial, individual]):
+        sheet.report(
+            f"a spreadsheet has rounded the names in column {name!r}, so that different ones may look alike.",
+            rows_where(sheet[name], _ROUNDED.fullmatch),
+            advice="Copy them again from their source, into a column formatted as text.",
+        )
+
+
+def lacks_name(sheet: Sheet, columns: Sequence[str]) -> Array:
+    """Flag the rows of which these columns do not say whose they are."""
+
+    def is_no_name(text: str) -> bool:
+        return not text or _is_lost(text) or bool(_ROUNDED.fullmatch(text))
+
+    return np.asarray(np.any([rows_where(sheet[name], is_no_name) for name in columns], axis=0))
+
+
+def _is_lost(text: str) -> bool:
+    if text.casefold() in ("", "na"):  # an empty cell has its own message, and NA may be an animal's name
+        return False
+    return is_missing(text) or bool(_ERROR_CELL.fullmatch(text))
