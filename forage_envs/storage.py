@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from forage_envs.errors import InputError, require_size
-from forage_envs.files import PathLike, replacing
+from forage_envs.files import Kind, PathLike, begins_with, replacing
 from forage_envs.layout import Array
 from forage_envs.learnt import LearntModel
 from forage_envs.model import TabularModel
@@ -17,6 +17,23 @@ from forage_envs.model import TabularModel
 FORMAT = 1
 _MOST_STORED_BYTES = 4 * 10**9
 _COPIES_WHILE_LOADING = 3  # for the estimate of memory: what was read, the model's copy, and scratch space
+
+_OPENING = r"PK\x03\x04.{26}format\.npy"  # a zip archive's first header, and the name of its first member
+_TELLING_MEMBERS = {"transitions_indptr.npy", "feature_names.npy", "action_mask.npy"}
+
+
+def _is_saved_model(file: BinaryIO) -> bool:
+    """Judge by the names of the members, none of which is read."""
+    if not begins_with(_OPENING)(file):
+        return False
+    try:
+        with zipfile.ZipFile(file) as archive:
+            return _TELLING_MEMBERS.issubset(archive.namelist())
+    except Exception:  # zipfile raises several kinds of error on bad bytes
+        return False
+
+
+_SAVED_MODEL = Kind("a model written by save_model", _is_saved_model)
 
 
 def save_model(model: TabularModel, path: PathLike) -> None:
@@ -26,7 +43,7 @@ def save_model(model: TabularModel, path: PathLike) -> None:
 
     Args:
         model: The model.
-        path: The file to write, by convention ending in `.npz`. An existing file is replaced only by a complete one.
+        path: The file to write, by convention ending in `.npz`. It replaces only an earlier saved model.
     """
     members = {
         "format": np.array(FORMAT),
@@ -50,7 +67,7 @@ def save_model(model: TabularModel, path: PathLike) -> None:
     if isinstance(model, LearntModel):
         members |= _learnt_members(model)
 
-    with replacing(path) as scratch, scratch.open("wb") as file:
+    with replacing(path, _SAVED_MODEL) as scratch, scratch.open("wb") as file:
         np.savez_compressed(file, **members)  # type: ignore[arg-type]  # its types take a member for `allow_pickle`
 
 

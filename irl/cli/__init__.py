@@ -34,7 +34,8 @@ def main() -> None:
     # Users' names may hold characters that the terminal's encoding lacks.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        app(prog_name="forage-irl")
+        # A pattern such as Visit* is for columns. On Windows, Typer would put the names of files in its place.
+        app(prog_name="forage-irl", windows_expand_args=False)
     except (InputError, OSError, ModuleNotFoundError, ArithmeticError) as error:
         sys.exit(f"Error: {printable(str(error))}")
     except MemoryError:

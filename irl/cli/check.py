@@ -48,7 +48,7 @@ def check(
     from irl.fitting.saved_trials import with_saved_trials
 
     out = Outputs(json, report)
-    out.require_writable(inputs=[file, model])
+    out.require_writable(file)
     fit = irl.Fit.load(file, group)
     named_task = _named_task(env, model)
     if named_task is None:

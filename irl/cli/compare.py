@@ -35,7 +35,7 @@ def compare(
     out: Outputs,
 ) -> None:
     """Test whether the discount, or a weight, differs between groups."""
-    out.require_writable(inputs=[file, *options.array_files(sheet.site)])
+    out.require_writable(file)
     trials = _read_in_groups(file, sheet, between)
     groups = {str(group.group): group for group in groups_of(trials)}
     comparison = irl.compare(groups, parameter, shared=_shared(share), intervals=True, workers=workers, **agent)
@@ -76,7 +76,7 @@ def compare_models(
     out: Outputs,
 ) -> None:
     """Rank candidate models on the same decisions, by held-out log-likelihood and AIC."""
-    out.require_writable(inputs=[file, *options.array_files(sheet.site)])
+    out.require_writable(file)
     trials = sheet.read(file)
     candidates = {name: _candidate(name, sheet, trials) for name in model or _usual_models(sheet)}
     rankings = [

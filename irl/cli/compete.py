@@ -58,7 +58,7 @@ def compete(
     out: Outputs,
 ) -> None:
     """Fit the dominant and the subordinate from two-animal trials, and find their depths of reasoning."""
-    out.require_writable(inputs=[file, *options.array_files(site)])
+    out.require_writable(file)
     trials = irl.read_ethograms(file, **animals, **site, **rows, **world)
     fits, results = fit_contests(trials, agent, depth=depth, seed=seed)
     out.deliver(fits, results)

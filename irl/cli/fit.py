@@ -29,7 +29,7 @@ def fit(
     out: Outputs,
 ) -> None:
     """Fit food, distance and the discount to the routes of animals that foraged alone."""
-    out.require_writable(inputs=[file, *options.array_files(sheet.site)])
+    out.require_writable(file)
     fits = fit_groups(sheet.read(file), agent)
     results: list[Result] = []
     if bootstrap:
@@ -56,7 +56,7 @@ def fit_table(
     out: Outputs,
 ) -> None:
     """Fit any tabular task, from a saved model and a sheet with one decision a row."""
-    out.require_writable(inputs=[file, model])
+    out.require_writable(file)
     task = without_transitions(load_model(model)) if learn_transitions else load_model(model)
     trials = irl.read_decisions(file, task, state=state, action=action, **rows, **order)
     if learn_transitions:

@@ -112,12 +112,6 @@ def site(
     )
 
 
-def array_files(site: Site) -> list[str]:
-    """List a site's arrays, any of which may be a file that no output should replace."""
-    arrays = site["array"]
-    return [arrays] if isinstance(arrays, str) else list(arrays.values())
-
-
 class Order(TypedDict):
     """How rows make up trials, in a sheet with one step a row."""
 

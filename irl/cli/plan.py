@@ -35,7 +35,7 @@ def plan(
     out: Outputs,
 ) -> None:
     """Before fieldwork: how many animals and trials give the discount precisely enough, and on which design."""
-    out.require_writable(inputs=array)
+    out.require_writable()
     arrays = _with_each_food(array, food)
     if each_bait:
         arrays = _with_each_bait(arrays)

@@ -8,7 +8,6 @@ from typer import Argument, Option
 from irl.cli import options, parsing
 from irl.cli.including import including
 from irl.cli.options import Discounting, Food, Seed, Spreads, Values, option
-from irl.cli.output import require_writable
 from irl.display import printable
 
 if TYPE_CHECKING:
@@ -34,7 +33,6 @@ def simulate(
     from irl.data.sheets.arrays import find_array
     from irl.simulation.sheets import simulate_sheet
 
-    require_writable([out], inputs=[array])
     platforms = find_array(array, parsing.amounts(food))
     simulate_sheet(
         out,

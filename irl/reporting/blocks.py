@@ -3,7 +3,7 @@
 import io
 import warnings
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -19,12 +19,15 @@ MISSING_LETTER = "Glyph"  # how Matplotlib's warning about one begins
 
 _NO_METADATA = {"Creator": None, "Date": None, "Format": None, "Type": None}
 
+Subject = Literal["distribution", "effects", "groups", "individuals", "maps", "moves", "profile", "routes"]
+
 
 class Picture(NamedTuple):
     """A figure, and what to call its file."""
 
-    name: str  # may hold users' text
+    subject: Subject
     figure: Figure
+    parameter: str = ""  # if each has a picture of its own; may hold users' text
 
 
 class Block(NamedTuple):

@@ -4,24 +4,24 @@ The folder always holds the tables of one run. An earlier table is known by its 
 file is ever replaced or removed.
 """
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 import pandas as pd
 
-from forage_envs.errors import InputError
-from forage_envs.files import replacing
+from forage_envs.files import Kind, begins_with, replacing, require_writable
 from irl.data.sheets.cells import as_text_cell
 from irl.display import Result
 from irl.results import rows
 from irl.results.fit import Fit
 from irl.results.tables import Tabular
 
-Kinds = Mapping[str, type]  # the type of a table's rows, by the name of its file
+RowTypes = Mapping[str, type]  # the type of a table's rows, by the name of its file
 
 # A plan rests on no fit, so neither makes the other's tables stale.
-OF_FITS: Kinds = {
+OF_FITS: RowTypes = {
     "estimates.csv": rows.EstimateRow,
     "individuals.csv": rows.IndividualRow,
     "predictions.csv": rows.PredictionRow,
@@ -31,40 +31,35 @@ OF_FITS: Kinds = {
     "validations.csv": rows.PredictorRow,
     "bootstraps.csv": rows.BootstrapRow,
 }
-OF_PLANS: Kinds = {"plans.csv": rows.DesignRow}
+OF_PLANS: RowTypes = {"plans.csv": rows.DesignRow}
 
 _GROUP = "group"
-_LONGEST_HEADER = 1000  # bytes; far more than any of ours, and little to read of a file that is not text
 
 
-def require_only_tables(folder: Path, kinds: Kinds) -> None:
-    """Refuse a folder in which something else has the name of a table."""
-    for name, row_type in kinds.items():
-        path = folder / name
-        if path.exists() and not _is_table(path, row_type):
-            raise InputError(
-                f"{path} is not a table as forage-irl writes it, so it will not be replaced. "
-                "Move it, or choose another folder."
-            )
+def table_kind(row_type: type) -> Kind:
+    """Give the kind of file that holds these rows."""
+    header = re.escape(",".join(rows.column_types(row_type)))
+    return Kind("a table as forage-irl writes it", begins_with(rf"({_GROUP},)?{header}\r?\n"))
 
 
-def write_tables(fits: Sequence[Fit], results: Sequence[Result], folder: Path, kinds: Kinds) -> list[str]:
-    """Write every table or none, and then remove those of an earlier run. Give the names of the removed files."""
+def write_tables(
+    fits: Sequence[Fit], results: Sequence[Result], folder: Path, row_types: RowTypes, pending: ExitStack
+) -> list[Path]:
+    """Write the tables, which take their places when `pending` closes. Give those of an earlier run that remain."""
     by_row_type: dict[type, list[pd.DataFrame]] = {}
     for row_type, group, table in _tables(fits, results):
         if len(table):
             table.insert(0, _GROUP, pd.Series(group, table.index, "string"))
             by_row_type.setdefault(row_type, []).append(table)
 
-    require_only_tables(folder, kinds)
-    with ExitStack() as files:  # no file takes its place until all have been written
-        for name, row_type in kinds.items():
-            if row_type in by_row_type:
-                _write(pd.concat(by_row_type[row_type]), files.enter_context(replacing(folder / name)))
-
-    stale = [name for name, row_type in kinds.items() if row_type not in by_row_type and (folder / name).exists()]
-    for name in stale:
-        (folder / name).unlink()
+    stale = []
+    for name, row_type in row_types.items():
+        path, kind = folder / name, table_kind(row_type)
+        if row_type in by_row_type:
+            _write(pd.concat(by_row_type[row_type]), pending.enter_context(replacing(path, kind)))
+        elif path.exists():
+            require_writable(path, kind)
+            stale.append(path)
     return stale
 
 
@@ -85,11 +80,3 @@ def _write(table: pd.DataFrame, path: Path) -> None:
     # R reads Python's True and False as text.
     flags = {name: table[name].map({True: "TRUE", False: "FALSE"}) for name in table.select_dtypes("bool")}
     table.assign(**texts, **flags).to_csv(path, index=False, encoding="utf-8", compression=None)
-
-
-def _is_table(path: Path, row_type: type) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        header = file.readline(_LONGEST_HEADER).decode(errors="replace").rstrip("\r\n")
-    return header.removeprefix(f"{_GROUP},") == ",".join(rows.column_types(row_type))

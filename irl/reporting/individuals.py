@@ -60,7 +60,7 @@ def _fitted_alone(pooled: Fit, data: Dataset, workers: int | None) -> Block:
     drawn = {name: fits[name] for name in chosen[:MOST_NAMED] if name in fits and fits[name].converged}
     drawn = dict(sorted(drawn.items(), key=lambda item: item[0].casefold()))
     discounts = [row.parameter.key for row in pooled.discounts if row.is_free and drawn]
-    pictures = [Picture(f"individuals {key}", plots.groups(drawn, key, pooled)) for key in discounts]
+    pictures = [Picture("individuals", plots.groups(drawn, key, pooled), key) for key in discounts]
 
     caption = f"Each individual fitted alone. {_MARKS}"
     if len(chosen) < len(counts):

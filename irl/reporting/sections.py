@@ -45,7 +45,7 @@ def side_by_side(fits: Mapping[str, Fit]) -> Iterator[Block]:
     first, *others = fits.values()
     for key in _free_discounts(first):
         if all(key in fit for fit in others):
-            yield Block(pictures=[Picture(f"groups {key}", plots.groups(fits, key))])
+            yield Block(pictures=[Picture("groups", plots.groups(fits, key), key)])
 
 
 def _profiles(fit: Fit) -> Block:

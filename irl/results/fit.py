@@ -125,7 +125,7 @@ class Fit(Summary, FittedValues):
         """Write the fit as JSON, whole or not at all. docs/results.md describes the file.
 
         Args:
-            path: The file to write.
+            path: The file to write. One that exists is replaced only if it is a saved result.
         """
         saving.save([self], path)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from forage_envs.files import PathLike, replacing
+from forage_envs.files import Kind, PathLike, begins_with, replacing
 from irl.display import Result
 from irl.inference.curve import ProfileCurve
 from irl.models.extensions import core_and_extensions
@@ -25,6 +25,9 @@ from irl.results.variation import Coefficient, Variation
 FORMAT = 1
 BUILT_IN_MODELS: dict[type[Model], str] = {Planner: "planner", OptimalPlanner: "optimal planner", LevelK: "level-k"}
 
+_OPENING = r'\{\s*"format":\s*\d+,\s*"fits":\s*\[\s*(\{\s*"group":|\],\s*"plans":)'  # a plan rests on no fit
+SAVED_RESULT = Kind("a result saved by forage-irl", begins_with(_OPENING))
+
 
 def save(fits: Sequence[Summary], path: PathLike, results: Sequence[Result] = ()) -> None:
     """Write fits, and any further results, each kind under its own key."""
@@ -36,7 +39,7 @@ def save(fits: Sequence[Summary], path: PathLike, results: Sequence[Result] = ()
     document = {"format": FORMAT, "fits": [record(fit) for fit in fits], **further}
     # JSON has no infinity, so an open end becomes null.
     plain = to_jsonable_python(document, inf_nan_mode="null", fallback=lambda value: np.asarray(value).tolist())
-    with replacing(path) as scratch:
+    with replacing(path, SAVED_RESULT) as scratch:
         scratch.write_text(json.dumps(plain, indent=1) + "\n", encoding="utf-8")
 
 

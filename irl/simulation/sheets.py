@@ -1,15 +1,13 @@
 """Simulated field sheets, in the form that the readers take back."""
 
-import csv
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import partial
-from pathlib import Path
 from typing import Unpack
 
 import numpy as np
 
 from forage_envs.errors import InputError, require_count
-from forage_envs.files import PathLike, replacing
+from forage_envs.files import PathLike
 from forage_envs.game import TabularGame
 from forage_envs.layout import Array
 from forage_envs.worlds.foraging import Approach, foraging_alone
@@ -18,19 +16,15 @@ from forage_envs.worlds.moves import GONE
 from forage_envs.worlds.platforms import PlatformArray
 from irl.data.play import Play
 from irl.data.sheets.arrays import numbered
-from irl.data.sheets.cells import as_text_cell
 from irl.data.sheets.recorded import WorldOptions
 from irl.data.trajectories import Trajectories
 from irl.models.extensions import FROM_EARLIER_TRIALS
 from irl.parameters.values import Params
 from irl.simulation.behaviour import simulate
 from irl.simulation.population import Spread, draw_individuals, simulated_name, trials_each
-
-Cell = str | float
+from irl.simulation.sheet_files import Cell, require_place_for_sheet, write_simulated
 
 LONGEST_TRIAL = 1000  # steps; an animal that cares little for food might otherwise never finish
-_DELIMITERS = {".csv": ",", ".tsv": "\t"}
-_MARK = "simulated"  # the last cell of every row
 
 
 def simulate_sheet(
@@ -47,10 +41,10 @@ def simulate_sheet(
     approach: Approach = None,
     **options: Unpack[WorldOptions],
 ) -> None:
-    """Write simulated routes, with the columns trial, individual, route and data.
+    """Write simulated routes, with the columns trial, individual, route, checksum and data.
 
     Args:
-        path: A .csv or .tsv file. One that exists is replaced only if it is a simulated sheet.
+        path: A .csv or .tsv file. One that exists is replaced only if it is a simulated sheet, and unedited.
         array: The platforms.
         params: The weights and the discount of the median individual.
         n: The number of trials.
@@ -65,6 +59,7 @@ def simulate_sheet(
     """
     require_count("The number of trials", n)
     require_count("The number of individuals", individuals)
+    require_place_for_sheet(path)
     rng = np.random.default_rng(seed)
     if move_bait:
         array = numbered(array)
@@ -116,20 +111,6 @@ def write_ethograms(path: PathLike, game: TabularGame, play: Play) -> None:
     write_simulated(path, ["focal", "competitor", "role"], rows)
 
 
-def write_simulated(path: PathLike, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
-    """Write numbered rows, each marked as simulated. A file that is not so marked is never replaced."""
-    target = Path(path)
-    delimiter = _DELIMITERS.get(target.suffix.lower())
-    if delimiter is None:
-        raise InputError(f"Simulated sheets are written as .csv or .tsv, not as {target.name}.")
-    if target.exists() and not _is_simulated(target):
-        raise InputError(f"{path} exists and is not a simulated sheet, so it was left alone. Choose another name.")
-    with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8-sig") as file:
-        writer = csv.writer(file, delimiter=delimiter)
-        writer.writerow(["trial", *header, "data"])
-        writer.writerows([number, *map(_as_cell, row), _MARK] for number, row in enumerate(rows, start=1))
-
-
 def _require_own_trials(params: Params, spread: Spread | None, n: int, individuals: int, move_bait: bool) -> None:
     if spread and individuals == 1:
         raise InputError("A spread needs two or more individuals. Say how many, as with --individuals 20.")
@@ -142,10 +123,6 @@ def _true_values(truths: Mapping[str, Params], spread: Spread, runners: Iterable
     return {f"true_{key}": [truths[str(runner)][key] for runner in runners] for key in spread}
 
 
-def _as_cell(value: Cell) -> Cell:
-    return as_text_cell(value) if isinstance(value, str) else value
-
-
 def _routes(layout: ForagingLayout, trials: Trajectories) -> list[str]:
     """Write each trial's visits. Spaced arrows keep a spreadsheet from taking them for a date or a number."""
     routes = []
@@ -154,9 +131,3 @@ def _routes(layout: ForagingLayout, trials: Trajectories) -> list[str]:
         visits = moves if layout.has_approach else [start, *moves]
         routes.append(" > ".join([layout.array.names[visit] for visit in visits]))
     return routes
-
-
-def _is_simulated(path: Path) -> bool:
-    rows = path.read_bytes().splitlines()[1:]
-    mark = _MARK.encode()
-    return bool(rows) and all(row.rstrip().endswith(mark) for row in rows)

@@ -6,7 +6,8 @@ from pathlib import Path
 import irl
 from forage_envs import competition_game, save_model
 from forage_envs.worlds.platforms import as_array
-from irl.simulation.sheets import simulate_sheet, write_ethograms, write_simulated
+from irl.simulation.sheet_files import write_simulated
+from irl.simulation.sheets import simulate_sheet, write_ethograms
 from scripts.benchmark.measure import COMMAND, duration, process_seconds, seconds
 from scripts.benchmark.problems import FORAGER, RIVALS, bumpy_grid, scattered_array
 

@@ -11,7 +11,6 @@ import pytest
 
 import irl
 from forage_envs import save_model
-from forage_envs.files import replacing
 from tests.oracles import model_of
 
 
@@ -228,11 +227,3 @@ def test_ctrl_c_stops_long_work_and_leaves_no_file(cli, tmp_path):
             os.read(terminal, 4096)
         assert process.wait(30) == 130
     assert [path.name for path in tmp_path.iterdir()] == ["sheet.csv"]
-
-
-def test_an_interrupted_write_keeps_the_old_file(tmp_path):
-    (path := tmp_path / "fit.json").write_text("old")
-    with pytest.raises(KeyboardInterrupt), replacing(path) as scratch:
-        scratch.write_text("half")
-        raise KeyboardInterrupt
-    assert list(tmp_path.iterdir()) == [path] and path.read_text() == "old"
