@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 CsvOut = Annotated[Path | None, option("FOLDER", "Write tidy tables for R and pandas, one CSV file each.", "--csv")]
 
+_PRINTED = Path("/dev/stdout")  # the shell may have sent it to a file
 _PICTURE_FORMATS = ("png", "svg", "pdf")
 _MISSING_LETTERS = "The font lacks some letters of your names. With --picture-format svg they are kept as text."
 
@@ -40,7 +41,7 @@ class Outputs:
         for folder in self._folders:
             _require_folder(folder)
         to_be_made = {place for folder in self._folders for place in (folder.resolve(), *folder.resolve().parents)}
-        in_use = set() if source is None else {_identity(source)}
+        in_use = {_identity(path) for path in (source, _PRINTED) if path is not None}
         for path, kind in self._files():
             if _identity(path) in in_use:
                 raise InputError(

@@ -4,6 +4,8 @@ import io
 import os
 import shutil
 import stat
+import subprocess
+import sys
 import time
 from pathlib import Path
 from types import SimpleNamespace
@@ -264,6 +266,12 @@ def test_a_fit_that_is_being_checked_is_kept_under_any_name(cli):
     shutil.copyfile(RELEASED / "alone.json", "fit.json")
     Path("same.json").hardlink_to("fit.json")
     assert "also uses" in cli("check", "fit.json", "--json=same.json").error
+
+
+def test_the_file_that_takes_the_printed_verdict_is_not_an_output_too():
+    with Path("out.txt").open("w") as printed:
+        command = [sys.executable, "-m", "irl.cli", *FIT, "--json=out.txt"]
+        assert b"also uses" in subprocess.run(command, stdout=printed, stderr=subprocess.PIPE).stderr
 
 
 def test_a_plan_replaces_an_earlier_plan(cli):

@@ -18,6 +18,7 @@ def path(tmp_path_factory):
 
 
 def saved_today(path, name="alone.json"):
+    path.unlink(missing_ok=True)
     irl.Fit.load(RELEASED / name).save(path)
     return json.loads(path.read_text())
 
@@ -91,5 +92,6 @@ def test_any_damage_gives_our_error_or_a_fit_that_prints_and_saves(path, data, n
     except irl.InputError as error:
         assert "\n" not in str(error)
     else:
+        path.unlink()
         fit.save(path)
         assert str(irl.Fit.load(path)) == str(fit)
