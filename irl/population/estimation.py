@@ -57,7 +57,7 @@ def estimate_population(
     Args:
         specification: What to fit.
         pooled: The same model's fit without a population or formulas, from whose peaks the search starts.
-        profiled: The parameters whose medians, spreads and effects get intervals.
+        profiled: The parameters whose medians, spreads, effects and individuals' values get intervals.
         progress: Called with the fraction of the work that is done.
 
     Returns:
@@ -95,7 +95,9 @@ def estimate_population(
         variation = replace(
             variation,
             correlations=tuple(_correlations(problem, best.phi, phis, variation.spreads)),
-            individuals=_individuals(specification, own_values(problem, best, draws, phis, collapsed), medians),
+            individuals=_individuals(
+                specification, own_values(problem, best, draws, phis, collapsed, profiled), medians
+            ),
             p_alike=_p_alike(problem, best, pooled) if profiled else None,
         )
     predictor = Conditional(
@@ -236,12 +238,13 @@ def _correlations(
     roots = np.array([structure.correlation_root(one) for one in (phi, *(() if phis is None else phis))])
     matrices = roots @ roots.mT
     for (row, first), (column, second) in combinations(enumerate(spreads), 2):
+        are_profiled = first.interval is not None and second.interval is not None
         if not all(spread.is_determined and spread.value > 0 for spread in (first, second)):
-            yield Correlation(first.key, second.key, None, None if phis is None else (-1.0, 1.0))
+            yield Correlation(first.key, second.key, None, (-1.0, 1.0) if are_profiled else None)
             continue
         estimate, *drawn = np.arctanh(matrices[:, row, column])
         interval = None
-        if drawn:
+        if are_profiled:
             reach = math.sqrt(np.mean((np.array(drawn) - estimate) ** 2)) * Z
             interval = math.tanh(estimate - reach), math.tanh(estimate + reach)
         yield Correlation(first.key, second.key, math.tanh(estimate), interval)

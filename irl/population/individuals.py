@@ -66,11 +66,17 @@ def draws_of_phi(problem: Problem, best: Optimum, ends: Mapping[int, Span]) -> A
 
 
 def own_values(
-    problem: Problem, best: Optimum, at_estimate: Draws, phis: Array | None, collapsed: Collection[str]
+    problem: Problem,
+    best: Optimum,
+    at_estimate: Draws,
+    phis: Array | None,
+    collapsed: Collection[str],
+    profiled: Collection[Parameter],
 ) -> list[dict[str, Estimate]]:
     """Give each individual's median of each parameter that varies, with intervals if there are draws of φ.
 
     The parameters whose keys are `collapsed` have a spread of 0, so that only covariates tell individuals apart.
+    Only those that are `profiled` get intervals: the draws for the others scatter too little.
     """
     structure = problem.structure
     n_parameters = len(structure.parameters)
@@ -84,7 +90,7 @@ def own_values(
         values = {}
         for number in varying:
             parameter = structure.parameters[number]
-            own_quantiles = None if quantiles is None else quantiles[individual, number]
+            own_quantiles = None if quantiles is None or parameter not in profiled else quantiles[individual, number]
             values[parameter.key] = _estimate(parameter, float(own_medians[number]), own_quantiles)
         individuals.append(values)
     return individuals

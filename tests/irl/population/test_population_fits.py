@@ -370,3 +370,16 @@ def test_allowances_widen_effects_spreads_and_individuals():
     ]
     assert (tables[2]["low"] == np.minimum(tables[0]["low"], tables[1]["low"])).all()
     assert (tables[2]["high"] == np.maximum(tables[0]["high"], tables[1]["high"])).all()
+
+
+def test_a_parameter_that_was_not_profiled_has_no_intervals_for_individuals_or_correlations(tmp_path):
+    fit = irl.fit(animals(8, 20), plain=True, population="correlated", intervals=["distance"])
+    n_intervals = fit.individuals.groupby("parameter").low.count()
+    assert n_intervals.to_dict() == {"food": 0, "distance": 8, "discount": 8}
+    assert [(first, second) for first, second, _, interval in fit.variation.correlations if interval] == [
+        ("distance", "discount")
+    ]
+    fit.save(tmp_path / "fit.json")
+    loaded = irl.Fit.load(tmp_path / "fit.json")
+    pd.testing.assert_frame_equal(loaded.individuals, fit.individuals)
+    irl.report(loaded, tmp_path / "report.html")
