@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from forage_envs.errors import InputError
+from forage_envs.errors import InputError, listed
 from forage_envs.layout import Array
 from forage_envs.task import Task
 from irl.data.history import Past, joined
@@ -220,6 +220,20 @@ class Trials(ABC):
         self.individuals = None if individuals is None else np.asarray(individuals, dtype=object)
         if self.individuals is not None and self.individuals.shape != lengths.shape:
             raise InputError(f"There are {len(lengths)} trials but {self.individuals.size} names of individuals.")
+        if self.individuals is not None:
+            _require_names(self.individuals)
+
+
+def _require_names(individuals: Array) -> None:
+    """Refuse None and NaN, whose trials would all pass for one animal's."""
+    import pandas as pd
+
+    unnamed = np.flatnonzero(pd.isna(individuals))
+    if len(unnamed):
+        raise InputError(
+            f"The name of the individual is missing at these positions, counting from 0: {listed(unnamed)}. "
+            "Name those trials, or leave them out."
+        )
 
 
 def all_individuals(parts: Sequence[Trials]) -> Array | None:

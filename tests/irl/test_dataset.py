@@ -72,3 +72,14 @@ def test_flags_from_a_sorted_table_pick_their_own_trials_and_the_ledger_holds_th
     for wrong in ("sex", [9], [True], trials.table["sex"][1:] == "f"):
         with pytest.raises(irl.InputError, match=r"3 trials|not indexed as"):
             trials[wrong]
+
+
+@pytest.mark.parametrize("missing", [None, float("nan"), pd.NA, pd.NaT])
+def test_a_missing_name_is_refused_by_position(missing):
+    _, trials = PAIRS[0]
+    names = ["a", missing, "nan", missing]
+    for form in (names, pd.Series(names)):
+        with pytest.raises(irl.InputError, match=r"counting from 0: 1, 3\."):
+            trials.named(form)
+    with pytest.raises(irl.InputError, match=r"counting from 0: 1, 3\."):
+        irl.Trajectories(trials.states, trials.actions, individuals=names)
