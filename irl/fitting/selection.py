@@ -4,24 +4,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from forage_envs.errors import InputError
-from forage_envs.worlds.foraging_states import foraging_layout
 from irl.data.dataset import Dataset
 from irl.fitting.estimation import with_default_horizon
 from irl.fitting.pooled import fit_as_one
 from irl.fitting.varying import fit_varying, wants_population
-from irl.models.extensions import core_and_extensions
 from irl.models.model import Model
 from irl.population.covariates import Covariates, Formula
 from irl.progress import Progress, no_progress
 from irl.results.fit import Fit
-from irl.results.model_choice import model_for
+from irl.results.model_choice import model_for, refuse_contradictions
 from irl.results.request import Request
 
 
 def fit_model(request: Request, data: Dataset, progress: Progress = no_progress) -> Fit:
     """Fit the requested model, with whatever more the data clearly call for."""
     request = replace(request, model=with_default_horizon(_with_varied_extensions(request, data), data.longest))
-    _refuse_contradictions(request, data)
+    for task in data.tasks:
+        refuse_contradictions(request.model, task, request.fixed)
     if wants_population(request, data) or request.vary:
         fit = fit_varying(request, data, progress)
     else:
@@ -53,15 +52,3 @@ def _with_varied_extensions(request: Request, data: Dataset) -> Model:
         Covariates.learn(formula, data)  # so that a fault in it shows before any search
     names = {name: 0.0 for formula in formulas for name in formula.names}
     return model_for(data.tasks[0], names, request.model)
-
-
-def _refuse_contradictions(request: Request, data: Dataset) -> None:
-    """Refuse a fixed value that would overrule what the user told the world."""
-    _, extensions = core_and_extensions(request.model)
-    fixed = set(request.fixed or ()) & set(extensions)
-    for task in data.tasks:
-        if "stay" in fixed and not foraging_layout(task).assumptions.stay_cost_is_default:
-            raise InputError("The cost of staying is given twice, as stay_cost and as a fixed stay. Drop one of those.")
-        may_not_leave = fixed & {"leave", "interruption"} and task.layout.leave_action is None
-        if may_not_leave and not foraging_layout(task).assumptions.not_leaving_is_default:
-            raise InputError("Leaving is ruled out, yet a fixed value asks for it. Drop one of those.")

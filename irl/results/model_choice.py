@@ -54,6 +54,19 @@ def model_for(
     return extended(model, _extensions_named(model, task, params))
 
 
+def refuse_contradictions(model: Model, task: Task, params: Params | None) -> None:
+    """Refuse a value for an extension that would overrule what the user told the world. A fit brings its own model."""
+    if isinstance(params, Fit):
+        return
+    _, extensions = core_and_extensions(model)
+    asked = set(params or ()) & set(extensions)
+    if "stay" in asked and not foraging_layout(task).assumptions.stay_cost_is_default:
+        raise InputError("The cost of staying is given twice, as stay_cost and as a value of stay. Drop one of those.")
+    may_not_leave = asked & {"leave", "interruption"} and task.layout.leave_action is None
+    if may_not_leave and not foraging_layout(task).assumptions.not_leaving_is_default:
+        raise InputError("Leaving is ruled out, yet a value of leave or interruption asks for it. Drop one of those.")
+
+
 def _extensions_named(model: Model, task: Task, params: Params | None) -> list[Extension]:
     """List the extensions that the model lacks, and that are given a value, such as `lapse`, or that the task names."""
     if isinstance(params, Fit):

@@ -14,7 +14,7 @@ from irl.models.planner.planner import Planner
 from irl.models.rollouts import Seed, rollout
 from irl.models.settings import Levels
 from irl.parameters.values import Params
-from irl.results.model_choice import model_for, reward_alone
+from irl.results.model_choice import model_for, refuse_contradictions, reward_alone
 from irl.simulation.population import Counts, Individuals, Spread, simulate_individuals
 
 LONGEST_GAME = 100  # steps; staying is free in competition, so two animals may never finish
@@ -97,6 +97,7 @@ def simulate(
     """
     likelihood = "causal" if optimal else likelihood
     chosen = model_for(require_model(model), params, likelihood=likelihood, horizon=horizon, discounting=discounting)
+    refuse_contradictions(chosen, model, params)
     settings = chosen.settings
     rng = np.random.default_rng(seed)
 

@@ -35,7 +35,7 @@ from irl.parameters.values import Params, as_vector
 from irl.planning.evaluation import visits_by_step
 from irl.planning.workspace import Workspace
 from irl.results.fit import Fit
-from irl.results.model_choice import model_for
+from irl.results.model_choice import model_for, refuse_contradictions
 from irl.results.request import Request
 from irl.simulation.population import Population, Spread
 from irl.studies.parallel import run_all
@@ -116,6 +116,7 @@ def plan(
     for name, task in tasks.items():
         joint_model(task)  # refuses what is not a task
         chosen = model_for(task, params, model, discounting=discounting, levels=levels)
+        refuse_contradictions(chosen, task, params)
         guess = _guess(chosen, task, params, max_steps)
         design = _predict(name, guess, precision)
         if is_population:

@@ -79,3 +79,17 @@ def test_a_simulated_sheet_holds_the_simulated_trials(approach):
     ((_, trials),) = irl.read_trials("sheet.csv", array="z", route="route", approach=approach, leave=True)
     assert trials.state.tolist() == expected.state.tolist()
     assert trials.action.tolist() == expected.action.tolist()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--no-leave --param=leave=3", "Leaving is ruled out"),
+        ("--no-leave --param=leave=3 --individuals=5 --spread=food=1", "Leaving is ruled out"),
+        ("--stay-cost=2 --param=stay=-1", "given twice"),
+    ],
+)
+def test_a_value_that_the_world_rules_out_is_not_simulated_or_planned(cli, options, message):
+    values = "--param=food=4", "--param=distance=1", "--param=discount=0.5"
+    assert message in cli("simulate", "new.csv", "--array=z", *values, *options.split()).error
+    assert message in cli("plan", "--array=z", *values, *options.split()).error
