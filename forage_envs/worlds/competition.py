@@ -16,6 +16,7 @@ from forage_envs.worlds.foraging_states import (
     Assumptions,
     ForagingLayout,
     count_food_sets,
+    count_moves,
     food_bits,
     foraging_layout,
     require_room,
@@ -189,8 +190,7 @@ def _layout(array: PlatformArray, leave: bool) -> ForagingLayout:
     """Pair each pose with the food sets in which both animals' platforms are empty."""
     n_platforms = len(array)
     n_food_sets = count_food_sets(array)
-    # n poses share a platform and go with half of the food sets. The other n(n − 1) go with a quarter.
-    require_room(array, n_food_sets * n_platforms * (n_platforms + 1) * n_platforms**2 // 4)
+    require_room(array, count_moves(array, n_animals=2))
 
     places = list(range(n_platforms))
     if leave:

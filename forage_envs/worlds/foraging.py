@@ -13,6 +13,7 @@ from forage_envs.worlds.foraging_states import (
     Assumptions,
     ForagingLayout,
     count_food_sets,
+    count_moves,
     food_bits,
     require_room,
 )
@@ -152,11 +153,7 @@ def _poses(array: PlatformArray, n_approaches: int, *, remembers: bool, leave: b
     """List the poses, after checking that the world will fit in memory."""
     n_platforms = len(array)
     n_food_sets = count_food_sets(array)
-    # A visited platform is empty, so each platform that a pose names halves the food sets that can go with it.
-    if remembers:
-        require_room(array, n_food_sets * n_platforms**3 // 4)
-    else:
-        require_room(array, n_food_sets * n_platforms**2 // 2)
+    require_room(array, count_moves(array, n_animals=1, remembers=remembers))
 
     places = range(n_platforms + n_approaches)
     poses = [(place, place) for place in places]

@@ -18,15 +18,28 @@ from forage_envs.task import Task
 from forage_envs.worlds.moves import GONE
 from forage_envs.worlds.platforms import PlatformArray
 
-MOST_MOVES = 20_000_000  # 17 platforms alone, 11 in competition
+MOST_MOVES = 20_000_000
+LIMITS = "The limit is 17 baited platforms alone, 14 with turning angles and 11 in competition."
 NO_FOOD = 0  # the empty food set
 _BYTES_PER_MOVE = 250  # building the model and fitting it
 
 
 def require_room(array: PlatformArray, n_moves: int) -> None:
     """Refuse an array whose tables would have too many moves."""
-    remedy = "The limit is 17 baited platforms alone, 14 with turning angles and 11 in competition."
-    require_size(f"An array of {len(array)} platforms", n_moves, MOST_MOVES, _BYTES_PER_MOVE, remedy)
+    require_size(f"An array of {len(array)} platforms", n_moves, MOST_MOVES, _BYTES_PER_MOVE, LIMITS)
+
+
+def count_moves(array: PlatformArray, n_animals: int, remembers: bool = False) -> int:
+    """Estimate the moves in a world's tables, for one animal or two. It `remembers` the place before for turns."""
+    n_platforms = len(array)
+    n_food_sets = count_food_sets(array)
+    # A visited platform is empty, so each platform that a pose names halves the food sets that can go with it.
+    if n_animals == 2:
+        # n poses share a platform and go with half of the food sets. The other n(n − 1) go with a quarter.
+        return n_food_sets * n_platforms * (n_platforms + 1) * n_platforms**2 // 4
+    if remembers:
+        return n_food_sets * n_platforms**3 // 4
+    return n_food_sets * n_platforms**2 // 2
 
 
 def count_food_sets(array: PlatformArray) -> int:

@@ -25,6 +25,7 @@ _SEQUENCE_HELP = "The order of each individual's trials, or rows for top to bott
 _WHERE_HELP = "Keep only these rows. It also takes !=, <, <=, > and >=, in quotes. Repeatable."
 _SKIP_HELP = "Set aside the trials with a row that cannot be read, and count them, in place of stopping."
 _RECODE_HELP = "Read a code as a platform, as ? for an unknown visit, or as nothing. Repeatable."
+_ARRAY_COLUMN_HELP = "Each row's array: a layout of the array file, or a VALUE of --array VALUE=ARRAY."
 _POPULATION_HELP = "Whether each individual has its own values. The default from five named individuals up."
 _LAPSE_HELP = "Whether a share of the choices is random. By default the data decide."
 
@@ -40,7 +41,7 @@ JsonOut = Annotated[Path | None, option("OUT", "Save the result as JSON.", "--js
 ReportOut = Annotated[Path | None, option("OUT", "Write a self-contained HTML report.")]
 Seed = Annotated[int, Option(min=0, help="Seed of the random numbers.")]
 Workers = Annotated[int | None, option("N", "Processes to use. By default, long work uses every core.")]
-Food = Annotated[str | None, option("V,V,...", "The food on each platform, in the array's order.")]
+Food = Annotated[str | None, option("V,V,...", "The food on each platform, in the array's order, or one for all.")]
 Values = Annotated[list[str], option("NAME=VALUE", "A parameter, such as discount=0.8. Give each one.", "--param")]
 Spreads = Annotated[list[str] | None, option("NAME=SD", "How much individuals differ; in logits for a discount.")]
 Discounting = Annotated[str, option("SHAPE", "exponential, present_biased, hyperbolic or elapsed.")]
@@ -83,8 +84,9 @@ def rows(
 class Site(TypedDict):
     """Where the trials were run."""
 
-    array: str | dict[str, str]  # one for all rows, or one for each value of `array_column`
+    array: str | dict[str, str]  # one array or one file of layouts, or an array for each value of `array_column`
     bait: str | None
+    baited: str | None
     food: list[float] | None
     array_column: str | None
     ignore: list[str]
@@ -92,24 +94,34 @@ class Site(TypedDict):
 
 
 def site(
-    array: Annotated[list[str], option("ARRAY", "pentagon, z, or a file with platform,x,y,food.")],
+    array: Annotated[list[str], option("ARRAY", "pentagon, z, a file of names and coordinates, or FILE:SHEET.")],
     bait: Annotated[str | None, option("COLUMN", "The platform that held the richest food.")] = None,
+    baited: Annotated[str | None, option("COLUMN", "The list of the platforms that held food in each trial.")] = None,
     food: Food = None,
-    array_column: Annotated[str | None, option("COLUMN", "Each row's array; then give --array VALUE=ARRAY.")] = None,
+    array_column: Annotated[str | None, option("COLUMN", _ARRAY_COLUMN_HELP)] = None,
     ignore: Annotated[list[str] | None, option("CODE", "A code or pattern that is not a platform. Repeatable.")] = None,
     recode: Annotated[list[str] | None, option("CODE=PLATFORM", _RECODE_HELP)] = None,
 ) -> Site:
     """Take the options of the readers of trials on arrays."""
     if array_column is None and len(array) > 1:
         raise InputError("Several arrays need --array-column, the column that says which one each row used.")
+    is_one_file = len(array) == 1 and ("=" not in array[0] or Path(array[0]).is_file())
     return Site(
-        array=dict(parsing.assignments("--array", array)) if array_column else array[0],
+        array=array[0] if array_column is None or is_one_file else _arrays_by_value(array),
         bait=bait,
+        baited=baited,
         food=parsing.amounts(food),
         array_column=array_column,
         ignore=ignore or [],
         recode=parsing.recodings(recode),
     )
+
+
+def _arrays_by_value(given: list[str]) -> dict[str, str]:
+    pairs = parsing.assignments("--array", given)
+    if len(dict(pairs)) < len(set(pairs)):
+        raise InputError("--array gives two arrays for one value. Give each value once.")
+    return dict(pairs)
 
 
 class Order(TypedDict):

@@ -10,7 +10,10 @@ from forage_envs.errors import InputError, require_settings
 from forage_envs.layout import Array
 from forage_envs.worlds.foraging import Approach, foraging_alone
 from irl.data.dataset import Dataset
+from irl.data.sheets.array_checks import check_arrays
+from irl.data.sheets.arrays import Arrays
 from irl.data.sheets.assembly import Assembly
+from irl.data.sheets.baiting import bait_arrays
 from irl.data.sheets.codes import Codes, about_codes_set_aside
 from irl.data.sheets.columns import combinations
 from irl.data.sheets.filtering import Where
@@ -20,7 +23,7 @@ from irl.data.sheets.reading import choose_rows
 from irl.data.sheets.recorded import WorldOptions
 from irl.data.sheets.routes import Route
 from irl.data.sheets.selection import Selection, several
-from irl.data.sheets.site import Arrays, Site
+from irl.data.sheets.site import Site
 from irl.data.sheets.sources import Source
 
 _NO_ROUTE = Route(meanings=())
@@ -42,6 +45,7 @@ def read_trials(
     trial: str | Sequence[str] | None = None,
     order: str | None = None,
     bait: str | None = None,
+    baited: str | None = None,
     food: Sequence[float] | None = None,
     array_column: str | None = None,
     individual: str | None = None,
@@ -62,7 +66,8 @@ def read_trials(
     Args:
         source: A CSV, TSV or workbook file, or a DataFrame.
         array: The platforms: "pentagon", "z", a file or DataFrame for `read_array`, a regular polygon's number of
-            platforms, {name: (x, y, food)} or a `PlatformArray`. With `array_column`, a dict of these.
+            platforms, {name: (x, y, food)} or a `PlatformArray`. "book.xlsx:Sites" names a worksheet. With
+            `array_column`, a dict of these, or one file or DataFrame of layouts that has that column too.
         route: The column of routes, written like `21543`, `2-1-5` or `C1 B5`. For one visit a column, several columns
             or a pattern such as "Visit*". For one visit a row, the column of platforms.
         trial: For one visit a row, the column or columns that name a trial. Rows that agree in these and in
@@ -71,8 +76,11 @@ def read_trials(
             Without it they must stand together, and are taken from top to bottom.
         bait: The column that names the platform with the richest food. That platform swaps its food with the
             array's richest.
-        food: The amount of food on each platform, in the array's order, in place of the array's own.
-        array_column: The column that says which array each trial was run on. Its values are the keys of `array`.
+        baited: The column that lists each trial's baited platforms, written like a route. The others have no food.
+        food: The amount of food on each platform, in the array's order, or one amount for them all, in place of
+            the array's own.
+        array_column: The column that says which array each trial was run on. Its values are the keys of `array`,
+            or its layouts.
         individual: The column that says who ran each trial. Intervals then allow for individuals.
         sequence: The column of numbers, clock times or dates that puts each individual's trials in order, or "rows" if
             they ran from top to bottom. Habit needs it. Without it, the order of the rows means nothing.
@@ -85,7 +93,7 @@ def read_trials(
         skip_faulty: Whether to set aside the trials with a row that cannot be read, in place of refusing the sheet.
         sheet: The worksheet, where several have the named columns.
         approach: Where the animal came from, so that its first visit is fitted as a choice too: "equidistant", the
-            column of the nearest platform, or a list of two columns, x and y.
+            column of the nearest platform, or a list of two columns, x and y, in the units of the array's file.
         **options: Options of the world. `leave=True` reads a route that stops early as a decision to leave.
             `features` lists the features, by name or as functions, and may include "habit". `stay_cost` is the known
             cost of staying. `speed` and `handling` give the time that each move takes.
@@ -109,14 +117,16 @@ def read_trials(
         [5, 5, 3]
     """
     require_settings("read_trials", options, signature(read_trials).parameters | signature(foraging_alone).parameters)
-    site = Site.of(array, array_column=array_column, food=food, bait=bait, codes=Codes(several(ignore), recode))
+    site = Site.of(
+        array, array_column=array_column, food=food, bait=bait, baited=baited, codes=Codes(several(ignore), recode)
+    )
     route_columns = several(route)
     approach_columns = [] if approach == "equidistant" else several(approach)
     if not route_columns or len(approach_columns) > 2:
         raise InputError("Name at least one column of routes, and at most two for the approach.")
     rows = choose_rows(
         source,
-        [*route_columns, bait, array_column, *approach_columns],
+        [*route_columns, bait, baited, array_column, *approach_columns],
         where=where,
         individual=individual,
         by=by,
@@ -135,15 +145,18 @@ def read_trials(
         selection = selection.without(is_empty, "with no route")
         route_of_trial = route_of_trial[~is_empty]
 
-        baited = site.baited(selection)
+        baiting = bait_arrays(site, selection)
         approaches = _read_approaches(selection, site, approach_columns)
         assembly = Assembly.checked(
-            selection, individual, by, sequence, remarks=[baited.remark, *site.codes.describe(), *set_aside]
+            selection, individual, by, sequence, remarks=[*baiting.remarks, *site.codes.describe(), *set_aside]
         )
+
+        doubts = check_arrays(baiting, [route.meanings for route in routes], route_of_trial, options, n_animals=1)
+        assembly = assembly.with_remarks(doubts)
 
         tour_of_trial, distinct = combinations(route_of_trial, approaches.entry_of_trial)
         tours = [Tour(approaches.entries[entry], routes[number].visits) for number, entry in distinct]
-        recorded = RecordedTours(baited.arrays, tours, baited.array_of_trial, tour_of_trial)
+        recorded = RecordedTours(baiting.arrays, tours, baiting.array_of_trial, tour_of_trial)
         return assembly.on_arrays(recorded, options if approach is None else {**options, "approach": approaches.option})
 
     return rows.read(make_dataset, skip_faulty=skip_faulty)
@@ -157,6 +170,7 @@ def _read_approaches(selection: Selection, site: Site, columns: Sequence[str]) -
         nearest = site.platform_of_trials(selection, columns[0], "the nearest platform")
         return _Approaches(range(nearest.max() + 1), nearest, option="nearest")
     trials = selection.one_row_each(columns, "the approach position")
-    points, point_of_trial = np.unique(np.column_stack(trials.numbers(columns)), axis=0, return_inverse=True)
+    positions = site.in_metres(selection, np.column_stack(trials.numbers(columns)))
+    points, point_of_trial = np.unique(positions, axis=0, return_inverse=True)
     names = [f"({x!r}, {y!r})" for x, y in points.tolist()]
     return _Approaches(names, point_of_trial, option=dict(zip(names, points.tolist(), strict=True)))

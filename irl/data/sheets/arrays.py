@@ -1,66 +1,88 @@
-"""Array files, and the other ways in which a user names an array."""
+"""The ways in which a user names an array, or one for each value of a column."""
 
 import os
-from collections.abc import Sequence
+import warnings
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
-from typing import TypeAlias
-
-import numpy as np
+from typing import NamedTuple, TypeAlias
 
 from forage_envs.errors import InputError, listed
-from forage_envs.worlds.platforms import BUILT_IN, MOST_PLATFORMS, PENTAGON, ArraySpec, PlatformArray, as_array
-from irl.data.sheets.cells import key_of, without_decimals
-from irl.data.sheets.columns import folded, is_blank
-from irl.data.sheets.loading import load_sheet
+from forage_envs.worlds.platforms import BUILT_IN, PENTAGON, ArraySpec, PlatformArray, as_array
+from irl.data.sheets.array_file import ArrayFile, file_and_worksheet, read_array_file
+from irl.data.sheets.cells import key_of
+from irl.data.sheets.problems import Fault
 from irl.data.sheets.sources import Source
 
 ArraySource: TypeAlias = "ArraySpec | Source"
+Arrays: TypeAlias = "ArraySource | Mapping[str, ArraySource]"  # one, or one for each value of a column
 
-_NUMBERS = ("x", "y", "food")
+
+class NamedArray(NamedTuple):
+    """An array, and where it came from.
+
+    Attributes:
+        array: The platforms.
+        label: The value of the array column that means it, or "".
+        file: The file that it was read from, if any.
+        layout: Its key among that file's layouts.
+    """
+
+    array: PlatformArray
+    label: str = ""
+    file: ArrayFile | None = None
+    layout: str = ""
 
 
-def read_array(source: Source, *, sheet: str | None = None) -> PlatformArray:
+def read_array(source: Source, *, sheet: str | None = None, food: Sequence[float] | None = None) -> PlatformArray:
     """Read an array of platforms from a table with a row for each.
 
     Args:
-        source: A CSV, TSV or workbook file, or a DataFrame. Its columns are `platform`, the name; `x` and `y`, in
-            metres; `food`, the amount, which is 0 where there is no bait; and optionally `kind`, the food's name.
+        source: A CSV, TSV or workbook file, or a DataFrame. It has a column of names, headed `platform`, `site`, `id`
+            or the like, and coordinates: `x` and `y`, `easting` and `northing`, or `lon` and `lat`. Lengths are in
+            metres unless the headers give a unit, as in `x (cm)`. Optional columns are `food`, the amount, which is 1
+            by default and 0 where there is no bait, and `kind`, the food's name.
         sheet: The worksheet, where several have those columns.
+        food: The amount on each platform, or one amount for them all, in place of the table's.
 
     Returns:
-        The array, which any reader or foraging world takes as `array`.
+        The array, in metres, which any reader or foraging world takes as `array`.
 
     Raises:
-        InputError: Names every row that cannot be read.
+        InputError: Names every row that cannot be read, or the columns that could be read two ways.
 
     Example:
         >>> import pandas as pd
-        >>> table = pd.DataFrame({"platform": ["oak", "fig"], "x": [0, 3], "y": [0, 4], "food": [0.5, 1]})
-        >>> read_array(table).describe_food()
-        'oak=0.5, fig=1'
+        >>> array = read_array(pd.DataFrame({"tree": ["oak", "fig"], "x (cm)": [0, 300], "y (cm)": [0, 400]}))
+        >>> array.describe_food(), array.positions
+        ('oak=1, fig=1', ((0.0, 0.0), (3.0, 4.0)))
     """
-    table = load_sheet(source, ["platform", *_NUMBERS], optional=["kind"], worksheet=sheet)
-    if len(table) > MOST_PLATFORMS:
-        raise InputError(f"{table.name} has {len(table):,} platforms; the limit is {MOST_PLATFORMS}.")
-    table.require_filled("platform", "a name")
-    names = folded(table["platform"])
-    is_repeated = np.asarray(names.duplicated(keep=False)) & ~is_blank(names)
-    table.report("the same platform is listed more than once.", is_repeated)
-    x, y, food = table.numbers(_NUMBERS)
-    table.report("food cannot be negative.", food < 0)
-    kinds = []
-    if "kind" in table.titles:
-        table.report("a baited platform needs a kind of food.", is_blank(table["kind"]) & (food > 0))
-        kinds = folded(table["kind"]).tolist()
-    table.check()
-    return PlatformArray([without_decimals(name) for name in names], list(zip(x, y, strict=True)), list(food), kinds)
+    file = read_array_file(source, worksheet=sheet, key=None, has_other_food=food is not None)
+    if file.doubt:  # an array has no verdict to say it in
+        warnings.warn(file.doubt, stacklevel=2)
+    return _with_food(file.array(), food)
 
 
 def find_array(spec: ArraySource, food: Sequence[float] | None = None) -> PlatformArray:
     """Give the array in a file, a DataFrame or anything that the worlds accept, with other food if that is given."""
-    array = _array_of(spec)
-    return array if food is None else array.with_food(food)
+    return _named_array(spec, food).array
+
+
+def array_finder(arrays: Arrays, column: str | None, food: Sequence[float] | None) -> Callable[[str], NamedArray]:
+    """Load a reader's arrays, and give a function from a value of the array column to its array."""
+    if column is None:
+        only = _named_array(arrays, food)
+        return lambda value: only
+    if isinstance(arrays, Mapping):
+        return _finder_by_value(arrays, food)
+    file = _file_of(arrays, column, food)
+    if file is None:
+        raise InputError(
+            "With an array column, give a file of layouts that has that column too, "
+            "or say which array each value means: --array VALUE=ARRAY."
+        )
+    return _finder_in_file(file, food)
 
 
 def is_pentagon(array: PlatformArray) -> bool:
@@ -73,13 +95,67 @@ def numbered(array: PlatformArray) -> PlatformArray:
     return replace(array, names=tuple("12345")) if is_pentagon(array) else array
 
 
-def _array_of(spec: ArraySource) -> PlatformArray:
-    if isinstance(spec, str) and key_of(spec) in BUILT_IN:
-        return BUILT_IN[key_of(spec)]
-    if isinstance(spec, str | os.PathLike):
-        if not Path(spec).is_file():
-            raise InputError(f"The array {str(spec)!r} is neither a file nor one of {listed(BUILT_IN)}.")
-        return read_array(spec)
+def _finder_by_value(specs: Mapping[str, ArraySource], food: Sequence[float] | None) -> Callable[[str], NamedArray]:
+    _require_distinct("The values that have arrays", [str(value) for value in specs])
+    arrays = {key_of(value): _named_array(spec, food)._replace(label=str(value)) for value, spec in specs.items()}
+
+    def find(value: str) -> NamedArray:
+        if key_of(value) not in arrays:
+            raise Fault(f"no array was given for {value!r}.", "Add --array VALUE=ARRAY for it, or use --where.")
+        return arrays[key_of(value)]
+
+    return find
+
+
+def _finder_in_file(file: ArrayFile, food: Sequence[float] | None) -> Callable[[str], NamedArray]:
+    advice = f"The layouts are {listed(file.layouts)}. Add any other to the file, or leave it out with --where."
+
+    @cache
+    def find(value: str) -> NamedArray:
+        layout = key_of(value)
+        if layout not in file.layouts:
+            raise Fault(f"{file.name} has no layout {value!r}.", advice)
+        return NamedArray(_with_food(file.array(layout), food), value, file, layout)
+
+    return find
+
+
+def _named_array(spec: ArraySource, food: Sequence[float] | None) -> NamedArray:
+    file = _file_of(spec, None, food)
+    if file is not None:
+        return NamedArray(_with_food(file.array(), food), file=file)
+    array = as_array(key_of(spec) if isinstance(spec, str | os.PathLike) else spec)
+    _require_distinct("The platforms' names", array.names)
+    return NamedArray(_with_food(array, food))
+
+
+def _file_of(spec: ArraySource, key: str | None, food: Sequence[float] | None) -> ArrayFile | None:
+    """Read the file or DataFrame that an array is given as, if it is."""
     import pandas as pd
 
-    return read_array(spec) if isinstance(spec, pd.DataFrame) else as_array(spec)
+    worksheet = None
+    if isinstance(spec, str) and key_of(spec) in BUILT_IN:
+        return None
+    if isinstance(spec, str | os.PathLike):
+        spec, worksheet = file_and_worksheet(str(spec))
+        if not Path(spec).is_file():
+            raise InputError(f"The array {spec!r} is neither a file nor one of {listed(BUILT_IN)}.")
+    elif not isinstance(spec, pd.DataFrame):
+        return None
+    try:
+        return read_array_file(spec, worksheet=worksheet, key=key, has_other_food=food is not None)
+    except InputError as error:
+        # The loader's advice is for the routes, whose worksheet that option names.
+        raise InputError(str(error).replace("--sheet", "--array FILE:SHEET")) from None
+
+
+def _with_food(array: PlatformArray, food: Sequence[float] | None) -> PlatformArray:
+    if food is None:
+        return array
+    amounts = list(food)
+    return array.with_food(amounts * len(array) if len(amounts) == 1 else amounts)
+
+
+def _require_distinct(what: str, names: Sequence[str]) -> None:
+    if len({key_of(name) for name in names}) < len(names):
+        raise InputError(f"{what} must differ by more than letter case, spaces or a final .0; got {listed(names)}.")

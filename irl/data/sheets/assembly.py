@@ -66,6 +66,10 @@ class Assembly:
             remarks.append(about_sequence(sequence, individual))
         return cls(selection, individuals, labels, order, remarks)
 
+    def with_remarks(self, remarks: Sequence[str]) -> Self:
+        """Add sentences to the account of what was read."""
+        return replace(self, remarks=[*self.remarks, *remarks])
+
     def of_decisions(self, pair: Pair) -> Dataset:
         """Make the dataset of trials on one task, all of which are used."""
         return self._dataset([pair], np.full(len(self.selection), USED, dtype=object), recorded=None, options={})

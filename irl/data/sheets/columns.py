@@ -66,6 +66,13 @@ def combinations(*codes: Array) -> tuple[Array, list[list[int]]]:
     return groups.ngroup().to_numpy(), groups.size().index.to_frame().to_numpy().tolist()
 
 
+def places_by_code(codes: Array) -> dict[int, Array]:
+    """Give the places of the rows that have each code, in rising order of the codes."""
+    order = np.argsort(codes, kind="stable")
+    distinct, starts = np.unique(codes[order], return_index=True)
+    return dict(zip(distinct.tolist(), np.split(order, starts)[1:], strict=True))
+
+
 def for_users(cells: pd.Series) -> pd.Series:
     """Make a column's empty cells missing values, and hold it as a categorical if that saves memory."""
     import pandas as pd

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from inspect import signature
+from itertools import chain
 from typing import NamedTuple, Unpack
 
 import numpy as np
@@ -10,7 +11,10 @@ from forage_envs.errors import InputError, require_settings
 from forage_envs.layout import Array
 from forage_envs.worlds.competition import competition_game
 from irl.data.dataset import Dataset
+from irl.data.sheets.array_checks import check_arrays
+from irl.data.sheets.arrays import Arrays
 from irl.data.sheets.assembly import Assembly
+from irl.data.sheets.baiting import bait_arrays
 from irl.data.sheets.cells import is_missing
 from irl.data.sheets.codes import Codes, about_codes_set_aside
 from irl.data.sheets.columns import combinations, rows_where
@@ -22,7 +26,7 @@ from irl.data.sheets.reading import choose_rows
 from irl.data.sheets.recorded import WorldOptions
 from irl.data.sheets.selection import Selection, several
 from irl.data.sheets.sheet import Parsed
-from irl.data.sheets.site import Arrays, Site
+from irl.data.sheets.site import Site
 from irl.data.sheets.sources import Source
 
 
@@ -44,6 +48,7 @@ def read_ethograms(
     ranks: Sequence[str] | None = None,
     dominant: str | None = None,
     bait: str | None = None,
+    baited: str | None = None,
     food: Sequence[float] | None = None,
     array_column: str | None = None,
     individual: str | None = None,
@@ -63,7 +68,7 @@ def read_ethograms(
 
     Args:
         source: A CSV, TSV or workbook file, or a DataFrame.
-        array: The platforms, in any form that `read_trials` takes. With `array_column`, a dict of arrays.
+        array: The platforms, in any form that `read_trials` takes.
         focal: The column of the focal animal's ethograms.
         competitor: The column of the competitor's. Further columns, listed or matched by a pattern, are for further
             animals: a trial with an entry in any of them is set aside.
@@ -72,8 +77,9 @@ def read_ethograms(
         dominant: Which rank number is dominant, "higher" or "lower". It is "higher" by default, but must be given
             if the ranks look like places in a hierarchy.
         bait: The column that names the platform to which the richest food was moved.
-        food: The amount on each platform, in the array's order, if it was not the array's own.
-        array_column: The column whose values, as keys of `array`, say where each trial was run.
+        baited: The column that lists each trial's baited platforms, written like a route. The others have no food.
+        food: The amount on each platform, in the array's order, or one for them all, if it was not the array's own.
+        array_column: The column whose values, as keys or layouts of `array`, say where each trial was run.
         individual: The column of what trials have in common, such as the name of the pair. Intervals allow for it.
         sequence: The column of numbers, clock times or dates that puts each individual's trials in order, or "rows" if
             they ran from top to bottom. Habit needs it. Without it, the order of the rows means nothing.
@@ -105,13 +111,15 @@ def read_ethograms(
     """
     known_settings = signature(read_ethograms).parameters | signature(competition_game).parameters
     require_settings("read_ethograms", options, known_settings)
-    site = Site.of(array, array_column=array_column, food=food, bait=bait, codes=Codes(several(ignore), recode))
+    site = Site.of(
+        array, array_column=array_column, food=food, bait=bait, baited=baited, codes=Codes(several(ignore), recode)
+    )
     rank_columns = several(ranks)
     if len(rank_columns) != (0 if role else 2):
         raise InputError(
             "Say who is dominant with --role COLUMN, or with --rank twice: the focal's, then the competitor's."
         )
-    columns = [focal, *several(competitor), role, *rank_columns, bait, array_column]
+    columns = [focal, *several(competitor), role, *rank_columns, bait, baited, array_column]
     rows = choose_rows(source, columns, where=where, individual=individual, by=by, sequence=sequence, worksheet=sheet)
 
     def make_dataset(selection: Selection) -> Dataset:
@@ -135,16 +143,18 @@ def read_ethograms(
         )
         selection, pairing_of_trial = _without_unusable(selection, pairings, pairing_of_trial)
 
-        baited = site.baited(selection)
+        baiting = bait_arrays(site, selection)
         assembly = Assembly.checked(
             selection,
             individual,
             by,
             sequence,
-            remarks=[baited.remark, *about_ranks, *site.codes.describe(), *set_aside],
+            remarks=[*baiting.remarks, *about_ranks, *site.codes.describe(), *set_aside],
         )
         contests = [pairing.steps for pairing in pairings]
-        recorded = RecordedContests(baited.arrays, contests, baited.array_of_trial, pairing_of_trial)
+        visits = [list(chain.from_iterable(steps)) for steps in contests]
+        assembly = assembly.with_remarks(check_arrays(baiting, visits, pairing_of_trial, options, n_animals=2))
+        recorded = RecordedContests(baiting.arrays, contests, baiting.array_of_trial, pairing_of_trial)
         return assembly.on_arrays(recorded, options)
 
     return rows.read(make_dataset, skip_faulty=skip_faulty)

@@ -12,6 +12,7 @@ from forage_envs.task import Task
 from forage_envs.worlds.moves import Feature
 from forage_envs.worlds.platforms import PlatformArray
 from irl.data.origin import Pair
+from irl.data.sheets.columns import places_by_code
 from irl.data.trials import Trials
 
 Record = TypeVar("Record")
@@ -94,6 +95,6 @@ class Recorded(ABC, Generic[Record]):
 
     def _by_array(self) -> Iterator[tuple[PlatformArray, list[Record], Array]]:
         """Yield each array in use, the distinct records on it, and which of those each of its trials has."""
-        for number in np.unique(self.array_of_trial).tolist():
-            used, record_of_trial = np.unique(self.record_of_trial[self.array_of_trial == number], return_inverse=True)
+        for number, trials in places_by_code(self.array_of_trial).items():
+            used, record_of_trial = np.unique(self.record_of_trial[trials], return_inverse=True)
             yield self.arrays[number], [self.records[record] for record in used.tolist()], record_of_trial

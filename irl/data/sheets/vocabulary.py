@@ -26,6 +26,7 @@ class Vocabulary:
         codes: What the user says of other codes.
         food_is_known: Whether the user has said where the food is. The pentagon's platforms also answer to the
             aliases 1 to 5, but only then.
+        about_names: What to add on where the names came from, when a code is not one of them.
 
     Attributes:
         names: The platforms' names, as the array spells them.
@@ -35,7 +36,10 @@ class Vocabulary:
         lengths: The lengths that those words have.
     """
 
-    def __init__(self, array: PlatformArray, codes: Codes | None = None, food_is_known: bool = True) -> None:
+    def __init__(
+        self, array: PlatformArray, codes: Codes | None = None, food_is_known: bool = True, about_names: str = ""
+    ) -> None:
+        self._about_names = about_names
         self._codes = codes or Codes()
         self._food_is_known = food_is_known
         self.names = array.names
@@ -88,7 +92,7 @@ class Vocabulary:
 
     @property
     def _list_of_platforms(self) -> str:
-        return f"The platforms are {listed(self.names, _MOST_PLATFORMS_LISTED)}."
+        return f"The platforms are {listed(self.names, _MOST_PLATFORMS_LISTED)}. {self._about_names}".rstrip()
 
 
 def _token_pattern(words: Iterable[str]) -> re.Pattern[str]:
