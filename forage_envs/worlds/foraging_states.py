@@ -21,12 +21,12 @@ from forage_envs.worlds.platforms import PlatformArray
 MOST_MOVES = 20_000_000
 LIMITS = "The limit is 17 baited platforms alone, 14 with turning angles and 11 in competition."
 NO_FOOD = 0  # the empty food set
-_BYTES_PER_MOVE = 250  # building the model and fitting it
+BYTES_PER_MOVE = 250  # building the model and fitting it
 
 
 def require_room(array: PlatformArray, n_moves: int) -> None:
     """Refuse an array whose tables would have too many moves."""
-    require_size(f"An array of {len(array)} platforms", n_moves, MOST_MOVES, _BYTES_PER_MOVE, LIMITS)
+    require_size(f"An array of {len(array)} platforms", n_moves, MOST_MOVES, BYTES_PER_MOVE, LIMITS)
 
 
 def count_moves(array: PlatformArray, n_animals: int, remembers: bool = False) -> int:

@@ -6,9 +6,9 @@ from itertools import compress
 
 import numpy as np
 
-from forage_envs.errors import InputError, listed
+from forage_envs.errors import InputError, listed, require_size
 from forage_envs.layout import Array
-from forage_envs.worlds.foraging_states import LIMITS, MOST_MOVES, count_moves
+from forage_envs.worlds.foraging_states import BYTES_PER_MOVE, LIMITS, MOST_MOVES, count_moves
 from irl.data.sheets.arrays import NamedArray
 from irl.data.sheets.baiting import Baiting
 from irl.data.sheets.columns import combinations
@@ -17,7 +17,9 @@ from irl.display import counted
 
 # A platform that half of all trials would visit is missed ten times running once in 1,000 studies.
 _LEAST_TELLING_STOPS = 10
-_MOST_LISTED = 8
+_MOST_MOVES_IN_ALL = 5 * MOST_MOVES  # a fit holds every task at once, and this many take about 25 GB
+_MOST_LISTED = 8  # platforms in one sentence
+_MOST_LAYOUTS_LISTED = 3
 
 _Runs = list[tuple[Set[int], Set[int | None], int]]  # the platforms baited, those visited, and how many such trials
 
@@ -49,18 +51,24 @@ def check_arrays(
 
 def _require_room(baiting: Baiting, n_animals: int, has_turns: bool) -> None:
     """Name all the arrays that are too large, before any time is spent on the others."""
-    is_too_large = np.array([count_moves(array, n_animals, has_turns) > MOST_MOVES for array in baiting.arrays])
-    if not is_too_large.any():
-        return
+    n_moves = [count_moves(array, n_animals, has_turns) for array in baiting.arrays]
+    is_too_large = np.array([count > MOST_MOVES for count in n_moves])
+    if is_too_large.any():
+        raise InputError(_about_too_large(baiting, is_too_large))
+    what = f"The set of {len(n_moves):,} differently laid out or baited arrays"
+    require_size(what, sum(n_moves), _MOST_MOVES_IN_ALL, BYTES_PER_MOVE, "Choose fewer of them with --where.")
+
+
+def _about_too_large(baiting: Baiting, is_too_large: Array) -> str:
     sizes = [np.count_nonzero(array.food) for array in compress(baiting.arrays, is_too_large)]
     size = f"{min(sizes)}" if min(sizes) == max(sizes) else f"{min(sizes)} to {max(sizes)}"
     cause = f"too large to plan on, with {size} baited platforms. {LIMITS} Many empty ones lower it."
     labels = [baiting.sources[source].label for source in np.unique(baiting.source_of_array[is_too_large])]
     if labels == [""]:
-        raise InputError(f"The array is {cause} If each trial baited only a few, name their column with --baited.")
+        return f"The array is {cause} If each trial baited only a few, name their column with --baited."
     layouts = f"Layout {labels[0]} is" if len(labels) == 1 else f"Layouts {listed(labels)} are"
     remedy = " Choose among the other layouts with --where." if len(labels) < len(baiting.sources) else ""
-    raise InputError(f"{layouts} {cause}{remedy}")
+    return f"{layouts} {cause}{remedy}"
 
 
 def _runs_by_source(
@@ -117,5 +125,5 @@ def _describe(source: NamedArray, platforms: Set[int]) -> str:
 
 def _joined(parts: Sequence[str]) -> str:
     """Join what is said of each layout, or of the first few of many."""
-    first, others = parts[:3], parts[3:]
+    first, others = parts[:_MOST_LAYOUTS_LISTED], parts[_MOST_LAYOUTS_LISTED:]
     return "; ".join([*first, f"and some in {counted(len(others), 'other layout')}"] if others else first)

@@ -114,6 +114,12 @@ def test_a_list_that_cannot_be_true_is_refused(cell, options, message):
     assert len(read(routes, "z", baited="baited", skip_faulty=True, **options)) == 1
 
 
+def test_too_many_large_tasks_are_refused_before_any_is_built():
+    lists = ["-".join(map(str, range(first, first + 14))) for first in range(1, 18)]
+    with pytest.raises(irl.InputError, match=r"set of 17 .* too large: .* GB"):
+        read({"route": lists, "baited": lists}, 30, baited="baited")
+
+
 def test_a_list_does_not_say_where_the_pentagons_banana_was():
     with pytest.raises(irl.InputError, match="banana"):
         read({"route": ["12"], "baited": ["12"]}, "pentagon", baited="baited")

@@ -164,7 +164,7 @@ def test_several_arrays_and_baits_in_one_sheet():
 @pytest.mark.parametrize("array", ["Zarray", "Pentagon", "DT"])
 def test_the_two_published_files_agree(real_data, array):
     def by_animal(name, **options):
-        trials = read(real_data / "primate_routes" / name, where={"Array": array}, **options)
+        trials = read(real_data / "primate_routes" / name, where={"Array": array}, leave=False, **options)
         return {name: contents(own) for name, own in trials.by_individual().items()}
 
     cleaned = by_animal("Visits Cleaned.csv", route="Location", trial="Trial", order="Order", ignore="1???")
