@@ -17,6 +17,7 @@ from irl.display import counted
 
 # A platform that half of all trials would visit is missed ten times running once in 1,000 studies.
 _LEAST_TELLING_STOPS = 10
+_SHORTEST_TELLING_ROUTE = 3  # some studies record only the first move, which says nothing of where a trial ends
 _MOST_MOVES_IN_ALL = 5 * MOST_MOVES  # a fit holds every task at once, and this many take about 25 GB
 _MOST_LISTED = 8  # platforms in one sentence
 _MOST_LAYOUTS_LISTED = 3
@@ -89,7 +90,11 @@ def _require_no_sign_of_absence(platforms: str, missed: Set[int], runs: _Runs) -
     """Refuse platforms that nobody visits, if most trials end just as they would without them."""
     with_missed = [(food, visited, count) for food, visited, count in runs if food & missed]
     n_trials = sum(count for _, _, count in with_missed)
-    n_stops = sum(count for food, visited, count in with_missed if food - missed <= visited)
+    n_stops = 0
+    for food, visited, count in with_missed:
+        other_food = food - missed
+        if len(other_food) >= _SHORTEST_TELLING_ROUTE and other_food <= visited:
+            n_stops += count
     if n_stops >= _LEAST_TELLING_STOPS and n_stops > n_trials / 2:
         raise InputError(
             f"The array has food on {platforms}, where no trial goes. {n_stops:,} of {n_trials:,} trials take all the "

@@ -174,6 +174,7 @@ def test_a_fit_on_lists_is_saved_and_reported(meadow, cli):
 def test_a_platform_that_nobody_visits_is_named():
     assert "never visited: platforms 5, 6 (2 trials)" in read({"route": ["123", "41"]}, "z").notes[1]
     assert "never visited" in read({"route": ["123", "345"] * 20}, "z").notes[1]
+    assert "never visited" in read({"route": ["12"] * 20}, "z").notes[1]
     assert "never visited" not in str(read({"route": ["12345"] * 20}, "z", food=[1, 1, 1, 1, 1, 0]))
     assert "never visited" not in str(read({"route": ["12345"] * 20 + ["61"]}, "z"))
     assert "never visited" not in str(read({"route": ["12"] * 20, "on": "12"}, "z", baited="on"))
