@@ -43,11 +43,12 @@ def fit(
 def fit_table(
     file: SheetFile,
     model: Annotated[Path, option("FILE", "A model written by forage_envs.save_model.", "--model")],
-    state: Annotated[str, option("COLUMN", "Each row's state.")],
-    action: Annotated[str, option("COLUMN", "Each row's action.")],
     rows: options.Rows,
     order: options.Order,
     agent: options.Agent,
+    state: Annotated[str | None, option("COLUMN", "Each row's state.")] = None,
+    action: Annotated[str | None, option("COLUMN", "Each row's action, unless the moves show it.")] = None,
+    route: Annotated[list[str] | None, option("COLUMN", "Or routes of states alone, laid out as for fit.")] = None,
     ridge: Annotated[str, option("PENALTY", "Shrink the weights by this much; auto cross-validates it.")] = "0",
     learn_transitions: Annotated[
         bool, Option("--learn-transitions", help="Learn the transitions from the sheet, and widen the intervals.")
@@ -55,10 +56,10 @@ def fit_table(
     *,
     out: Outputs,
 ) -> None:
-    """Fit any tabular task, from a saved model and a sheet with one decision a row."""
+    """Fit any tabular task, from a saved model and a sheet of decisions or of routes."""
     out.require_writable(file)
     task = without_transitions(load_model(model)) if learn_transitions else load_model(model)
-    trials = irl.read_decisions(file, task, state=state, action=action, **rows, **order)
+    trials = irl.read_decisions(file, task, state=state, action=action, route=route, **rows, **order)
     if learn_transitions:
         trials = irl.learn_transitions(trials)
     out.deliver(fit_groups(trials, agent, parsing.ridge(ridge)))

@@ -133,7 +133,7 @@ class Order(TypedDict):
 
 def order(
     trial: Annotated[list[str] | None, option("COLUMN", "For one visit a row: what names a trial. Repeatable.")] = None,
-    order: Annotated[str | None, option("COLUMN", "For one visit a row: its order or time.")] = None,
+    order: Annotated[str | None, option("COLUMN", "For one visit a row: its order or time, or rows.")] = None,
 ) -> Order:
     """Take the options for a sheet with one step a row."""
     return Order(trial=trial, order=order)

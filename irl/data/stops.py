@@ -19,12 +19,14 @@ def final_states(task: TabularModel, trials: Trials) -> Array:
 
 
 def stops_early(task: TabularModel, trials: Trials, horizon: int | None) -> Array:
-    """Flag the trials in which the animal had another decision to make."""
+    """Flag the trials in which the animal had another decision to make, and is not known to have made it."""
     could_go_on = ~task.terminal[final_states(task, trials)]
     if horizon is not None:
         could_go_on &= trials.lengths < horizon
     if task.layout.has_approach:
         could_go_on &= trials.lengths > 0  # an animal that never came has not left
+    if trials.is_cut_short is not None:
+        could_go_on &= ~trials.is_cut_short
     return could_go_on
 
 

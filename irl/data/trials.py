@@ -33,6 +33,7 @@ class Trials(ABC):
         starts: The first state of each trial.
         individuals: The name of who ran each trial, if known.
         past: What each trial's individual had done before it, if the order of trials is known. Any subset keeps it.
+        is_cut_short: A flag for each trial whose record stops though the animal went on, if any is known to.
     """
 
     state: Array
@@ -42,6 +43,7 @@ class Trials(ABC):
     starts: Array
     individuals: Array | None
     past: Past | None = None
+    is_cut_short: Array | None = None
 
     @abstractmethod
     def check(self, task: Task) -> None:
@@ -102,14 +104,18 @@ class Trials(ABC):
         Returns:
             All of their trials.
         """
-        return cls.from_decisions(
+        trials = cls.from_decisions(
             state=np.concatenate([part.state for part in parts]),
             action=np.concatenate([part.action for part in parts]),
             next_state=np.concatenate([part.next_state for part in parts]),
             lengths=np.concatenate([part.lengths for part in parts]),
             starts=np.concatenate([part.starts for part in parts]),
             individuals=all_individuals(parts),
-        ).with_past(joined([part.past for part in parts]))
+        )
+        if any(part.is_cut_short is not None for part in parts):
+            flags = [np.zeros(len(part), bool) if part.is_cut_short is None else part.is_cut_short for part in parts]
+            trials.is_cut_short = np.concatenate(flags)
+        return trials.with_past(joined([part.past for part in parts]))
 
     def named(self, individuals: ArrayLike | None) -> Self:
         """Say who ran the trials.
@@ -121,6 +127,7 @@ class Trials(ABC):
             The same trials under those names. Each keeps any past that it has.
         """
         trials = self.from_decisions(self.state, self.action, self.next_state, self.lengths, self.starts, individuals)
+        trials.is_cut_short = self.is_cut_short
         return trials.with_past(self.past)
 
     def with_past(self, past: Past | None) -> Self:
@@ -146,7 +153,7 @@ class Trials(ABC):
             The same trials, with only the flagged steps.
         """
         lengths = np.bincount(self.trial[steps], minlength=len(self))
-        return self._take(steps, lengths, self.starts, self.individuals).with_past(self.past)
+        return self._take(steps, lengths, slice(None)).with_past(self.past)
 
     @property
     def n_decisions(self) -> int:
@@ -191,17 +198,19 @@ class Trials(ABC):
         new_offsets = np.cumsum(lengths) - lengths
         steps = np.repeat(self.offsets[trials] - new_offsets, lengths)
         steps += np.arange(len(steps))
-        individuals = None if self.individuals is None else self.individuals[trials]
         past = None if self.past is None else self.past.take(trials)
-        return self._take(steps, lengths, self.starts[trials], individuals).with_past(past)
+        return self._take(steps, lengths, trials).with_past(past)
 
     def _by_trial(self, values: Array) -> list[Array]:
         return np.split(values, self.offsets[1:])[:-1]
 
-    def _take(self, steps: Array, lengths: Array, starts: Array, individuals: Array | None) -> Self:
-        return self.from_decisions(
-            self.state[steps], self.action[steps], self.next_state[steps], lengths, starts, individuals
+    def _take(self, steps: Array, lengths: Array, trials: Array | slice) -> Self:
+        individuals = None if self.individuals is None else self.individuals[trials]
+        taken = self.from_decisions(
+            self.state[steps], self.action[steps], self.next_state[steps], lengths, self.starts[trials], individuals
         )
+        taken.is_cut_short = None if self.is_cut_short is None else self.is_cut_short[trials]
+        return taken
 
     def _store(
         self,

@@ -18,7 +18,8 @@ from irl.data.sheets.codes import Codes, about_codes_set_aside
 from irl.data.sheets.columns import combinations
 from irl.data.sheets.filtering import Where
 from irl.data.sheets.following import Entry, RecordedTours, Tour
-from irl.data.sheets.layouts import routes_of_trials
+from irl.data.sheets.layouts import about_first_route, routes_of_trials, without_empty_routes
+from irl.data.sheets.platform_routes import PlatformNotation
 from irl.data.sheets.reading import choose_rows
 from irl.data.sheets.recorded import WorldOptions
 from irl.data.sheets.routes import Route
@@ -73,7 +74,8 @@ def read_trials(
         trial: For one visit a row, the column or columns that name a trial. Rows that agree in these and in
             `individual` are one trial.
         order: For one visit a row, the column of numbers, clock times or dates that puts a trial's rows in order.
-            Without it they must stand together, and are taken from top to bottom.
+            Without it they must stand together, and are taken from top to bottom. With "rows" they are taken so
+            wherever they stand, and are not checked for signs of merged or split trials.
         bait: The column that names the platform with the richest food. That platform swaps its food with the
             array's richest.
         baited: The column that lists each trial's baited platforms, written like a route. The others have no food.
@@ -87,7 +89,8 @@ def read_trials(
         by: The column by which the dataset's `groups()` splits the trials, or several to cross.
         where: The rows to keep, as {column: a value, or a list of alternatives}. Every column must match.
             To compare, give a dict such as {">": 3, "<=": 20} or {"!=": "Vervet"} in place of the value.
-        ignore: Codes in the routes that are not platforms, to be set aside. `*`, `?` and `[…]` make patterns.
+        ignore: Codes in the routes that are not platforms, to be set aside. `*`, `?` and `[…]` make patterns. At
+            one that looks like an unknown visit, such as "?" or "NA", the route is cut short.
         recode: Codes to read as something else, such as {"1*": 1}. Each is read as a platform, as "?" for a visit to
             an unknown platform, or as "" for no visit.
         skip_faulty: Whether to set aside the trials with a row that cannot be read, in place of refusing the sheet.
@@ -112,6 +115,7 @@ def read_trials(
         >>> trials
         3 trials from The DataFrame.
         Food assumed: 1=1, 2=1, 3=1, 4=1, 5=1, 6=1.
+        The first route, in row 2, was read as 1 > 2 > 3 > 4 > 5 > 6.
         Of 3 rows in The DataFrame: 2 used; 1 used, but incomplete (row 4).
         >>> trials.table["steps"].tolist()
         [5, 5, 3]
@@ -137,13 +141,10 @@ def read_trials(
     )
 
     def make_dataset(selection: Selection) -> Dataset:
-        route_of_trial, parsed_routes = routes_of_trials(selection, site, route_columns, one_visit_a_row=bool(trial))
-        # A refused route is not an empty one: its trial stays, so that its other cells are checked too.
-        is_empty = np.array([parsed is not None and not parsed.visits for parsed in parsed_routes])[route_of_trial]
-        routes = [parsed or _NO_ROUTE for parsed in parsed_routes]
-        set_aside = about_codes_set_aside((route.set_aside for route in routes), np.bincount(route_of_trial).tolist())
-        selection = selection.without(is_empty, "with no route")
-        route_of_trial = route_of_trial[~is_empty]
+        parsed = routes_of_trials(selection, PlatformNotation(site), route_columns, one_visit_a_row=bool(trial))
+        routes = [route or _NO_ROUTE for route in parsed.values]
+        set_aside = about_codes_set_aside((route.set_aside for route in routes), np.bincount(parsed.codes).tolist())
+        selection, route_of_trial = without_empty_routes(selection, parsed)
 
         baiting = bait_arrays(site, selection)
         approaches = _read_approaches(selection, site, approach_columns)
@@ -155,8 +156,12 @@ def read_trials(
         assembly = assembly.with_remarks(doubts)
 
         tour_of_trial, distinct = combinations(route_of_trial, approaches.entry_of_trial)
-        tours = [Tour(approaches.entries[entry], routes[number].visits) for number, entry in distinct]
+        tours = [
+            Tour(approaches.entries[entry], routes[number].visits, routes[number].is_cut_short)
+            for number, entry in distinct
+        ]
         recorded = RecordedTours(baiting.arrays, tours, baiting.array_of_trial, tour_of_trial)
+        assembly = assembly.with_remarks([about_first_route(selection, recorded.platforms_visited)])
         return assembly.on_arrays(recorded, options if approach is None else {**options, "approach": approaches.option})
 
     return rows.read(make_dataset, skip_faulty=skip_faulty)

@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from forage_envs.errors import listed
 from forage_envs.layout import Array
 from irl.data.dataset import Dataset, crossed, with_sheet_columns
 from irl.data.origin import Pair
 from irl.data.sheets.cells import key_of
-from irl.data.sheets.columns import texts_of
+from irl.data.sheets.identifiers import about_spellings
 from irl.data.sheets.ledger import USED
 from irl.data.sheets.origin import OnArrays, SheetOrigin, named
 from irl.data.sheets.recorded import Options
 from irl.data.sheets.selection import Selection, several
 from irl.data.sheets.sequence import about_sequence, order_of_trials
-from irl.data.sheets.sheet import Sheet
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -61,7 +58,7 @@ class Assembly:
         selection.sheet.check()
         labels = crossed(list(groupings.values())) if by else None
         columns = [name for name in dict.fromkeys([individual, *by]) if name]
-        remarks = [*selection.sheet.remarks, *remarks, *_about_letter_case(selection.sheet, columns)]
+        remarks = [*selection.sheet.remarks, *remarks, *about_spellings(selection.sheet, columns)]
         if sequence:
             remarks.append(about_sequence(sequence, individual))
         return cls(selection, individuals, labels, order, remarks)
@@ -107,18 +104,6 @@ class Assembly:
         columns = _trial_columns(cells, self.selection)
         data = Dataset(named(pairs, self.individuals), columns=columns, labels=self.labels, origin=origin)
         return data if self.order is None else data.in_sequence(self.order)
-
-
-def _about_letter_case(sheet: Sheet, columns: Sequence[str]) -> list[str]:
-    """Say which names were read as one, if any were."""
-    merged = []
-    for name in columns:
-        texts = texts_of(sheet[name])
-        n_spellings = Counter(text.casefold() for text in texts)
-        merged += [text for text in texts if n_spellings[text.casefold()] > 1]
-    if not merged:
-        return []
-    return [f"Names that differ only in letter case were read as one: {listed(sorted(merged, key=str.casefold))}."]
 
 
 def _trial_columns(cells: pd.DataFrame, selection: Selection) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """Sheets of trials in which two animals foraged together."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from inspect import signature
 from itertools import chain
 from typing import NamedTuple, Unpack
@@ -19,13 +20,14 @@ from irl.data.sheets.cells import is_missing
 from irl.data.sheets.codes import Codes, about_codes_set_aside
 from irl.data.sheets.columns import combinations, rows_where
 from irl.data.sheets.dominance import SUBORDINATE, UNDECIDED, standing_by_rank, standing_by_role
-from irl.data.sheets.ethograms import Ethogram, align, read_ethogram
+from irl.data.sheets.ethograms import Behaviours, Ethogram, align, read_ethogram, splits_in
 from irl.data.sheets.filtering import Where
 from irl.data.sheets.following import Contest, RecordedContests
+from irl.data.sheets.layouts import as_route
 from irl.data.sheets.reading import choose_rows
 from irl.data.sheets.recorded import WorldOptions
 from irl.data.sheets.selection import Selection, several
-from irl.data.sheets.sheet import Parsed
+from irl.data.sheets.sheet import Parsed, Sheet
 from irl.data.sheets.site import Site
 from irl.data.sheets.sources import Source
 
@@ -107,6 +109,7 @@ def read_ethograms(
         1 trial from The DataFrame.
         Food assumed: C1=0.05, C2=0.05, C3=0.05, C4=0.05, B5=1.
         Codes set aside: 'vo' ×1.
+        The first trial, in row 2, was read as C1 > B5 > C4 (dominant) and C3 > C2.
         Of 1 row in The DataFrame: 1 used.
     """
     known_settings = signature(read_ethograms).parameters | signature(competition_game).parameters
@@ -133,8 +136,7 @@ def read_ethograms(
             standing = standing_by_rank(selection.sheet, rank_columns, dominant)
             about_ranks = [f"The animal with the {dominant or 'higher'} rank number was taken as dominant."]
         pairing_of_trial, pairings = _pair_up(
-            focal=site.parse(selection.sheet, focal, read_ethogram),
-            rival=site.parse(selection.sheet, rival, read_ethogram),
+            *_read_columns(selection.sheet, site, [focal, rival]),
             standing=standing,
             can_leave=bool(options.get("leave")),
         )
@@ -155,7 +157,7 @@ def read_ethograms(
         visits = [list(chain.from_iterable(steps)) for steps in contests]
         assembly = assembly.with_remarks(check_arrays(baiting, visits, pairing_of_trial, options, n_animals=2))
         recorded = RecordedContests(baiting.arrays, contests, baiting.array_of_trial, pairing_of_trial)
-        return assembly.on_arrays(recorded, options)
+        return assembly.with_remarks([_about_first_contest(selection, recorded)]).on_arrays(recorded, options)
 
     return rows.read(make_dataset, skip_faulty=skip_faulty)
 
@@ -166,6 +168,26 @@ def _with_two_animals(selection: Selection, focal: str, rival: str, further_anim
         selection = selection.without(is_present, "with three or more animals")
     lacks_one = rows_where(selection.sheet[focal], is_missing) | rows_where(selection.sheet[rival], is_missing)
     return selection.without(lacks_one, "with fewer than two animals")
+
+
+def _read_columns(sheet: Sheet, site: Site, names: Sequence[str]) -> tuple[Parsed[Ethogram], Parsed[Ethogram]]:
+    """Read both animals' ethograms, with each code taken the same way throughout."""
+    cells = [splits or [] for name in names for splits in site.parse(sheet, name, splits_in).values]
+    read = partial(read_ethogram, behaviours=Behaviours.of(split for splits in cells for split in splits))
+    focal, rival = (site.parse(sheet, name, read) for name in names)
+    return focal, rival
+
+
+def _about_first_contest(selection: Selection, recorded: RecordedContests) -> str:
+    """Show how the topmost trial was read, so that the user can hold it against the sheet."""
+    trial = selection.first_rows.argmin()
+    names = recorded.arrays[recorded.array_of_trial[trial]].names
+    steps = recorded.records[recorded.record_of_trial[trial]]
+    dominant, subordinate = (
+        as_route([names[visit] for visit in visits if visit is not None]) for visits in zip(*steps, strict=True)
+    )
+    row = selection.first_rows[trial]
+    return f"The first trial, in row {row}, was read as {dominant} (dominant) and {subordinate}."
 
 
 def _pair_up(
@@ -185,6 +207,8 @@ def _pairing(focal: Ethogram | None, rival: Ethogram | None, standing: int, can_
         return _Pairing()
     dominant, subordinate = (rival, focal) if standing == SUBORDINATE else (focal, rival)
     steps = align(dominant, subordinate)
+    if focal.has_unknown_visit or rival.has_unknown_visit:
+        return _Pairing(why_unusable="with an unknown visit")
     if not any(dominant.moments) or not any(subordinate.moments):
         return _Pairing(why_unusable="with an animal that visited no platform")
     if None in steps[0]:

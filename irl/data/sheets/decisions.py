@@ -1,35 +1,34 @@
-"""Sheets with one decision a row, for any tabular model."""
+"""Sheets of decisions, or of routes through states, for any tabular model."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
-from forage_envs.errors import InputError, listed
+from forage_envs.errors import InputError
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel
 from irl.data.dataset import Dataset
 from irl.data.origin import Pair
 from irl.data.sheets.assembly import Assembly
-from irl.data.sheets.cells import key_of, without_decimals
 from irl.data.sheets.filtering import Where
+from irl.data.sheets.layouts import about_first_route, routes_of_trials, without_empty_routes
 from irl.data.sheets.reading import choose_rows
 from irl.data.sheets.selection import Selection, several
 from irl.data.sheets.sheet import Sheet
 from irl.data.sheets.sources import Source
+from irl.data.sheets.state_routes import Labels, StateNotation, trials_along
 from irl.data.trajectories import Trajectories
 from irl.data.trials import UNKNOWN
-
-_MOST_MOVES_DESCRIBED = 100  # of those that are impossible for one cause; each takes a pass over them all
-_MOST_LABELS_LISTED = 8
-_MOST_DIGITS = 9  # more than any state's number has; int() raises its own error on thousands of digits
 
 
 def read_decisions(
     source: Source,
     model: TabularModel,
     *,
-    state: str,
-    action: str,
+    state: str | None = None,
+    action: str | None = None,
+    route: str | Sequence[str] | None = None,
     trial: str | Sequence[str] | None = None,
     order: str | None = None,
     individual: str | None = None,
@@ -39,16 +38,19 @@ def read_decisions(
     skip_faulty: bool = False,
     sheet: str | None = None,
 ) -> Dataset:
-    """Read a table with one decision a row, made in any tabular task.
+    """Read the decisions made in any tabular task, from a table with one a row or from routes of states.
 
     Args:
         source: A CSV, TSV or workbook file, or a DataFrame.
         model: The task. Every move is checked against it.
         state: The column of states, as the model's labels or as numbers from 0.
         action: The column of actions, likewise. A trial's last row may leave it empty, to give the final state.
+            Without this column, `state` is read as `route` is, with one state a row.
+        route: In place of those two, routes of states alone, in any layout that `read_trials` takes. Each move must
+            show which action was taken.
         trial: The column or columns that name a trial. Without it, each row stands alone.
         order: The column of numbers, clock times or dates that puts a trial's rows in order. Without it they must
-            stand together, and are taken from top to bottom.
+            stand together, and are taken from top to bottom. With "rows" they are taken so wherever they stand.
         individual: The column that says who decided. Intervals then allow for individuals.
         sequence: The column of numbers, clock times or dates that puts each individual's trials in order, or "rows" if
             they ran from top to bottom. Habit needs it. Without it, the order of the rows means nothing.
@@ -78,9 +80,14 @@ def read_decisions(
         >>> len(trials), trials.n_decisions
         (2, 3)
     """
+    if bool(state) == bool(route) or (route and action):
+        raise InputError("Name the columns of states and actions with --state and --action, or else give --route.")
+    if not action and not route and not trial:
+        raise InputError("With --state alone, the actions follow from the moves, so --trial must say which rows join.")
+    route_columns = several(route or state)
     rows = choose_rows(
         source,
-        [state, action],
+        [*route_columns, action],
         where=where,
         individual=individual,
         by=by,
@@ -91,66 +98,57 @@ def read_decisions(
     )
 
     def make_dataset(selection: Selection) -> Dataset:
-        table = selection.sheet
-        table.require_filled(state, "the state")
-        states = table.parse(state, _Labels("state", model.state_labels).number).by_row(refused=0)
-        actions = table.parse(action, _Labels("action", model.action_labels).number).by_row(refused=0)
-        has_action = actions != UNKNOWN
-        is_last = np.zeros(len(table), bool)
-        is_last[selection.offsets[1:] - 1] = True
-        lacks_action = ~has_action & ~is_last if trial else ~has_action
-        table.report(f"column {action!r} is empty before the end of the trial.", lacks_action)
-        assembly = Assembly.checked(selection, individual, by, sequence)
-
-        next_states = np.where(is_last, UNKNOWN, np.roll(states, -1))
-        trials = Trajectories.from_decisions(
-            state=states[has_action],
-            action=actions[has_action],
-            next_state=next_states[has_action],
-            lengths=np.bincount(selection.trial_of_row[has_action], minlength=len(selection)),
-            starts=states[selection.offsets[:-1]],
+        if state and action:
+            trials, places = _decisions_by_row(selection, model, state, action, rows_are_trials=not trial)
+            assembly = Assembly.checked(selection, individual, by, sequence)
+            _refuse_impossible_moves(selection.sheet, model, trials, places)
+            return assembly.of_decisions(Pair(model, trials))
+        notation = StateNotation(model.state_labels)
+        routes = routes_of_trials(selection, notation, route_columns, one_visit_a_row=bool(trial))
+        selection, route_of_trial = without_empty_routes(selection, routes)
+        selection.sheet.check()
+        states = [route.visits if route else () for route in routes.values]
+        trials = trials_along(selection, model, [states[number] for number in route_of_trial.tolist()])
+        first_route = about_first_route(
+            selection, lambda trial: list(map(model.layout.label, states[route_of_trial[trial]]))
         )
-        _refuse_impossible_moves(table, model, trials, places=np.flatnonzero(has_action))
-        return assembly.of_decisions(Pair(model, trials))
+        return Assembly.checked(selection, individual, by, sequence, [first_route]).of_decisions(Pair(model, trials))
 
     return rows.read(make_dataset, skip_faulty=skip_faulty)
+
+
+def _decisions_by_row(
+    selection: Selection, model: TabularModel, state: str, action: str, *, rows_are_trials: bool
+) -> tuple[Trajectories, Array]:
+    """Read each row's state and action. Also give each decision's place among the rows."""
+    sheet = selection.sheet
+    sheet.require_filled(state, "the state")
+    states = sheet.parse(state, Labels("state", model.state_labels).number).by_row(refused=0)
+    actions = sheet.parse(action, Labels("action", model.action_labels).number).by_row(refused=0)
+    has_action = actions != UNKNOWN
+    is_last = np.zeros(len(sheet), bool)
+    is_last[selection.offsets[1:] - 1] = True
+    lacks_action = ~has_action if rows_are_trials else ~has_action & ~is_last
+    sheet.report(f"column {action!r} is empty before the end of the trial.", lacks_action)
+
+    next_states = np.where(is_last, UNKNOWN, np.roll(states, -1))
+    trials = Trajectories.from_decisions(
+        state=states[has_action],
+        action=actions[has_action],
+        next_state=next_states[has_action],
+        lengths=np.bincount(selection.trial_of_row[has_action], minlength=len(selection)),
+        starts=states[selection.offsets[:-1]],
+    )
+    return trials, np.flatnonzero(has_action)
 
 
 def _refuse_impossible_moves(sheet: Sheet, model: TabularModel, trials: Trajectories, places: Array) -> None:
     """Refuse the moves that the model does not allow, given each decision's place among the sheet's rows."""
     for is_impossible, cause in trials.impossible(model):
         moves = trials.state[is_impossible] * model.n_actions + trials.action[is_impossible]
-        bad_places = places[is_impossible]
-        for move in np.unique(moves)[:_MOST_MOVES_DESCRIBED].tolist():
-            sheet.report(f"impossible move; {model.describe(move)} {cause}.", bad_places[moves == move])
+        sheet.report_each(places[is_impossible], moves, partial(_describe_impossible, model, cause))
     sheet.check()
 
 
-class _Labels:
-    """The ways in which a sheet may name a model's states, or its actions."""
-
-    def __init__(self, noun: str, labels: Sequence[str]) -> None:
-        self._noun = noun
-        self._labels = labels
-        self._exact = {label: number for number, label in enumerate(labels)}
-        by_key = {key_of(label): number for number, label in enumerate(labels)}
-        # Letter case is ignored, unless it is all that tells two labels apart.
-        self._by_key = by_key if len(by_key) == len(self._exact) else {}
-        # Where a label is some other item's number, a number could mean either, so only labels count.
-        self._takes_numbers = all(label == str(number) for number, label in enumerate(labels) if label.isdecimal())
-
-    def number(self, text: str) -> int:
-        """Give the number of the item that a cell names, or `UNKNOWN` for an empty cell."""
-        whole = without_decimals(text)
-        for label in (text, whole):
-            if label in self._exact:
-                return self._exact[label]
-            if key_of(label) in self._by_key:
-                return self._by_key[key_of(label)]
-        is_number = self._takes_numbers and whole.isdecimal() and len(whole) <= _MOST_DIGITS
-        if is_number and int(whole) < len(self._labels):
-            return int(whole)
-        if not text:
-            return UNKNOWN
-        known = listed(self._labels, _MOST_LABELS_LISTED)
-        raise InputError(f"unknown {self._noun} {text!r}. The model's {len(self._labels):,} are {known}.")
+def _describe_impossible(model: TabularModel, cause: str, move: int) -> str:
+    return f"impossible move; {model.describe(move)} {cause}."

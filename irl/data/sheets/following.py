@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from inspect import signature
 from typing import NamedTuple
 
+import numpy as np
 from typing_extensions import override
 
 from forage_envs.errors import InputError, require_settings
@@ -14,7 +15,7 @@ from forage_envs.worlds.foraging_states import foraging_layout
 from forage_envs.worlds.platforms import PlatformArray
 from irl.data.play import Play
 from irl.data.sheets.ethograms import Step
-from irl.data.sheets.ledger import CARRIED_ON, INCOMPLETE, LEFT, NO_CHOICE, USED
+from irl.data.sheets.ledger import CARRIED_ON, CUT_SHORT, INCOMPLETE, LEFT, NO_CHOICE, USED
 from irl.data.sheets.recorded import Followed, Options, Recorded
 from irl.data.trajectories import Trajectories
 
@@ -23,16 +24,24 @@ Contest = Sequence[Step]  # the dominant's platform comes first in each step
 
 
 class Tour(NamedTuple):
-    """Where one animal approached from, and the platforms that it visited."""
+    """Where one animal approached from, the platforms that it visited, and whether an unknown one came next."""
 
     entry: Entry
     visits: Sequence[int]
+    is_cut_short: bool = False
 
 
 class RecordedTours(Recorded[Tour]):
     """Trials of animals that foraged alone."""
 
     world = "alone"
+
+    def platforms_visited(self, trial: int) -> list[str]:
+        """Name the platforms of one trial, with a question mark for an unknown one at its end."""
+        names = self.arrays[self.array_of_trial[trial]].names
+        tour = self.records[self.record_of_trial[trial]]
+        visited = [names[visit] for visit in tour.visits]
+        return [*visited, "?"] if tour.is_cut_short else visited
 
     @staticmethod
     @override
@@ -47,7 +56,7 @@ class RecordedTours(Recorded[Tour]):
         is_terminal = model.terminal.data
 
         all_states, all_actions, fates = [], [], []
-        for entry, visits in records:
+        for entry, visits, is_cut_short in records:
             if layout.has_approach:
                 state = layout.start_at_approach(approach_numbers[entry])
                 moves = visits
@@ -55,7 +64,7 @@ class RecordedTours(Recorded[Tour]):
                 state = layout.starts[(visits[0],)]
                 moves = visits[1:]
             states, actions = [state], []
-            for action in (*moves, *ending):
+            for action in moves if is_cut_short else (*moves, *ending):
                 if is_terminal[state]:
                     break
                 state = successors[state * model.n_actions + action]
@@ -63,13 +72,18 @@ class RecordedTours(Recorded[Tour]):
                 actions.append(action)
             all_states.append(states)
             all_actions.append(actions)
-            fates.append(_fate(n_recorded=len(moves), n_followed=len(actions), has_ended=bool(is_terminal[state])))
-        return Followed(model, Trajectories(all_states, all_actions), fates)
+            fate = _fate(n_recorded=len(moves), n_followed=len(actions), has_ended=bool(is_terminal[state]))
+            fates.append(CUT_SHORT if is_cut_short and not is_terminal[state] else fate)
+        trials = Trajectories(all_states, all_actions)
+        if CUT_SHORT in fates:
+            trials.is_cut_short = np.array(fates) == CUT_SHORT
+        return Followed(model, trials, fates)
 
     @staticmethod
     @override
     def as_lists(record: Tour) -> list[object]:
-        return [record.entry, list(record.visits)]
+        tour: list[object] = [record.entry, list(record.visits)]
+        return [*tour, True] if record.is_cut_short else tour
 
 
 class RecordedContests(Recorded[Contest]):

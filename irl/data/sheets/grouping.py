@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from forage_envs.layout import Array
-from irl.data.sheets.identifiers import trial_numbers
+from irl.data.sheets import coherence
+from irl.data.sheets.identifiers import lacks_name, trial_numbers
 from irl.data.sheets.sheet import Sheet
-from irl.data.sheets.times import report_neighbours, times_of_visits
+from irl.data.sheets.times import Order, times_of_visits
 
 ROWS = "rows"  # in place of a column that gives an order: from top to bottom
 
@@ -19,7 +20,7 @@ class TrialColumns(NamedTuple):
     trial: Sequence[str]
     individual: str | None
     order: str | None  # a column, or ROWS
-    of_visits: Sequence[str]  # the titles of those that the reader takes from each row
+    of_visits: Sequence[str]  # the titles of the reader's own columns, such as the platforms'
 
     @property
     def names(self) -> list[str]:
@@ -33,33 +34,22 @@ class TrialColumns(NamedTuple):
 
 
 def gather(sheet: Sheet, columns: TrialColumns, may_have_gaps: Array) -> tuple[Sheet, Array]:
-    """Sort the rows by trial and then by `order`, if there is one. Also give the number of rows in each trial."""
+    """Sort the rows by trial and then by their order, and note any trial that is not one coherent thing.
+
+    Also give the number of rows in each trial. The rows flagged by `may_have_gaps` are in trials that a filter cut.
+    """
     for name in columns.names:
-        sheet.require_filled(name, "each row's trial, individual or group")
+        sheet.require_filled(name, "each row's trial or individual")
+    if lacks_name(sheet, columns.names).any():
+        sheet.check()  # until the trials are known, other faults would only be echoes of these
     trial = trial_numbers(sheet, columns.names)
-    places = _as_they_stand(sheet, trial) if columns.order is None else _in_order(sheet, trial, columns.order)
-    return sheet.reordered(places), np.bincount(trial)
+    if columns.order_column:
+        order = times_of_visits(sheet, columns.order_column, trial)
+    else:
+        order = Order(np.arange(len(sheet), dtype=float), are_plain_numbers=False)
+    in_use = sheet.titles_of([*columns.names, *filter(None, [columns.order_column])])
+    visits = coherence.Visits(sheet, trial, order, columns.order_column, in_use=[*in_use, *columns.of_visits])
 
-
-def _as_they_stand(sheet: Sheet, trial: Array) -> Array:
-    """Give the places of the rows, trial after trial. Each trial's rows must be together."""
-    import pandas as pd
-
-    distance_to_previous = pd.Series(np.arange(len(sheet))).groupby(trial).diff()
-    sheet.report(
-        "this trial's rows are not together. Give its order with --order, or more columns with --trial.",
-        np.asarray(distance_to_previous > 1),
-    )
-    return np.argsort(trial, kind="stable")
-
-
-def _in_order(sheet: Sheet, trial: Array, order: str) -> Array:
-    """Give the places of the rows, trial after trial and each in order. That order must be beyond doubt."""
-    import pandas as pd
-
-    rows = pd.DataFrame({"trial": trial, "value": times_of_visits(sheet, order, trial).values})
-    rows = rows.sort_values(["trial", "value"])
-    is_tied = rows.groupby("trial")["value"].diff() == 0
-    why = "is tied within one trial, so the order is unknown. Mend it, or add columns with --trial."
-    report_neighbours(sheet, order, {why: is_tied})
-    return np.asarray(rows.index)
+    if columns.order != ROWS:  # with that, the user vouches for the trials as they stand
+        coherence.check(visits, columns.trial, columns.individual, may_have_gaps)
+    return sheet.reordered(visits.in_order), np.bincount(trial)

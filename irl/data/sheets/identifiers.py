@@ -1,13 +1,15 @@
 """The columns that name trials and individuals."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from forage_envs.errors import listed
 from forage_envs.layout import Array
 from irl.data.sheets.cells import is_missing
-from irl.data.sheets.columns import codes_of, folded, rows_where
+from irl.data.sheets.columns import codes_of, folded, rows_where, texts_of
 from irl.data.sheets.sheet import Sheet
 
 _ERROR_CELL = re.compile(r"#\S+[!?]")  # such as #REF! or #NAME?
@@ -39,6 +41,29 @@ def lacks_name(sheet: Sheet, columns: Sequence[str]) -> Array:
         return not text or _is_lost(text) or bool(_ROUNDED.fullmatch(text))
 
     return np.asarray(np.any([rows_where(sheet[name], is_no_name) for name in columns], axis=0))
+
+
+def letters_of(name: str) -> str:
+    """Give a name without its letter case, spaces and punctuation, which a slip of the hand may change."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def about_spellings(sheet: Sheet, columns: Sequence[str]) -> list[str]:
+    """Say which names were read as one, and which were kept apart though they look alike."""
+    merged = [name for column in columns for name in _alike(texts_of(sheet[column]), str.casefold)]
+    apart = [name for column in columns for name in _alike(texts_of(folded(sheet[column])), letters_of)]
+    remarks = []
+    if merged:
+        remarks.append(f"Names that differ only in letter case were read as one: {listed(merged)}.")
+    if apart:
+        remarks.append(f"Names that differ only in spaces or punctuation were kept apart: {listed(map(repr, apart))}.")
+    return remarks
+
+
+def _alike(names: Sequence[str], simplify: Callable[[str], str]) -> list[str]:
+    """List the names that another matches once both are simplified, with those that match side by side."""
+    n_spellings = Counter(map(simplify, names))
+    return sorted((name for name in names if simplify(name) and n_spellings[simplify(name)] > 1), key=simplify)
 
 
 def _is_lost(text: str) -> bool:

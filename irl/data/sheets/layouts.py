@@ -1,47 +1,89 @@
 """Each trial's route, from any of the three layouts: a route in one cell, one visit a column, or one visit a row."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
+from typing import Protocol
 
 import numpy as np
 
 from forage_envs.errors import InputError
+from forage_envs.layout import Array
 from irl.data.sheets.columns import is_blank
-from irl.data.sheets.routes import Route, read_route, read_visit
+from irl.data.sheets.routes import Route
 from irl.data.sheets.selection import Selection
 from irl.data.sheets.sheet import Parsed, Sheet, overflow_of
-from irl.data.sheets.site import Site
-from irl.data.sheets.vocabulary import Vocabulary
+from irl.data.sheets.visit_columns import visit_titles
+
+_MOST_VISITS_SHOWN = 12
 
 
-def routes_of_trials(selection: Selection, site: Site, names: Sequence[str], one_visit_a_row: bool) -> Parsed[Route]:
+class Notation(Protocol):
+    """How a sheet writes the places in a route: the platforms of an array, or the states of a model."""
+
+    def routes(self, sheet: Sheet, title: str) -> Parsed[Route]:
+        """Read a column with a whole route in each cell."""
+
+    def visits(self, sheet: Sheet, title: str) -> Parsed[Route]:
+        """Read a column with one visit in each cell, at most."""
+
+    def names_a_place(self, sheet: Sheet, title: str) -> Array:
+        """Flag the rows of a column that could be a visit."""
+
+
+def routes_of_trials(
+    selection: Selection, notation: Notation, names: Sequence[str], *, one_visit_a_row: bool
+) -> Parsed[Route]:
     """Read the routes in the named columns, with a code for each trial."""
     sheet = selection.sheet
-    titles = sheet.titles_of(names)
+    titles = visit_titles(sheet, names)
     if one_visit_a_row:
         if len(titles) > 1:
             raise InputError("With --trial, each row is one visit, so --route must name one column.")
-        sheet.require_filled(titles[0], "the platform visited")
-    elif len(titles) == 1:
-        _report_overflow(sheet, site, titles[0])
-        return site.parse(sheet, titles[0], read_route)
-    return _routes_from_visits(selection, site, titles)
+        sheet.require_filled(titles[0], "the place visited")
+        return _routes_from_visits(selection, notation, titles)
+    _report_overflow(sheet, notation, titles)
+    if len(titles) == 1:
+        return notation.routes(sheet, titles[0])
+    return _routes_from_visits(selection, notation, titles)
 
 
-def _report_overflow(sheet: Sheet, site: Site, title: str) -> None:
-    """Note a platform just right of a route, which may be the rest of an unquoted `2, 1, 5`. Notes are harmless."""
+def without_empty_routes(selection: Selection, routes: Parsed[Route]) -> tuple[Selection, Array]:
+    """Set aside the trials with no known visit, and give the codes of the others' routes."""
+    route_of_trial = routes.codes
+    for reason, is_cut_short in (("with no route", False), ("starting with an unknown visit", True)):
+        # A refused route is not an empty one: its trial stays, so that its other cells are checked too.
+        flags = [
+            route is not None and not route.visits and route.is_cut_short == is_cut_short for route in routes.values
+        ]
+        is_empty = np.array(flags)[route_of_trial]
+        selection = selection.without(is_empty, reason)
+        route_of_trial = route_of_trial[~is_empty]
+    return selection, route_of_trial
 
-    def is_platform(vocabulary: Vocabulary, text: str) -> bool:
-        return text.casefold() in vocabulary.platforms
 
-    if overflow_of(title) in sheet.cells:
-        sheet.report(
-            f"the unnamed column after {title!r} holds a platform. Quote the whole route, or name that column.",
-            site.parse(sheet, overflow_of(title), is_platform).by_row(refused=False),
-        )
+def about_first_route(selection: Selection, places_of_trial: Callable[[int], Sequence[str]]) -> str:
+    """Show how the topmost route was read, so that the user can hold it against the sheet."""
+    trial = int(selection.first_rows.argmin())
+    return f"The first route, in row {selection.first_rows[trial]}, was read as {as_route(places_of_trial(trial))}."
 
 
-def _routes_from_visits(selection: Selection, site: Site, titles: Sequence[str]) -> Parsed[Route]:
+def as_route(places: Sequence[str]) -> str:
+    """Write a route for a verdict. A long one is cut short."""
+    return " > ".join(places if len(places) <= _MOST_VISITS_SHOWN else [*places[:_MOST_VISITS_SHOWN], "…"])
+
+
+def _report_overflow(sheet: Sheet, notation: Notation, titles: Sequence[str]) -> None:
+    """Note a visit in an unnamed column just right of a route's own, since it may be the rest of that route."""
+    advice = "Give that column a title."
+    if len(titles) == 1:
+        advice += " If the route has run on into it, as an unquoted 2, 1, 5 does, put it back in one cell."
+    for title in titles:
+        if overflow_of(title) in sheet.cells:
+            is_visit = notation.names_a_place(sheet, overflow_of(title))
+            sheet.report(f"the unnamed column after {title!r} holds what may be a visit.", is_visit, advice)
+
+
+def _routes_from_visits(selection: Selection, notation: Notation, titles: Sequence[str]) -> Parsed[Route]:
     """Join each trial's cells, which hold a visit each, from left to right and then from row to row."""
     import pandas as pd
 
@@ -49,7 +91,7 @@ def _routes_from_visits(selection: Selection, site: Site, titles: Sequence[str])
     visits: list[Route | None] = []
     visit_of_cell = np.empty((len(sheet), len(titles)), np.int32)
     for place, title in enumerate(titles):
-        parsed = site.parse(sheet, title, read_visit)
+        parsed = notation.visits(sheet, title)
         visit_of_cell[:, place] = len(visits) + parsed.codes
         visits += parsed.values
     is_empty = np.column_stack([is_blank(sheet[title]) for title in titles])

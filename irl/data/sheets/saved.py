@@ -63,7 +63,7 @@ def _require_possible_counts(saved: SavedSource) -> None:
         if len(array.counts) != len(array.records):
             raise InputError(f"There are {len(array.records):,} records but {len(array.counts):,} counts.")
         if isinstance(array, SavedTours):
-            lengths = [len(visits) for _, visits in array.records]
+            lengths = [len(Tour(*record).visits) for record in array.records]
         else:
             lengths = [len(steps) for steps in array.records]
         n_trials += sum(array.counts)
@@ -79,8 +79,9 @@ def _require_possible_counts(saved: SavedSource) -> None:
 def _rebuilt(saved: SavedTours | SavedContests, world: str | None, options: Options) -> Pair:
     array = PlatformArray(saved.names, [(x, y) for x, y in saved.positions], saved.food, saved.kinds)
     if isinstance(saved, SavedTours) and world == RecordedTours.world:
-        _require_platforms({visit for _, visits in saved.records for visit in visits}, array)
-        followed = RecordedTours.follow_on(array, [Tour(*record) for record in saved.records], options)
+        tours = [Tour(*record) for record in saved.records]
+        _require_platforms({visit for tour in tours for visit in tour.visits}, array)
+        followed = RecordedTours.follow_on(array, tours, options)
     elif isinstance(saved, SavedContests) and world == RecordedContests.world:
         if any(None in steps[0] for steps in saved.records):
             raise InputError("A trial starts without one of its animals.")

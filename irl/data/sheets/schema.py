@@ -8,7 +8,11 @@ _Number = int | float  # so that 10 does not come back as 10.0
 _Point = Annotated[list[_Number], Field(min_length=2, max_length=2)]
 _Platform = NonNegativeInt  # its place in the array
 # JSON has no tuples, so a list may stand for one. Its items are still checked strictly.
-_Tour = Annotated[tuple[_Platform | str | None, Annotated[list[_Platform], Field(min_length=1)]], Strict(False)]
+_Entry = _Platform | str | None
+_Visits = Annotated[list[_Platform], Field(min_length=1)]
+_Tour = (
+    Annotated[tuple[_Entry, _Visits], Strict(False)] | Annotated[tuple[_Entry, _Visits, Literal[True]], Strict(False)]
+)
 _Step = Annotated[tuple[_Platform | None, _Platform | None], Strict(False)]
 _Contest = Annotated[list[_Step], Field(min_length=1)]
 
@@ -46,7 +50,7 @@ class SavedArray(_Saved):
 
 
 class SavedTours(SavedArray):
-    """Trials of one animal. A record is where it approached from, and the platforms that it visited."""
+    """Trials of one animal. A record is where it approached from and its visits, then true if it was cut short."""
 
     records: list[_Tour]
 

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 Case = TypeVar("Case")
 Value = TypeVar("Value")
 
+_MOST_KINDS_DESCRIBED = 20  # more than a message shows; each takes a pass over all the bad rows
+
 
 class Parsed(NamedTuple, Generic[Value]):
     """What a column says. Row `i` holds `values[codes[i]]`, which is None if its text was refused."""
@@ -133,6 +135,13 @@ class Sheet:
     def report(self, cause: str, bad: Array, advice: str = "") -> None:
         """Note a problem with some rows, given by flags or by their places here."""
         self.problems.add(cause, self.rows[bad], advice)
+
+    def report_each(self, places: Array, kinds: Array, describe: Callable[[int], str]) -> None:
+        """Note a problem at each of these places, which rise, with a cause for each numbered kind of problem."""
+        described = list(dict.fromkeys(kinds.tolist()))[:_MOST_KINDS_DESCRIBED]
+        for kind in described:
+            self.report(describe(kind), places[kinds == kind])
+        self.report("a fault like those above.", places[~np.isin(kinds, described)])
 
     def report_empty(self, name: str, what: str, bad: Array) -> None:
         """Note that some rows lack a value in a column that must give `what`."""

@@ -37,3 +37,12 @@ def contents(trials):
         for _, data in trials
         for name, states in zip(data.individuals, data.states, strict=True)
     )
+
+
+def routes(trials, gap=""):
+    """Name the platforms that each trial stood on, in the dataset's order."""
+    return [
+        gap.join(task.layout.array.names[place] for place in [task.layout.places[start, 0], *actions])
+        for task, own in trials
+        for start, actions in zip(own.starts, own.actions, strict=True)
+    ]
