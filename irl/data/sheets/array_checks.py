@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence, Set
-from itertools import compress
 
 import numpy as np
 
@@ -53,23 +52,20 @@ def check_arrays(
 def _require_room(baiting: Baiting, n_animals: int, has_turns: bool) -> None:
     """Name all the arrays that are too large, before any time is spent on the others."""
     n_moves = [count_moves(array, n_animals, has_turns) for array in baiting.arrays]
-    is_too_large = np.array([count > MOST_MOVES for count in n_moves])
-    if is_too_large.any():
-        raise InputError(_about_too_large(baiting, is_too_large))
+    limits = f"{LIMITS} Many empty ones lower it."
+    if not baiting.sources[0].label:
+        remedy = f"{limits} If each trial baited only a few, name the column that lists them with --baited."
+        require_size(
+            f"An array of {len(baiting.arrays[0])} platforms", max(n_moves), MOST_MOVES, BYTES_PER_MOVE, remedy
+        )
+    too_large = np.unique(baiting.source_of_array[[count > MOST_MOVES for count in n_moves]])
+    labels = [baiting.sources[source].label for source in too_large]
+    if labels:
+        layouts = f"Layout {labels[0]} is" if len(labels) == 1 else f"Layouts {listed(labels)} are"
+        remedy = " Choose among the other layouts with --where." if len(labels) < len(baiting.sources) else ""
+        raise InputError(f"{layouts} too large to plan on. {limits}{remedy}")
     what = f"The set of {len(n_moves):,} differently laid out or baited arrays"
     require_size(what, sum(n_moves), _MOST_MOVES_IN_ALL, BYTES_PER_MOVE, "Choose fewer of them with --where.")
-
-
-def _about_too_large(baiting: Baiting, is_too_large: Array) -> str:
-    sizes = [np.count_nonzero(array.food) for array in compress(baiting.arrays, is_too_large)]
-    size = f"{min(sizes)}" if min(sizes) == max(sizes) else f"{min(sizes)} to {max(sizes)}"
-    cause = f"too large to plan on, with {size} baited platforms. {LIMITS} Many empty ones lower it."
-    labels = [baiting.sources[source].label for source in np.unique(baiting.source_of_array[is_too_large])]
-    if labels == [""]:
-        return f"The array is {cause} If each trial baited only a few, name their column with --baited."
-    layouts = f"Layout {labels[0]} is" if len(labels) == 1 else f"Layouts {listed(labels)} are"
-    remedy = " Choose among the other layouts with --where." if len(labels) < len(baiting.sources) else ""
-    return f"{layouts} {cause}{remedy}"
 
 
 def _runs_by_source(

@@ -40,7 +40,7 @@ def test_a_file_of_layouts_is_like_an_array_for_each():
 @pytest.mark.parametrize(
     ("plots", "options", "message"),
     [
-        (["a", "c"], {"array_column": "plot"}, "^Layout c is too large .* 20 baited .* --where"),
+        (["a", "c"], {"array_column": "plot"}, "^Layout c is too large .* --where"),
         (["a", "big"], {"array_column": "plot"}, "1,200 platforms; the limit is 1000"),
         (["a", "d"], {"array_column": "plot"}, "row 3: .* no layout 'd'. The layouts are a, b, big, c"),
         (["a", ""], {"array_column": "plot"}, "row 3: .* empty"),
@@ -153,7 +153,7 @@ def test_lists_recover_the_truth_and_agree_with_an_array_for_each_pattern(meadow
     separate = irl.fit(read(sheet, patterns, array_column="baited"), plain=True)
     assert listed.log_likelihood == pytest.approx(separate.log_likelihood)
     assert listed.estimates == pytest.approx({"food": 4, "distance": 1, "discount": 0.6}, rel=0.12)
-    with pytest.raises(irl.InputError, match=r"too large .* --baited"):
+    with pytest.raises(irl.InputError, match=r"too large.* --baited"):
         read(sheet, full)
 
 
