@@ -175,7 +175,7 @@ def _read_approaches(selection: Selection, site: Site, columns: Sequence[str]) -
         nearest = site.platform_of_trials(selection, columns[0], "the nearest platform")
         return _Approaches(range(nearest.max() + 1), nearest, option="nearest")
     trials = selection.one_row_each(columns, "the approach position")
-    positions = site.in_metres(selection, np.column_stack(trials.numbers(columns)))
+    positions = site.in_metres(selection, columns, np.column_stack(trials.numbers(columns)))
     points, point_of_trial = np.unique(positions, axis=0, return_inverse=True)
     names = [f"({x!r}, {y!r})" for x, y in points.tolist()]
     return _Approaches(names, point_of_trial, option=dict(zip(names, points.tolist(), strict=True)))

@@ -55,12 +55,18 @@ class Axis(NamedTuple):
     unit: str | None
 
 
+def unit_of(title: str) -> str | None:
+    """Give the unit that a header ends with, if any."""
+    last_word = "".join(_words(title)[-1:])
+    return next((unit for unit, pattern in _UNITS.items() if re.fullmatch(pattern, last_word)), None)
+
+
 def axis_of(title: str) -> Axis | None:
     """Read a header such as `x`, `X_cm`, `Easting (m)` or `lat`."""
-    words = [word for word in _words(title) if word != "decimal"]
+    words = _words(title)
     if words[-2:-1] == ["in"]:  # as in "x in cm"
         del words[-2]
-    unit = next((unit for unit, pattern in _UNITS.items() if words and re.fullmatch(pattern, words[-1])), None)
+    unit = unit_of(title)
     stem = "".join(words[:-1] if unit else words)
     for kind, patterns in _AXES.items():
         for number, pattern in enumerate(patterns):

@@ -6,16 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from forage_envs.errors import InputError, listed
+from forage_envs.errors import listed
 from forage_envs.layout import Array
 from forage_envs.worlds.platforms import PlatformArray
 from irl.data.sheets.arrays import NamedArray, numbered
-from irl.data.sheets.columns import combinations
+from irl.data.sheets.columns import combinations, is_blank
+from irl.data.sheets.platform_routes import PlatformNotation
 from irl.data.sheets.problems import Fault
-from irl.data.sheets.routes import read_route
 from irl.data.sheets.selection import Selection
 from irl.data.sheets.site import Site
-from irl.data.sheets.vocabulary import Vocabulary
 
 _NOT_GIVEN = -1  # in place of a platform or a list of them: no column gives it, or the cell was refused
 _LONGEST_LIST_OF_FOOD = 240  # characters, or three lines of a terminal
@@ -76,18 +75,17 @@ def bait_arrays(site: Site, selection: Selection) -> Baiting:
 def _lists_of_trials(site: Site, selection: Selection, name: str) -> tuple[list[frozenset[int]], Array]:
     """Give the distinct sets of platforms that a column lists, and each trial's place among them."""
     selection.per_trial(name, "the baited platforms")  # notes any trial that has no list, or two
-    parsed = site.parse(selection.sheet, name, _read_list)
-    numbers = {platforms: number for number, platforms in enumerate(dict.fromkeys(filter(None, parsed.values)))}
-    list_of_row = np.array([numbers[platforms] if platforms else _NOT_GIVEN for platforms in parsed.values])
+    parsed = PlatformNotation(site).routes(selection.sheet, name)
+    has_other_codes = np.array([bool(route and route.set_aside) for route in parsed.values])[parsed.codes]
+    is_empty = np.array([route is not None and not route.meanings for route in parsed.values])[parsed.codes]
+    is_not_a_list = has_other_codes | (is_empty & ~is_blank(selection.sheet[name]))
+    selection.sheet.report(f"column {name!r} must list the baited platforms, and nothing else.", is_not_a_list)
+
+    lists = [frozenset(route.visits if route else ()) for route in parsed.values]
+    numbers = {platforms: number for number, platforms in enumerate(dict.fromkeys(filter(None, lists)))}
+    list_of_row = np.array([numbers.get(platforms, _NOT_GIVEN) for platforms in lists])[parsed.codes]
     # A trial's largest number is that of the one list that was written.
-    return list(numbers), np.maximum.reduceat(list_of_row[parsed.codes], selection.offsets[:-1])
-
-
-def _read_list(vocabulary: Vocabulary, text: str) -> frozenset[int]:
-    route = read_route(vocabulary, text)
-    if route.set_aside or (text and not route.visits):
-        raise InputError(f"{text!r} must list the baited platforms, and nothing else.")
-    return frozenset(route.visits)
+    return list(numbers), np.maximum.reduceat(list_of_row, selection.offsets[:-1])
 
 
 def _with_only(array: PlatformArray, platforms: frozenset[int], richest: int) -> PlatformArray:

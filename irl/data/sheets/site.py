@@ -8,6 +8,7 @@ import numpy as np
 
 from forage_envs.errors import InputError, listed
 from forage_envs.layout import Array
+from irl.data.sheets.array_titles import METRES, unit_of
 from irl.data.sheets.arrays import Arrays, NamedArray, array_finder, is_pentagon
 from irl.data.sheets.codes import Codes
 from irl.data.sheets.columns import codes_of, combinations, folded, places_by_code, texts_of
@@ -86,14 +87,17 @@ class Site:
         # An empty cell gave −1, so a trial's largest number is the one that was written.
         return np.maximum.reduceat(platform_of_row, selection.offsets[:-1])
 
-    def in_metres(self, selection: Selection, points: Array) -> Array:
-        """Put a point for each trial on the map of its array, taking it to be written as the array's own are."""
+    def in_metres(self, selection: Selection, columns: Sequence[str], points: Array) -> Array:
+        """Put each trial's point, which was read from these columns in its array's units, on that array's map."""
         arrays, array_of_trial = self.arrays_of_trials(selection)
         converted = points.copy()
         for number, trials in places_by_code(array_of_trial).items():
             _, _, file, layout = arrays[number]
-            if file is not None:
-                converted[trials] = file.in_metres(points[trials], layout)
+            if file is None or file.unit == METRES:
+                continue
+            if any(unit_of(name) not in (None, file.unit) for name in columns):
+                raise InputError(f"{file.name} is in {file.unit}, so give {listed(map(repr, columns))} in those too.")
+            converted[trials] = file.in_metres(points[trials], layout)
         return converted
 
     def _arrays_of(self, sheet: Sheet) -> tuple[list[NamedArray], Array]:

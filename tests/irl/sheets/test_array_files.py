@@ -123,7 +123,10 @@ def test_degrees_become_metres_anywhere():
         np.testing.assert_allclose(pdist(array.positions), pdist(points), atol=1e-4)
 
 
-@pytest.mark.parametrize("header", ["lon,lat", "Longitude (°),Latitude (°)", "decimalLongitude,decimalLatitude"])
+@pytest.mark.parametrize(
+    "header",
+    ["lon,lat", "Longitude (°),Latitude (°)", "decimalLongitude,decimalLatitude", "lon (decimal degrees),lat_dd"],
+)
 def test_headers_that_say_degrees_give_the_fit_of_metres(header):
     source = written((CASES / "array-degrees.csv").read_text().replace("x,y", header))
     trials = irl.read_trials(CASES / "routes.csv", array=source, route="route")
@@ -167,6 +170,8 @@ def test_an_approach_is_in_the_units_of_the_array():
         trials = irl.read_trials(routes, array=array_file({"id": NAMES} | columns), route="route", approach=["a", "b"])
         points = trials.tasks[0].layout.points
         np.testing.assert_allclose(points[-1] - points[0], [0, -3], atol=1e-4)
+    with pytest.raises(irl.InputError, match="is in centimetres"):
+        read("array.csv", ROUTES.assign(a_m=4, b_m=-3), approach=["a_m", "b_m"])
 
 
 @pytest.mark.parametrize("row", ["Total,12,24,9", "SUM:,,,9", "Grand Total,,,", "Mittelwert,2,4,1.5", "合計,12,24,9"])

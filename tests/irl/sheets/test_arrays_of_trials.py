@@ -89,6 +89,8 @@ def test_a_list_of_baited_platforms_may_be_written_like_any_route():
     routes = {"route": "2-1-5", "baited": ["125", "5-2-1", "1, 2, 5", "2>1>5>5", 215.0, "3"]}
     trials = read(routes, "z", baited="baited", food=[1, 2, 3, 4, 5, 6])
     assert foods(trials) == [(1, 2, 0, 0, 5, 0)] * 5 + [(0, 0, 3, 0, 0, 0)] and len(trials.tasks) == 2
+    delimited = read({"route": "1-12", "baited": ["1-2", "12"]}, 12, baited="baited")
+    assert [np.flatnonzero(food).tolist() for food in foods(delimited)] == [[0, 1], [11]]
 
 
 def test_the_list_need_be_on_only_one_row_and_follows_the_bait():
@@ -103,6 +105,7 @@ def test_the_list_need_be_on_only_one_row_and_follows_the_bait():
         ("", {}, "empty"),
         ("1-7", {}, "unknown platform '7'"),
         ("1-?", {"ignore": "?"}, "must list the baited platforms"),
+        (",", {}, "must list the baited platforms"),
         ("1-3", {"food": [1, 1, 0, 1, 1, 1]}, "no food for 3.* --food 1"),
         ("2-3", {"food": [1, 1, 1, 1, 1, 5], "bait": "top"}, "1 is not listed, though it held the richest"),
     ],
