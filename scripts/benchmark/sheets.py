@@ -4,6 +4,9 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
 import irl
 from forage_envs.worlds.platforms import PENTAGON
 from irl.simulation.sheets import simulate_sheet
@@ -35,6 +38,26 @@ def rows():
         seconds(lambda: few(FORAGER)),
         within=1.5,
     )
+    yield from order_rows()
+
+
+def order_rows(n_trials=100_000):
+    """One visit a row, put in order by times that all differ, beside the same sheet in order of visit numbers."""
+    rng = np.random.default_rng(0)
+    sites = rng.permuted(np.tile(np.arange(1, 7), (n_trials, 1)), axis=1)
+    visits = pd.DataFrame({"trial": np.repeat(np.arange(n_trials), 6), "site": sites.ravel()})
+    moments = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(1000, 20_000, len(visits)).cumsum(), unit="ms")
+
+    def cost(order):
+        with tempfile.TemporaryDirectory() as folder:
+            visits.assign(order=order).to_csv(sheet := Path(folder, "simulated.csv"), index=False)
+            return seconds(lambda: irl.read_trials(sheet, array="z", route="site", trial="trial", order="order"))
+
+    by_number = cost(visits.groupby("trial").cumcount() + 1)
+    forms = {"ISO stamps": "%Y-%m-%d %H:%M:%S", "day-first stamps": "%d/%m/%Y %H:%M:%S", "clock times": "%H:%M:%S.%f"}
+    for name, form in forms.items():
+        work = f"Reading {len(visits):,} visits in order of {name}"
+        yield Row(work, cost(moments.strftime(form)), "visit numbers", by_number, within=2)
 
 
 def _read_and_fit(sheet, population):

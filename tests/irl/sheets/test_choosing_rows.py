@@ -49,8 +49,8 @@ def test_each_individual_has_its_own_order():
         (["", "", ""], "rows 2, 3, 4: column 'when' is empty"),
         (["1", "soon", "2"], "row 3: .*'soon'"),
         (["1", "2", "9:00"], "rows 3, 4: .* mixes"),
-        (["1.9", "1.10", "2"], "row 3: .* ambiguous"),
-        (["01/02/2024", "02/01/2024", "03/03/2024"], "rows 2, 3, 4: .* the day, the month"),
+        (["1.9", "1.10", "2"], "rows 2, 3: .* ambiguous"),
+        (["01/02/2024", "02/01/2024", "03/03/2024"], "rows 2, 3: .* the day first or with the month"),
         (["13/02/2024", "14/02/2024", "02/15/2024"], "row 4: .* as the others"),
     ],
 )

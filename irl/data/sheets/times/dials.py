@@ -1,0 +1,104 @@
+"""Times that go round and start again: at noon, at midnight, at the end of summer time and at the new year."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from forage_envs.layout import Array
+from irl.data.sheets.times.reading import BRIEF_SHARE, DAY, HOUR, LONG_PAUSE, YEAR, Dial, spans
+
+_MOST_STEPS_BACK = 0.1  # as a share of all steps, in a sheet whose rows count as standing in order
+_CLOCK_ADVICE = "Write the date and the 24-hour clock, as in 2024-01-31 23:59, or a stopwatch's hours, as in 0:23:59."
+_DATED_ADVICE = "Check the dates, and write AM and PM or the zone, as in 2024-01-31 11:59 PM."
+_SUMMER_TIME = "the end of summer time"
+_ZONE_ADVICE = "Write each time's zone, as in 02:59+02:00 and 02:01+01:00."
+# Summer time ends on the Sunday among these days: in Europe, North America, and Australia and New Zealand.
+_WEEKS_OF_CHANGE = ((10, 25, 31), (11, 1, 7), (4, 1, 7))
+_REPEATED_HOURS = (1, 2, 3)
+_SUNDAY = 6
+
+
+def clock_dials(
+    times: Array, is_read: Array, *, may_be_twelve_hour: Array, is_likely: bool, dates: Array | None = None
+) -> Iterator[Dial]:
+    """Give the dials of the 12-hour and the 24-hour clock.
+
+    Args:
+        times: Each row's seconds, or NaN if it is no time of day.
+        is_read: Flags the rows that have a value.
+        may_be_twelve_hour: Flags the rows that could be on the 12-hour clock.
+        is_likely: Whether the cells look like clock times alone. If not, only a very near turn raises a doubt.
+        dates: Each row's day, if the cells give it.
+    """
+    advice = _CLOCK_ADVICE if dates is None else _DATED_ADVICE
+    for event, period, seconds in (
+        ("noon", DAY / 2, np.where(may_be_twelve_hour, times, np.nan)),
+        ("midnight", DAY, times),
+    ):
+        least_jump = LONG_PAUSE if is_likely else (1 - BRIEF_SHARE) * period
+        suits_column = not np.isnan(seconds[is_read]).any() and (dates is None or period < DAY)
+        yield Dial(event, advice, period, seconds, least_jump, suits_column, dates)
+
+
+def summer_time_dials(times: Array, hours: Array, has_date: Array) -> Iterator[Dial]:
+    """Give the dials of the hour that comes twice, for times with no zone. It is likely only on a few dates."""
+    import pandas as pd
+
+    seconds = np.where(np.isin(hours, _REPEATED_HOURS), times, np.nan)
+    places = np.flatnonzero(has_date & ~np.isnan(seconds))
+    dates = pd.DatetimeIndex(seconds[places].astype("datetime64[s]"))
+    month, day, is_sunday = dates.month, dates.day, dates.dayofweek == _SUNDAY
+    on_night_of_change = np.full(len(times), np.nan)
+    for month_of_change, first, last in _WEEKS_OF_CHANGE:
+        chosen = places[is_sunday & (month == month_of_change) & (day >= first) & (day <= last)]
+        on_night_of_change[chosen] = seconds[chosen]
+
+    hour = np.floor(times / HOUR)
+    yield Dial(_SUMMER_TIME, _ZONE_ADVICE, HOUR, on_night_of_change, least_jump=0, suits_column=True, stretch=hour)
+    yield Dial(_SUMMER_TIME, _ZONE_ADVICE, HOUR, seconds, least_jump=HOUR / 2, suits_column=False, stretch=hour)
+
+
+def year_dial(seconds: Array) -> Dial:
+    """Give the dial of dates that have no year."""
+    advice = "Write the year too, as in 2024-01-31."
+    return Dial("the new year", advice, YEAR, seconds, least_jump=YEAR / 4, suits_column=True)
+
+
+def turns_on(dial: Dial, values: Array, group: Array) -> Array:
+    """Count the times that a dial has gone round before each row. Give NaN where that leaves the order in doubt.
+
+    It went round if the rows, as they stand, pass briskly over its top. It may have if they step far back in a
+    sheet that is otherwise in order, or if going round would make their group shorter.
+    """
+    import pandas as pd
+
+    turns = np.zeros(len(group))
+    is_on_dial = ~np.isnan(dial.seconds)
+    if is_on_dial.any():
+        is_on_dial &= spans(dial.seconds, group) > dial.least_jump
+    if not is_on_dial.any():
+        return turns
+    seconds = pd.Series(dial.seconds[is_on_dial])
+    keys = [key[is_on_dial] for key in (group, dial.stretch) if key is not None]
+    run = seconds.groupby(keys).ngroup()
+
+    step = seconds.groupby(run).diff().fillna(0)
+    goes_round = -step > max(dial.period / 2, dial.least_jump)
+    all_steps = pd.Series(values).groupby(group).diff()
+    stands_in_order = (all_steps < 0).sum() - goes_round.sum() <= _MOST_STEPS_BACK * all_steps.count()
+    is_in_doubt = (stands_in_order & (-step > dial.least_jump)).groupby(run).transform("any")
+
+    if dial.suits_column:
+        longest_pause = seconds.sort_values().groupby(run).diff().groupby(run).transform("max").sort_index()
+        pause_over_top = dial.period - spans(seconds.to_numpy(), run.to_numpy())
+        is_in_doubt |= longest_pause > np.maximum(pause_over_top, dial.least_jump)
+    counts = np.where(is_in_doubt, np.nan, 0)
+
+    # Nothing but the order of the rows would show which of them belong in a repeated hour.
+    if dial.suits_column and stands_in_order and dial.event != _SUMMER_TIME:
+        pause = step.mask(goes_round, step + dial.period)
+        is_brisk = pause.between(0, BRIEF_SHARE * dial.period).groupby(run).transform("all")
+        went_round = is_brisk & goes_round.groupby(run).transform("any")
+        counts = np.where(went_round, goes_round.groupby(run).cumsum(), counts)
+    turns[is_on_dial] = counts
+    return turns
