@@ -9,7 +9,7 @@ from irl.data.sheets.columns import is_blank
 from irl.data.sheets.grouping import ROWS
 from irl.data.sheets.selection import Selection
 from irl.data.sheets.sheet import Sheet
-from irl.data.sheets.times import Scope, read_order, report_neighbours
+from irl.data.sheets.times import Scope, read_order
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -61,4 +61,6 @@ def _report_doubts(sheet: Sheet, name: str, rows: "pd.DataFrame", *, has_individ
             begins_trial & ~is_tied & rows["trial"].duplicated()
         ),
     }
-    report_neighbours(sheet, name, faults)
+    for why, is_later_row in faults.items():
+        is_earlier_row = is_later_row.shift(-1, fill_value=False)
+        sheet.report(f"column {name!r} {why}", np.asarray(rows.index[is_earlier_row | is_later_row]))

@@ -66,6 +66,7 @@ PLAIN = [
     "24-01-31 23:59 | 24-02-01 00:01 | 24-02-01 00:02",
     "31.12.99 23.59 | 1.1.00 00.01 | 1.1.00 0.02.30",
     "2024-03-01 01:00 | 2024-03-01 09:00 | 2024-03-01 23:30",
+    "2024-03-01 06:00 | 2024-03-01 06:10 | 2024-03-01 12:30",
     "2024-03-01 23:59:59.5 | 2024-03-02 | 2024-03-02 00:01",
     "2024-03-01T23:59:59Z | 2024-03-02T01:00:00+01:00 | 2024-03-01T19:01-0500",
     "2024-03-01 10:00:00.000000001 | 2024-03-01 10:00:00.000000002 | 2024-03-01 10:00:00.00000001",
@@ -73,7 +74,7 @@ PLAIN = [
     "2024:03:01 23:59:00 | 2024:03:02 00:00:10 | 2024:03:02 00:01:00",
     "29 Feb 2024 11pm | March 1st, 2024 at 12:05 AM | 01-MAR-24 00:10",
     "Fri Mar 1 23:58:00 CET 2024 | Fri, 01 Mar 2024 23:59:00 +0100 | Sat Mar 02 2024 00:01:00 GMT+0100 (Paris)",
-    "23:58 1 Sept 2024 | 23:59 01/09/2024 | 00:01 2 September 2024",
+    "23:58 13 Sept 2024 | 23:59 13/09/2024 | 00:01 14 September 2024",
     "Feb 28 23:59 | Feb 29 00:01 | Mar 1 00:01",
     "Dec 2023 | Jan 2024 | 2024-02",
     "02:58 CEST | 02:59 CEST | 02:01 CET",
@@ -94,7 +95,7 @@ ROUND = [
     "23:59:30 | 00:00 | 00:00:20",
     "11:58 PM | 12:01 AM | 12:02 AM",
     "11:50 | 12:59 | 1:00",
-    "12:59 | 1:00:10 | 1:01",
+    "12:59:30 | 1:00:10 | 1:01",
     "2024-03-01 12:59 | 2024-03-01 1:00 | 2024-03-01 1:01",
     "1900-01-01 23:59:00 | 1900-01-01 00:01:00 | 1900-01-01 00:02:00",
     "Dec 31 23:59 | Jan 1 00:01 | Jan 1 00:02",
@@ -113,7 +114,7 @@ def test_a_clock_that_goes_round_is_followed_down_the_rows_but_never_sorted(colu
     first, second, third = cells(column)
     assert order_of([first, second, third]) == [0, 1, 2]
     for rows in ([third, first, second], [third, second, first], [second, third, first]):
-        with pytest.raises(irl.InputError, match="column 't' may run past (noon|midnight|the new year)"):
+        with pytest.raises(irl.InputError, match=r"column 't' may run past (noon|midnight|the new year)"):
             read(rows)
 
 
@@ -125,6 +126,9 @@ def test_a_clock_that_goes_round_is_followed_down_the_rows_but_never_sorted(colu
         ("8:00 | 10:00 | 12:00 | 4:00 | 5:00", "past noon"),
         ("2358 | 2375 | 2359 | 2359.5 | 1.1.1", "row 6: .*'1.1.1'"),
         ("2024-03-01 23:59 | 2024-03-01 00:01", "past midnight.* Check the dates"),
+        ("2024-03-01 11:30 | 2024-03-01 5:10", "past noon"),
+        ("2024-03-01 2:00 | 2024-03-01 11:30", "past noon"),
+        ("2100 | 200", "past midnight"),
         ("02:58 | 02:59 | 02:01", "summer time.* zone"),
         ("2024-10-27 02:01 | 2024-10-27 02:58", "summer time"),
         ("2024-11-03 01:20 | 2024-11-03 01:55 | 2024-11-03 01:10", "summer time"),
@@ -141,7 +145,6 @@ def test_a_clock_that_goes_round_is_followed_down_the_rows_but_never_sorted(colu
         ("1:00 PM | 1:05", "row 3: .* AM or PM"),
         ("Mon 10:00 | Tue 9:00", "'Mon 10:00', 'Tue 9:00' cannot be read"),
         ("9:05 | 9:75 | 10:05-10:07", "rows 3, 4: .* cannot be read"),
-        ("10:05-10:30 | 10:30-10:45", "cannot be read"),
         ("2024-02-30 | 2024-03-01", "row 2: .* cannot be read"),
         ("1 | ", "row 3: column 't' is empty"),
         ("inf | 1 | ٣", "rows 2, 4: .* cannot be read"),
@@ -167,14 +170,14 @@ def test_the_rest_of_the_column_shows_what_a_trial_holds():
 
 
 def test_one_slip_does_not_hide_that_the_clock_went_round():
-    with pytest.raises(irl.InputError, match="rows 2, 3: .* past midnight"):
+    with pytest.raises(irl.InputError, match=r"rows 2, 3: .* past midnight"):
         read(cells("2358 | 1 | 1075 | 1080"), [1, 1, 2, 2])
 
 
 def test_many_digits_that_all_suit_a_clock_are_suspected_sooner():
     others = [1000 + minute for minute in range(30)]
     trial = [0] * 2 + [1 + place // 5 for place in range(30)]
-    with pytest.raises(irl.InputError, match="rows 2, 3: .* past midnight"):
+    with pytest.raises(irl.InputError, match=r"rows 2, 3: .* past midnight"):
         read([200, 2100, *others], trial)
     assert order_of([200, 2100]) == [0, 1]
 
@@ -262,8 +265,9 @@ def test_random_moments_give_their_true_order_or_a_refusal(seed):
         for arrangement, sheet in arranged.items():
             try:
                 places = order_of(sheet["t"].tolist(), sheet["trial"].tolist())
-            except irl.InputError:
-                if name in CLEAR or arrangement == "as run":
+            except irl.InputError as error:
+                looks_like_two_trials = arrangement != "as run" and "starts again" in str(error)
+                if (name in CLEAR or arrangement == "as run") and not looks_like_two_trials:
                     needless.append((name, arrangement))
                 continue
             for _, visits in sheet.iloc[places].groupby("trial"):

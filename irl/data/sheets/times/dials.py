@@ -1,6 +1,7 @@
 """Times that go round and start again: at noon, at midnight, at the end of summer time and at the new year."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -10,7 +11,6 @@ from irl.data.sheets.times.reading import BRIEF_SHARE, DAY, HOUR, LONG_PAUSE, YE
 _MOST_STEPS_BACK = 0.1  # as a share of all steps, in a sheet whose rows count as standing in order
 _CLOCK_ADVICE = "Write the date and the 24-hour clock, as in 2024-01-31 23:59, or a stopwatch's hours, as in 0:23:59."
 _DATED_ADVICE = "Check the dates, and write AM and PM or the zone, as in 2024-01-31 11:59 PM."
-_SUMMER_TIME = "the end of summer time"
 _ZONE_ADVICE = "Write each time's zone, as in 02:59+02:00 and 02:01+01:00."
 # Summer time ends on the Sunday among these days: in Europe, North America, and Australia and New Zealand.
 _WEEKS_OF_CHANGE = ((10, 25, 31), (11, 1, 7), (4, 1, 7))
@@ -27,7 +27,7 @@ def clock_dials(
         times: Each row's seconds, or NaN if it is no time of day.
         is_read: Flags the rows that have a value.
         may_be_twelve_hour: Flags the rows that could be on the 12-hour clock.
-        is_likely: Whether the cells look like clock times alone. If not, only a very near turn raises a doubt.
+        is_likely: Whether the cells look like such times. If not, sorted rows are doubted only very near the top.
         dates: Each row's day, if the cells give it.
     """
     advice = _CLOCK_ADVICE if dates is None else _DATED_ADVICE
@@ -47,15 +47,17 @@ def summer_time_dials(times: Array, hours: Array, has_date: Array) -> Iterator[D
     seconds = np.where(np.isin(hours, _REPEATED_HOURS), times, np.nan)
     places = np.flatnonzero(has_date & ~np.isnan(seconds))
     dates = pd.DatetimeIndex(seconds[places].astype("datetime64[s]"))
-    month, day, is_sunday = dates.month, dates.day, dates.dayofweek == _SUNDAY
+    month, day, is_sunday = dates.month, dates.day, dates.day_of_week == _SUNDAY
     on_night_of_change = np.full(len(times), np.nan)
     for month_of_change, first, last in _WEEKS_OF_CHANGE:
         chosen = places[is_sunday & (month == month_of_change) & (day >= first) & (day <= last)]
         on_night_of_change[chosen] = seconds[chosen]
 
     hour = np.floor(times / HOUR)
-    yield Dial(_SUMMER_TIME, _ZONE_ADVICE, HOUR, on_night_of_change, least_jump=0, suits_column=True, stretch=hour)
-    yield Dial(_SUMMER_TIME, _ZONE_ADVICE, HOUR, seconds, least_jump=HOUR / 2, suits_column=False, stretch=hour)
+    # Following it would take moving every later row too, and a step back of minutes may be a mere slip.
+    dial = partial(Dial, "the end of summer time", _ZONE_ADVICE, HOUR, stretch=hour, may_be_followed=False)
+    yield dial(on_night_of_change, least_jump=0, suits_column=True)
+    yield dial(seconds, least_jump=HOUR / 2, suits_column=False)
 
 
 def year_dial(seconds: Array) -> Dial:
@@ -73,9 +75,10 @@ def turns_on(dial: Dial, values: Array, group: Array) -> Array:
     import pandas as pd
 
     turns = np.zeros(len(group))
+    least_step_back = min(dial.least_jump, dial.period / 2)
     is_on_dial = ~np.isnan(dial.seconds)
     if is_on_dial.any():
-        is_on_dial &= spans(dial.seconds, group) > dial.least_jump
+        is_on_dial &= spans(dial.seconds, group) > least_step_back
     if not is_on_dial.any():
         return turns
     seconds = pd.Series(dial.seconds[is_on_dial])
@@ -83,10 +86,10 @@ def turns_on(dial: Dial, values: Array, group: Array) -> Array:
     run = seconds.groupby(keys).ngroup()
 
     step = seconds.groupby(run).diff().fillna(0)
-    goes_round = -step > max(dial.period / 2, dial.least_jump)
+    goes_round = -step > dial.period / 2
     all_steps = pd.Series(values).groupby(group).diff()
     stands_in_order = (all_steps < 0).sum() - goes_round.sum() <= _MOST_STEPS_BACK * all_steps.count()
-    is_in_doubt = (stands_in_order & (-step > dial.least_jump)).groupby(run).transform("any")
+    is_in_doubt = (stands_in_order & (-step > least_step_back)).groupby(run).transform("any")
 
     if dial.suits_column:
         longest_pause = seconds.sort_values().groupby(run).diff().groupby(run).transform("max").sort_index()
@@ -94,8 +97,7 @@ def turns_on(dial: Dial, values: Array, group: Array) -> Array:
         is_in_doubt |= longest_pause > np.maximum(pause_over_top, dial.least_jump)
     counts = np.where(is_in_doubt, np.nan, 0)
 
-    # Nothing but the order of the rows would show which of them belong in a repeated hour.
-    if dial.suits_column and stands_in_order and dial.event != _SUMMER_TIME:
+    if dial.suits_column and stands_in_order and dial.may_be_followed:
         pause = step.mask(goes_round, step + dial.period)
         is_brisk = pause.between(0, BRIEF_SHARE * dial.period).groupby(run).transform("all")
         went_round = is_brisk & goes_round.groupby(run).transform("any")

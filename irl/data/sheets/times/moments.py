@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from forage_envs.layout import Array
-from irl.data.sheets.times.dates import DATE_ORDERS, day_in
+from irl.data.sheets.times.dates import DATE_ORDERS, Day, day_in
 from irl.data.sheets.times.dials import clock_dials, summer_time_dials, year_dial
 from irl.data.sheets.times.reading import DAY, HOUR, LONG_PAUSE, MINUTE, Dial, Reading, in_same_group, spans
 from irl.data.sheets.times.shapes import Shape
@@ -17,6 +17,7 @@ from irl.data.sheets.times.stamps import Setting, Stamps, split_stamps
 _DATE_ADVICE = "Write dates as in 2024-01-31, and times as in 23:59:00."
 _STOPWATCH_ADVICE = "Write hours, minutes and seconds in every cell, as in 0:07:10."
 _DOTTED_CLOCK = re.compile(r"00?\.00\.00")
+_FIRST_HOUR_OF_WORK = 5  # in a column with no hour past 12, an earlier one may well be in the afternoon
 _FLOAT_DECIMALS = 6  # a float holds today's date to the microsecond
 
 
@@ -69,7 +70,7 @@ def _days_by_order(settings: Sequence[Setting], setting_of_row: Array) -> Iterat
 
     bases = np.array([setting.zone.base for setting in settings], dtype=object)
     seconds_ahead = np.array([setting.zone.seconds for setting in settings], dtype=float)
-    seen = []
+    seen: list[list[Day | None]] = []
     for order, manner in DATE_ORDERS.items():
         days = [day_in(setting.date, order, has_clock=setting.has_clock) for setting in settings]
         if days in seen or (seen and not any(days)):
@@ -142,7 +143,9 @@ def _dials(values: Array, stamps: Stamps, days: _Days, is_stopwatch: Array) -> I
     has_dates = bool(days.is_dated[is_read].any() or np.ptp(days.numbers[is_read]) > 0)
     dates = days.numbers if has_dates else None
     may_be_twelve_hour = _may_be_twelve_hour(stamps) & ~days.has_zone
-    yield from clock_dials(times, is_read, may_be_twelve_hour=may_be_twelve_hour, is_likely=not has_dates, dates=dates)
+    suggests_afternoon = may_be_twelve_hour[is_read].all() and stamps.hours[is_read].min() < _FIRST_HOUR_OF_WORK
+    is_likely = bool(suggests_afternoon or not has_dates)
+    yield from clock_dials(times, is_read, may_be_twelve_hour=may_be_twelve_hour, is_likely=is_likely, dates=dates)
     yield from summer_time_dials(np.where(days.has_zone, np.nan, times), stamps.hours, days.is_dated & ~days.lacks_year)
     yield year_dial(np.where(days.lacks_year, values, np.nan))
 

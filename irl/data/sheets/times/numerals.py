@@ -100,7 +100,7 @@ def _remainders(texts: Sequence[str], numbers: Array) -> Array:
     import pandas as pd
 
     remainders = np.zeros(len(texts))
-    for place in np.flatnonzero(pd.Index(numbers).duplicated(keep=False) & np.isfinite(numbers)):
+    for place in np.flatnonzero(pd.Index(numbers).duplicated(keep=False) & np.isfinite(numbers)).tolist():
         exact = Decimal(texts[place].replace(",", ".").replace("\u2212", "-"))
         remainders[place] = exact - Decimal(numbers[place])
     return remainders

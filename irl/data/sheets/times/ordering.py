@@ -1,7 +1,6 @@
 """Turning an order column into a value for each row, and noting whatever leaves that order in doubt."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,9 +15,6 @@ from irl.data.sheets.times.moments import moment_readings
 from irl.data.sheets.times.numerals import is_number, number_readings
 from irl.data.sheets.times.reading import HOUR, Reading, Scope, in_same_group, spans
 from irl.data.sheets.times.shapes import shapes_of
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _VISITS = Scope("trial", "Or number the visits; or give --order rows, if they already stand in order.")
 _FORMS = "Write numbers, times such as 23:59:00, or dates such as 2024-01-31 23:59."
@@ -62,13 +58,6 @@ def read_order(sheet: Sheet, name: str, group: Array, scope: Scope) -> Order:
     if remainders.any():
         return Order(_ranks(values, remainders), are_plain_numbers=False)
     return Order(values, are_plain_numbers)
-
-
-def report_neighbours(sheet: Sheet, name: str, faults: Mapping[str, "pd.Series"]) -> None:
-    """Note each fault between two rows that a column sorts side by side. Its flags are on the later one."""
-    for why, is_later_row in faults.items():
-        is_earlier_row = is_later_row.shift(-1, fill_value=False)
-        sheet.report(f"column {name!r} {why}", np.asarray(is_later_row.index[is_earlier_row | is_later_row]))
 
 
 def _candidates(sheet: Sheet, name: str, group: Array) -> tuple[list[Reading], list[Reading]]:
@@ -129,8 +118,7 @@ def _report_unread(sheet: Sheet, name: str, is_unread: Array, is_readable: Array
     }
     for why, is_bad in faults.items():
         texts = column[is_bad].unique()
-        examples = listed(map(repr, texts[:_MOST_EXAMPLES])) + (" and others" if len(texts) > _MOST_EXAMPLES else "")
-        sheet.report(f"in column {name!r}, {examples} {why}.", is_bad, _FORMS)
+        sheet.report(f"in column {name!r}, {listed(map(repr, texts), _MOST_EXAMPLES)} {why}.", is_bad, _FORMS)
 
 
 def _report_mixed(sheet: Sheet, name: str, scales: Array, group: Array, scope: Scope) -> Array:

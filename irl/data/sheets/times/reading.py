@@ -36,9 +36,10 @@ class Dial(NamedTuple):
         advice: How to write them so that there is no doubt.
         period: The seconds in one turn.
         seconds: Each row's time, or NaN if it cannot be on this dial.
-        least_jump: Only a larger step between two rows suggests that the dial went round.
+        least_jump: Only a longer pause between sorted rows suggests that the dial went round.
         suits_column: Whether the column as a whole could be on this dial.
         stretch: If given, the dial goes round only between rows that agree in it, such as those of one date.
+        may_be_followed: Whether the order of the rows can show that it went round, and not only raise a doubt.
     """
 
     event: str
@@ -48,6 +49,7 @@ class Dial(NamedTuple):
     least_jump: float
     suits_column: bool
     stretch: Array | None = None
+    may_be_followed: bool = True
 
 
 class Reading(NamedTuple):

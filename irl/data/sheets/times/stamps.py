@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -60,9 +60,9 @@ class Stamps(NamedTuple):
     has_half: Array
     setting: Array
 
-    def take(self, places: Array) -> Self:
+    def take(self, places: Array) -> "Stamps":
         """Give the stamps at these places."""
-        return self._make(part[places] for part in self)
+        return Stamps._make(part[places] for part in self)
 
 
 def split_stamps(n_texts: int, shapes: Sequence[Shape]) -> tuple[Stamps, list[Setting]]:
