@@ -113,16 +113,15 @@ def _trial_columns(cells: pd.DataFrame, selection: Selection) -> pd.DataFrame:
     if len(cells) == len(selection):
         columns = cells.reset_index(drop=True)
     else:
-        columns = cells.groupby(selection.trial_of_row).first()
-        changing = [name for name in cells if _changes(cells[name], columns[name].iloc[selection.trial_of_row])]
-        columns = columns.drop(columns=changing)
+        constant = [name for name in cells if not _changes(cells[name], selection.trial_of_row)]
+        columns = cells[constant].groupby(selection.trial_of_row).first()
     return with_sheet_columns(pd.DataFrame({"row": selection.first_rows}), columns)
 
 
-def _changes(column: pd.Series, first_in_trial: pd.Series) -> bool:
-    """Say whether any filled cell differs from the first of its trial, by more than letter case or a trailing .0."""
+def _changes(column: pd.Series, trial_of_row: Array) -> bool:
+    """Say whether two filled cells of one trial differ, by more than letter case or a trailing .0."""
     is_filled = np.asarray(column.notna())
     texts = np.asarray(column, dtype=object)[is_filled]
-    firsts = np.asarray(first_in_trial, dtype=object)[is_filled]
-    differs = texts != firsts
-    return any(key_of(text) != key_of(first) for text, first in zip(texts[differs], firsts[differs], strict=True))
+    trial = trial_of_row[is_filled]
+    differs = (trial[1:] == trial[:-1]) & (texts[1:] != texts[:-1])
+    return any(key_of(texts[place]) != key_of(texts[place + 1]) for place in np.flatnonzero(differs))
