@@ -4,6 +4,7 @@ import datetime
 import time
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -70,6 +71,9 @@ PLAIN = [
     "2024-03-01 23:59:59.5 | 2024-03-02 | 2024-03-02 00:01",
     "2024-03-01T23:59:59Z | 2024-03-02T01:00:00+01:00 | 2024-03-01T19:01-0500",
     "2024-03-01 10:00:00.000000001 | 2024-03-01 10:00:00.000000002 | 2024-03-01 10:00:00.00000001",
+    "2024-03-01,10:04 | 2024-03-01-10:05:10 | 01MAR2024:10:05:20",
+    "2024-03-01 10:05:10 | 2024-03-01 10:05.5 | 2024-03-01 10:05:40",
+    "2024-03-01 11:04 +0100 CET | 2024-03-01 10:05 (UTC) | 2024-03-01 10:06 utc",
     "20240301T235958 | 20240301T235959 | 20240302T000001",
     "2024:03:01 23:59:00 | 2024:03:02 00:00:10 | 2024:03:02 00:01:00",
     "29 Feb 2024 11pm | March 1st, 2024 at 12:05 AM | 01-MAR-24 00:10",
@@ -128,6 +132,8 @@ def test_a_clock_that_goes_round_is_followed_down_the_rows_but_never_sorted(colu
         ("2024-03-01 23:59 | 2024-03-01 00:01", "past midnight.* Check the dates"),
         ("2024-03-01 11:30 | 2024-03-01 5:10", "past noon"),
         ("2024-03-01 2:00 | 2024-03-01 11:30", "past noon"),
+        ("0.9986 | 0.9993 | 0.0007", "past midnight"),
+        ("23.97 | 23.98 | 0.02", "past midnight"),
         ("2100 | 200", "past midnight"),
         ("02:58 | 02:59 | 02:01", "summer time.* zone"),
         ("2024-10-27 02:01 | 2024-10-27 02:58", "summer time"),
@@ -153,6 +159,23 @@ def test_a_clock_that_goes_round_is_followed_down_the_rows_but_never_sorted(colu
 def test_a_doubt_is_refused_with_its_cause(column, message):
     with pytest.raises(irl.InputError, match=message):
         read(cells(column))
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [datetime.time(9, 4, 59, 5), datetime.time(9, 5)],
+        [datetime.timedelta(seconds=10.5), datetime.timedelta(hours=26)],
+        [datetime.datetime(2024, 3, 1, 23, 59), datetime.datetime(2024, 3, 2)],
+    ],
+)
+def test_times_may_be_those_of_a_workbook_or_of_python(values):
+    book = openpyxl.Workbook()
+    for row in (["trial", "t", "p"], [1, values[1], 2], [1, values[0], 1]):
+        book.active.append(row)
+    book.save("book.xlsx")
+    assert irl.read_trials("book.xlsx", array="z", route="p", trial="trial", order="t").rows["p"].tolist() == ["1", "2"]
+    assert order_of(values[::-1]) == [1, 0]
 
 
 def test_the_verdict_says_where_a_clock_went_round():

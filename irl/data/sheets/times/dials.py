@@ -40,6 +40,11 @@ def clock_dials(
         yield Dial(event, advice, period, seconds, least_jump, suits_column, dates)
 
 
+def possible_midnight(seconds: Array) -> Dial:
+    """Give the dial of numbers that only might be times of day. Nothing but a step far back raises a doubt."""
+    return Dial("midnight", _CLOCK_ADVICE, DAY, seconds, least_jump=DAY, suits_column=False)
+
+
 def summer_time_dials(times: Array, hours: Array, has_date: Array) -> Iterator[Dial]:
     """Give the dials of the hour that comes twice, for times with no zone. It is likely only on a few dates."""
     import pandas as pd

@@ -121,8 +121,10 @@ def _reading(manner: str, advice: str, stamps: Stamps, days: _Days, is_stopwatch
     # Rounding can leave 60 in either place.
     is_valid = (stamps.minutes <= 60) & (stamps.seconds <= 60) & ~(days.is_dated & (on_clock > DAY))
     whole_seconds = np.where(is_valid, days.numbers * DAY + on_clock - days.seconds_ahead, np.nan)
-    values = whole_seconds + stamps.fraction
-    remainders = whole_seconds - values + stamps.fraction if stamps.n_decimals.max() > _FLOAT_DECIMALS else None
+    is_of_minute = (stamps.n_parts == 2) & ~is_stopwatch
+    fraction = np.where(is_of_minute, stamps.fraction * MINUTE, stamps.fraction)
+    values = whole_seconds + fraction
+    remainders = whole_seconds - values + fraction if stamps.n_decimals.max() > _FLOAT_DECIMALS else None
     return Reading(
         manner,
         advice,

@@ -8,8 +8,8 @@ from functools import partial
 import numpy as np
 
 from forage_envs.layout import Array
-from irl.data.sheets.times.dials import clock_dials
-from irl.data.sheets.times.reading import HOUR, MINUTE, Dial, Reading
+from irl.data.sheets.times.dials import clock_dials, possible_midnight
+from irl.data.sheets.times.reading import DAY, HOUR, MINUTE, Dial, Reading
 from irl.data.sheets.times.shapes import Shape
 
 _DECIMAL = re.compile(r"[+-]?(0+[.,]?0*|[.,]0+)([eE][+-]?00?)?")
@@ -64,6 +64,9 @@ def _digit_dials(values: Array) -> Iterator[Dial]:
     if has_fractions:
         scaled = np.round(values * 10_000, decimals=6)
         yield from _dials_of_hhmmss(np.where(scaled % 100 > 0, -1, scaled))  # a third decimal rules a clock out
+        # A spreadsheet holds a time as a share of a day, and some people write decimal hours.
+        if largest < 24 and np.nanmin(values) >= 0:
+            yield possible_midnight(values * (DAY if largest < 1 else HOUR))
 
 
 def _dials_of_hhmmss(numbers: Array) -> Iterator[Dial]:

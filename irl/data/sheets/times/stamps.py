@@ -14,7 +14,7 @@ from irl.data.sheets.times.zones import Zone, split_zone
 _FRACTION = r"[.,](?P<fraction>0{1,12})0*"
 _ENDING = r"(?: ?(?P<half>[ap])(?:\.? ?m)?\.?(?![a-z]))?(?P<after>|[ ,+a-z-].*)"
 _WITH_COLONS = re.compile(
-    r"(?:(?P<before>.*?)(?:[ _]\+?|(?<=0)T))??"
+    r"(?:(?P<before>.*?)(?:[ ,_]\+?|(?<=0)[T-]|(?<=[-/a-z]0000):))??"
     r"(?!0000:00:00 )"  # a camera's date
     rf"(?P<hours>0{{1,6}}):(?P<minutes>00?)(?::(?P<seconds>00?))?(?:{_FRACTION}|[:;](?P<frames>000?))?{_ENDING}",
     re.IGNORECASE,

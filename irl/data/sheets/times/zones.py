@@ -13,9 +13,9 @@ _HOURS_AHEAD = {
     **{"EST": -5, "MST": -7, "PST": -8, "JST": 9, "AEST": 10, "NZST": 12},
 }
 _ZONE = re.compile(
-    r" ?(?P<name>[A-Z]{2,5}|[Zz]|utc|gmt)?"
+    r" ?(?:\(?(?P<name>[A-Z]{2,5}|[Zz]|utc|gmt)\)?)?"
     r" ?(?:(?P<sign>[+-])(?P<hours>0?\d|1[0-4])(?::?(?P<minutes>00|30|45))?)?"
-    r"(?: \([A-Za-z ]+\))?"  # JavaScript spells the name out too
+    r"(?(sign)(?: \([A-Za-z ]+\)| [A-Z]{2,5})?)"  # an offset's name adds nothing
     r"(?P<year> \d{4})?"
 )
 
