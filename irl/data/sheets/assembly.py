@@ -22,6 +22,8 @@ from irl.data.sheets.sequence import about_sequence, order_of_trials
 if TYPE_CHECKING:
     import pandas as pd
 
+_FIRST_ROWS = 1000  # enough to show that most columns change, which saves comparing the rest
+
 
 @dataclass(frozen=True, eq=False)
 class Assembly:
@@ -113,7 +115,9 @@ def _trial_columns(cells: pd.DataFrame, selection: Selection) -> pd.DataFrame:
     if len(cells) == len(selection):
         columns = cells.reset_index(drop=True)
     else:
-        constant = [name for name in cells if not _changes(cells[name], selection.trial_of_row)]
+        constant = list(cells)
+        for rows in (slice(_FIRST_ROWS), slice(None)):
+            constant = [name for name in constant if not _changes(cells[name].iloc[rows], selection.trial_of_row[rows])]
         columns = cells[constant].groupby(selection.trial_of_row).first()
     return with_sheet_columns(pd.DataFrame({"row": selection.first_rows}), columns)
 

@@ -1,6 +1,6 @@
 """Texts that differ only in their digits, so that one regular expression serves for any number of them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -34,18 +34,29 @@ class Shape(NamedTuple):
 
 
 def shapes_of(texts: Sequence[str]) -> list[Shape]:
-    """Group texts by their shape. They hold no line ends."""
-    import pandas as pd
-
-    lines = "\n".join(texts).replace(_MINUS, "-").encode("ascii", errors="replace")
-    codes, patterns = pd.factorize(np.array(lines.translate(_DIGITS_TO_ZERO).split(b"\n"), dtype=object))
-    line_lengths = np.array([len(pattern) + 1 for pattern in patterns])[codes]
-    starts = np.cumsum(line_lengths) - line_lengths
-    characters = np.frombuffer(lines, np.uint8)
-
+    """Group texts by their shape. An empty text has none."""
+    lengths = np.fromiter(map(len, texts), np.intp, len(texts))
+    starts = np.cumsum(lengths) - lengths
+    joined = "".join(texts).replace(_MINUS, "-").encode("ascii", errors="replace")  # a byte for each character
     shapes = []
-    places_by_shape = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
-    for pattern, places in zip(patterns, places_by_shape, strict=True):
-        windows = np.lib.stride_tricks.sliding_window_view(characters, len(pattern))
-        shapes.append(Shape(pattern.decode(), places, windows[starts[places]]))
+    for places in _places_by_value(lengths):
+        width = lengths[places[0]]
+        if width:
+            windows = np.lib.stride_tricks.sliding_window_view(np.frombuffer(joined, np.uint8), width)
+            shapes += _shapes_of_one_length(places, windows[starts[places]])
     return shapes
+
+
+def _shapes_of_one_length(places: Array, characters: Array) -> Iterator[Shape]:
+    patterns = np.frombuffer(characters.tobytes().translate(_DIGITS_TO_ZERO), f"V{characters.shape[1]}")
+    # Neighbours mostly share a shape, so only the first of each run is looked up.
+    begins_run = np.append(True, patterns[1:] != patterns[:-1])
+    distinct, shape_of_run = np.unique(patterns[begins_run], return_inverse=True)
+    for pattern, chosen in zip(distinct, _places_by_value(shape_of_run[np.cumsum(begins_run) - 1]), strict=True):
+        yield Shape(pattern.tobytes().decode(), places[chosen], characters.take(chosen, axis=0))
+
+
+def _places_by_value(values: Array) -> list[Array]:
+    """List the places of each distinct value, from the lowest value up."""
+    order = np.argsort(values, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(values[order])) + 1)
