@@ -38,7 +38,7 @@ def shapes_of(texts: Sequence[str]) -> list[Shape]:
     lengths = np.fromiter(map(len, texts), np.intp, len(texts))
     starts = np.cumsum(lengths) - lengths
     joined = "".join(texts).replace(_MINUS, "-").encode("ascii", errors="replace")  # a byte for each character
-    shapes = []
+    shapes: list[Shape] = []
     for places in _places_by_value(lengths):
         width = lengths[places[0]]
         if width:
