@@ -16,8 +16,7 @@ from scripts.benchmark.problems import RIDGE, bumpy_grid, foraging, scattered_ar
 
 _DISCOUNTS = (0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99)
 _LIBRARIES = (
-    "numpy, scipy.sparse.linalg, scipy.sparse.csgraph, scipy.optimize, numba, gymnasium, pettingzoo, typer, "
-    "pandas, charset_normalizer"
+    "numpy, scipy.sparse.linalg, scipy.sparse.csgraph, scipy.optimize, numba, gymnasium, pettingzoo, typer, pandas, bs4"
 )
 
 

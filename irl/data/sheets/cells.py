@@ -1,18 +1,22 @@
 """The text of one cell."""
 
+import datetime
 import re
 import unicodedata
 from collections.abc import Collection
 from typing import cast
 
+import numpy as np
+
 MISSING = ("", "na", "n/a", "#n/a", "nan", "?", "-", "unknown")
 
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))
 _FULL_WIDTH = {ord("！") + offset: ord("!") + offset for offset in range(ord("~") - ord("!") + 1)}
-_TO_PLAIN = _INVISIBLE | _FULL_WIDTH
-_LEAST_ROUNDED = 1e15  # spreadsheets keep 15 digits
+_NOT_A_SPACE = {0x85: ord("…")}  # a letter in many code pages, which Python would strip from a name
+_TO_PLAIN = _INVISIBLE | _FULL_WIDTH | _NOT_A_SPACE
 
 _WHOLE = re.compile(r"(\d+)[.,]0{1,2}")  # three zeros may be a thousand
+_ZEROS_AFTER_FRACTION = re.compile(r"(\.\d*[1-9])0+\b")
 
 
 def text_of(cell: object) -> str:
@@ -20,9 +24,23 @@ def text_of(cell: object) -> str:
     if isinstance(cell, str):
         plain = cell if cell.isascii() else unicodedata.normalize("NFC", cell).translate(_TO_PLAIN)
         return " ".join(plain.split())
-    if isinstance(cell, float) and cell.is_integer():
-        return str(int(cell)) if abs(cell) < _LEAST_ROUNDED else f"{cell:.5E}"
+    if isinstance(cell, float | np.floating) and cell.is_integer():
+        # Beyond this, neighbouring whole numbers share one value. The exponent shows that digits may be lost.
+        is_exact = abs(cell) < 2 ** (np.finfo(type(cell)).nmant + 1)
+        return str(int(cell)) if is_exact else np.format_float_scientific(cell, trim="-").upper()
+    if isinstance(cell, datetime.timedelta):
+        return _in_hours(cell)
+    if isinstance(cell, datetime.datetime | datetime.time):
+        return _ZEROS_AFTER_FRACTION.sub(r"\1", str(cell))
     return "" if cell is None else str(cell)
+
+
+def _in_hours(duration: datetime.timedelta) -> str:
+    """Write a duration as 26:03:04.5, however many days it lasts."""
+    hours, rest = divmod(abs(duration), datetime.timedelta(hours=1))
+    minutes_and_seconds = text_of((datetime.datetime.min + rest).time()).removeprefix("00")
+    sign = "-" if duration < datetime.timedelta(0) else ""
+    return f"{sign}{hours:02}{minutes_and_seconds}"
 
 
 def are_tidy(cells: Collection[object]) -> bool:

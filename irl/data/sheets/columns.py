@@ -17,14 +17,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def categorical(cells: pd.Series) -> pd.Series:
-    """Hold a column's texts once each, in order of first appearance."""
-    import pandas as pd
-
-    codes, texts = cells.factorize()
-    return pd.Series(pd.Categorical.from_codes(codes, texts), index=cells.index)
-
-
 def texts_of(column: pd.Series) -> list[str]:
     """Give the distinct texts."""
     return list(column.cat.categories.tolist())
@@ -74,10 +66,10 @@ def places_by_code(codes: Array) -> dict[int, Array]:
 
 
 def for_users(cells: pd.Series) -> pd.Series:
-    """Make a column's empty cells missing values, and hold it as a categorical if that saves memory."""
+    """Make a column's empty cells missing values, and keep it as a categorical only if that saves memory."""
     import pandas as pd
 
-    codes, texts = (codes_of(cells), cells.cat.categories) if cells.dtype == "category" else cells.factorize()
+    codes, texts = codes_of(cells), cells.cat.categories
     # A category costs more than a reference to a text, so it pays only if the texts repeat.
     if len(texts) > len(cells) / 2:
         plain = np.asarray(texts, dtype=object)[codes]

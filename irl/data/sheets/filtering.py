@@ -11,6 +11,7 @@ from forage_envs.errors import InputError, listed, require_choice
 from forage_envs.layout import Array
 from irl.data.sheets.cells import is_missing, key_of, text_of
 from irl.data.sheets.columns import codes_of, combinations, folded, is_blank, texts_of
+from irl.data.sheets.errors import errors_among
 from irl.data.sheets.grouping import TrialColumns
 from irl.data.sheets.identifiers import trial_numbers
 from irl.data.sheets.ledger import FILTERED
@@ -102,7 +103,8 @@ def _test_text(sheet: Sheet, condition: _Condition) -> tuple[Array, Array]:
     """Flag the rows that meet a condition with = or !=, and those whose empty cell leaves it open."""
     name, operator, values = condition
     has_value = _has_one_of(sheet, name, values)
-    is_met = has_value if operator == "=" else ~has_value
+    has_error = np.asarray(sheet[name].isin(errors_among(texts_of(sheet[name]))))  # such a row is kept, to be refused
+    is_met = has_value | has_error if operator == "=" else ~has_value
     is_empty = is_blank(sheet[name])
     if "" in map(key_of, values):  # the user has said what to do with empty cells
         return is_met, np.zeros(len(sheet), bool)

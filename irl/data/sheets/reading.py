@@ -104,6 +104,7 @@ def choose_rows(
     own_titles = sheet.titles_of([name for name in columns if name])
     trial_columns = TrialColumns(trial, individual, order, own_titles) if trial else None
     sheet, with_known_gaps = filtered(sheet, where, own_titles, trial_columns)
+    sheet.report_errors(never_missing=[individual])
     report_lost_names(sheet, trial, individual)
     return ChosenRows(sheet, trial_columns, with_known_gaps)
 

@@ -11,6 +11,7 @@ import numpy as np
 from forage_envs.errors import InputError, listed
 from forage_envs.layout import Array
 from irl.data.sheets.columns import codes_of, is_blank, texts_of, without_unused_texts
+from irl.data.sheets.errors import NOT_AVAILABLE, errors_among, fault_of
 from irl.data.sheets.ledger import Ledger
 from irl.data.sheets.numbers import decimal_mark, number_in
 from irl.data.sheets.problems import Fault, Problems
@@ -123,7 +124,11 @@ class Sheet:
                 faults[code] = error if isinstance(error, Fault) else Fault(str(error))
         if faults:
             places_of_code = self[name].groupby(codes).indices
+            texts = np.asarray(self[name])
             for code, fault in faults.items():
+                text = texts[places_of_code[code][0]]
+                if text == NOT_AVAILABLE or errors_among([text]):
+                    fault = fault_of(text)
                 self.report(f"in column {name!r}, {fault.cause}", places_of_code[code], fault.advice)
         return Parsed(codes, values)
 
@@ -142,6 +147,15 @@ class Sheet:
         for kind in described:
             self.report(describe(kind), places[kinds == kind])
         self.report("a fault like those above.", places[~np.isin(kinds, described)])
+
+    def report_errors(self, never_missing: Sequence[str | None] = ()) -> None:
+        """Note a spreadsheet's errors in the columns that were asked for, and `#N/A` in those that need a value."""
+        strict_titles = self.titles_of([name for name in never_missing if name])
+        for title in dict.fromkeys(self.titles_of(list(self.titles))):
+            errors = errors_among(texts_of(self[title]))
+            for error in [*errors, NOT_AVAILABLE] if title in strict_titles else errors:
+                fault = fault_of(error)
+                self.report(f"in column {title!r}, {fault.cause}", np.asarray(self[title] == error), fault.advice)
 
     def report_empty(self, name: str, what: str, bad: Array) -> None:
         """Note that some rows lack a value in a column that must give `what`."""

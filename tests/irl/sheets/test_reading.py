@@ -8,7 +8,7 @@ import pytest
 
 import irl
 from forage_envs.worlds.platforms import PENTAGON, polygon
-from irl.data.sheets import loading, sources
+from irl.data.sheets import body, sources
 from irl.data.sheets.routes import read_route
 from irl.data.sheets.vocabulary import Vocabulary
 from tests.irl.sheets.samples import CLEAN, LONG, NAMES, ROUTES, contents, read, workbook, written
@@ -201,7 +201,7 @@ def test_a_workbook_s_numbers_are_neither_its_titles_nor_its_flags():
 
 
 def test_rows_are_accounted_for_across_batches(monkeypatch):
-    monkeypatch.setattr(loading, "_CELLS_IN_A_BATCH", 4)
+    monkeypatch.setattr(body, "_CELLS_IN_A_BATCH", 4)
     trials = read(written("ID,Route\na,123456\n\nID,Route\nb\n\n,,\nc,12\nc,654321\n"))
     assert {fate: rows.tolist() for fate, rows in trials.ledger.items()} == {
         "used": [2, 9],
