@@ -122,6 +122,7 @@ def read_array_file(source: Source, *, worksheet: str | None, key: str | None, h
 def _load(source: Source, worksheet: str | None, key: str | None) -> Sheet:
     optional = [FOOD, "kind", key] if key else [FOOD, "kind"]
     table = load_sheet(source, [NAME, X, Y], optional=optional, worksheet=worksheet)
+    table.report_errors(never_missing=[NAME])
     if key and key not in table.titles:
         raise InputError(
             f"{table.name} has no column {key!r} to say which layout each platform is in. "

@@ -26,7 +26,7 @@ _CELLS_IN_A_BATCH = 10_000  # few enough to stay in the processor's cache
 class Oddities(NamedTuple):
     """The numbers of the rows that are not one line with a cell for each title."""
 
-    long: list[int]
+    long: list[int]  # these are left out of the grid
     short: dict[int, int]  # with the number of cells that each has
     with_line_breaks: Array
 
@@ -92,6 +92,7 @@ def _coded_rows(header: Header, code_of_cell: Mapping[object, int]) -> tuple[Arr
                 short[number] = len(row)
             elif any(map(text_of, row[width:])):
                 long.append(number)
+                continue
             row = [*row[:width], *[""] * (width - len(row))]
         numbers.append(number)
         batch += row

@@ -30,7 +30,7 @@ def load_sheet(
     places = {name: header.places(name) for name in (*needed, *optional)}
     asked = sorted(set().union(*places.values()))
     keys = _keys_by_place(file, header, asked)
-    body = _checked_body(file, header, asked)
+    body, problems = _checked_body(file, header, asked)
 
     columns = {place: body.column(place) for place in keys}
     names = distinct_names([header.titles[place] for place in header.named_places])
@@ -44,7 +44,7 @@ def load_sheet(
         titles={name: [header.titles[place] for place in matches] for name, matches in places.items() if matches},
         whole=pd.DataFrame(whole),
         ledger=_ledger(header, body),
-        problems=Problems(),
+        problems=problems,
         remarks=account(header, body, asked),
         delimiter=header.reading.delimiter,
     )
@@ -61,24 +61,30 @@ def _keys_by_place(file: str, header: Header, asked: Sequence[int]) -> dict[int,
     return keys | {place + 1: overflow_of(title) for place, title in keys.items() if place + 1 in unnamed}
 
 
-def _checked_body(file: str, header: Header, asked: Sequence[int]) -> Body:
+def _checked_body(file: str, header: Header, asked: Sequence[int]) -> tuple[Body, Problems]:
+    """Give the rows that hold data, and note those whose cells cannot be told apart."""
     try:
         body = read_body(header, asked)
     except UnclosedQuote as quote:
         raise InputError(
             f"{file}, row {quote.row}: a quotation mark is not closed, so the rest cannot be read. {STRAY_QUOTE}"
         ) from None
+    problems = Problems()
+    advice = "Put quotes round a cell that holds the delimiter, or give its column a name."
+    problems.add("there are more cells than the header has.", body.oddities.long, advice)
     if not len(body.numbers):
+        problems.raise_any(file)
         raise InputError(f"{file} has a header in row {header.row} but no rows below it.")
     refuse_strays(file, header, body, asked)
-    return body
+    return body, problems
 
 
 def _ledger(header: Header, body: Body) -> Ledger:
     """Account for every row that holds no data."""
     below_header = np.arange(header.row + 1, body.last_row + 1)
+    not_blank = np.concatenate([body.numbers, body.repeated_headers, np.array(body.oddities.long, int)])
     ledger = Ledger()
     ledger.add(HEADER, np.arange(1, header.row + 1))
     ledger.add(HEADER, body.repeated_headers)
-    ledger.add(BLANK, below_header[~np.isin(below_header, np.append(body.numbers, body.repeated_headers))])
+    ledger.add(BLANK, below_header[~np.isin(below_header, not_blank)])
     return ledger

@@ -43,11 +43,6 @@ def refuse_strays(file: str, header: Header, body: Body, asked: Sequence[int]) -
             f"{STRAY_QUOTE} If the cell is a note, put it on one line.",
         )
         problems.add(
-            "there are more cells than the header has.",
-            body.oddities.long,
-            "Put quotes round a cell that holds the delimiter, or give its column a name.",
-        )
-        problems.add(
             "there are fewer cells than the header has, and they seem to be in the wrong columns.",
             list(_misplaced(header, body, asked)),
             f"Write {delimiter!r} between all the cells, even the empty ones.",

@@ -71,10 +71,9 @@ def test_how_a_file_is_saved_does_not_change_its_trials(content):
         ("ID,Rout\na,123\n\nID,Route\nc,213\n", "row 2: this looks like data"),
         ("ID,Route,Score\na,123,4\n321,5\nc,213,6\n", "row 3: there are fewer cells"),
         ("ID,Route\na,123\nb;321\n", "row 3: there are fewer cells .* Write ','"),
-        ("ID,Route\na,123\nb,3,2,1\n", "row 3: there are more cells"),
         (CLEAN.encode("utf-16-le"), "Save it as CSV UTF-8"),
     ],
-    ids=range(13),
+    ids=range(12),
 )
 def test_rows_that_would_be_lost_are_refused_and_cannot_be_skipped(content, message):
     with pytest.raises(irl.InputError, match=message):
