@@ -6,9 +6,8 @@ from functools import partial
 import numpy as np
 
 from forage_envs.layout import Array
-from irl.data.sheets.times.reading import BRIEF_SHARE, DAY, HOUR, LONG_PAUSE, YEAR, Dial, spans
+from irl.data.sheets.times.reading import BRIEF_SHARE, DAY, HOUR, LONG_PAUSE, YEAR, Dial
 
-_MOST_STEPS_BACK = 0.1  # as a share of all steps, in a sheet whose rows count as standing in order
 _CLOCK_ADVICE = "Write the date and the 24-hour clock, as in 2024-01-31 23:59, or a stopwatch's hours, as in 0:23:59."
 _DATED_ADVICE = "Check the dates, and write AM and PM or the zone, as in 2024-01-31 11:59 PM."
 _ZONE_ADVICE = "Write each time's zone, as in 02:59+02:00 and 02:01+01:00."
@@ -69,43 +68,3 @@ def year_dial(seconds: Array) -> Dial:
     """Give the dial of dates that have no year."""
     advice = "Write the year too, as in 2024-01-31."
     return Dial("the new year", advice, YEAR, seconds, least_jump=YEAR / 4, suits_column=True)
-
-
-def turns_on(dial: Dial, values: Array, group: Array) -> Array:
-    """Count the times that a dial has gone round before each row. Give NaN where that leaves the order in doubt.
-
-    It went round if the rows, as they stand, pass briskly over its top. It may have if they step far back in a
-    sheet that is otherwise in order, or if going round would make their group shorter.
-    """
-    import pandas as pd
-
-    turns = np.zeros(len(group))
-    least_step_back = min(dial.least_jump, dial.period / 2)
-    is_on_dial = ~np.isnan(dial.seconds)
-    if is_on_dial.any():
-        is_on_dial &= spans(dial.seconds, group) > least_step_back
-    if not is_on_dial.any():
-        return turns
-    seconds = pd.Series(dial.seconds[is_on_dial])
-    keys = [key[is_on_dial] for key in (group, dial.stretch) if key is not None]
-    run = seconds.groupby(keys).ngroup()
-
-    step = seconds.groupby(run).diff().fillna(0)
-    goes_round = -step > dial.period / 2
-    all_steps = pd.Series(values).groupby(group).diff()
-    stands_in_order = (all_steps < 0).sum() - goes_round.sum() <= _MOST_STEPS_BACK * all_steps.count()
-    is_in_doubt = (stands_in_order & (-step > least_step_back)).groupby(run).transform("any")
-
-    if dial.suits_column:
-        longest_pause = seconds.sort_values().groupby(run).diff().groupby(run).transform("max").sort_index()
-        pause_over_top = dial.period - spans(seconds.to_numpy(), run.to_numpy())
-        is_in_doubt |= longest_pause > np.maximum(pause_over_top, dial.least_jump)
-    counts = np.where(is_in_doubt, np.nan, 0)
-
-    if dial.suits_column and stands_in_order and dial.may_be_followed:
-        pause = step.mask(goes_round, step + dial.period)
-        is_brisk = pause.between(0, BRIEF_SHARE * dial.period).groupby(run).transform("all")
-        went_round = is_brisk & goes_round.groupby(run).transform("any")
-        counts = np.where(went_round, goes_round.groupby(run).cumsum(), counts)
-    turns[is_on_dial] = counts
-    return turns

@@ -103,7 +103,7 @@ def _stopwatch_rows(stamps: Stamps, days: _Days, group: Array) -> tuple[Array, A
 
     as_hours = np.where(is_bare, _on_clock(stamps), np.nan)
     as_minutes = np.where(is_short, as_hours / 60, as_hours)
-    may_be = is_short & in_same_group(is_long, group) & (spans(as_minutes, group) < spans(as_hours, group))
+    may_be = is_short & in_same_group(is_long, group) & (spans(as_minutes, group) < spans(as_hours, group))[group]
     may_be &= ~in_same_group(is_long & (stamps.hours >= 12), group)  # such a group is more likely near midnight
     if np.any(has_fraction | (is_short & (stamps.hours >= 24))):
         is_stopwatch |= may_be

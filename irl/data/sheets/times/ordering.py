@@ -7,14 +7,13 @@ import numpy as np
 from forage_envs.errors import listed
 from forage_envs.layout import Array
 from irl.data.sheets.columns import codes_of, is_blank, texts_of
-from irl.data.sheets.ledger import ranges, row_or_rows
 from irl.data.sheets.sheet import Sheet
 from irl.data.sheets.times.choosing import choose_reading
-from irl.data.sheets.times.dials import turns_on
 from irl.data.sheets.times.moments import moment_readings
 from irl.data.sheets.times.numerals import is_number, number_readings
-from irl.data.sheets.times.reading import HOUR, Reading, Scope, in_same_group, spans
+from irl.data.sheets.times.reading import Reading, Scope, spans
 from irl.data.sheets.times.shapes import shapes_of
+from irl.data.sheets.times.unwinding import unwound
 
 _VISITS = Scope("trial", "Or number the visits; or give --order rows, if they already stand in order.")
 _FORMS = "Write numbers, times such as 23:59:00, or dates such as 2024-01-31 23:59."
@@ -45,8 +44,8 @@ def read_order(sheet: Sheet, name: str, group: Array, scope: Scope) -> Order:
         is_read = ~np.isnan(reading.values)
         if not is_read.any():
             continue
-        unwound, may_be_clock = _unwound(sheet, name, reading, group, scope)
-        values[is_read] = unwound[is_read]
+        rising, may_be_clock = unwound(sheet, name, reading, group, scope)
+        values[is_read] = rising[is_read]
         scales[is_read] = reading.scales[is_read]
         if reading.remainders is not None:
             remainders[is_read] = reading.remainders[is_read]
@@ -69,31 +68,6 @@ def _candidates(sheet: Sheet, name: str, group: Array) -> tuple[list[Reading], l
     numbers = number_readings(texts, numeric, codes) if numeric else []
     moments = moment_readings(len(texts), others, codes, group) if others else []
     return numbers, moments
-
-
-def _unwound(sheet: Sheet, name: str, reading: Reading, group: Array, scope: Scope) -> tuple[Array, bool]:
-    """Carry times on past midnight and the like, or give NaN where in doubt. Also say if any dial suits the column."""
-    values = reading.values
-    is_settled = np.zeros(len(sheet), bool)
-    is_on_a_dial = False
-    for dial in reading.dials():
-        # Numbers that would leap from 59 to 100 count no visits.
-        is_on_a_dial |= dial.suits_column and bool(np.any(dial.seconds >= HOUR))
-        turns = turns_on(dial._replace(seconds=np.where(is_settled, np.nan, dial.seconds)), values, group)
-        if not turns.any():
-            continue
-        is_in_doubt, has_turned = np.isnan(turns), turns > 0
-        cause = f"column {name!r} may run past {dial.event} within one {scope.group}, so the order is in doubt."
-        sheet.report(cause, is_in_doubt, f"{dial.advice} {scope.remedy}")
-        if has_turned.any():
-            rows = sheet.rows[has_turned]
-            sheet.remarks.append(
-                f"Column {name!r} was read as past {dial.event} in {row_or_rows(rows)} {ranges(rows)}."
-            )
-            values = np.where(is_settled | np.isnan(dial.seconds), values, dial.seconds + turns * dial.period)
-        values = np.where(is_in_doubt, np.nan, values)
-        is_settled |= in_same_group(turns != 0, group)
-    return values, is_on_a_dial
 
 
 def _report_vague(sheet: Sheet, name: str, reading: Reading) -> None:
@@ -125,7 +99,7 @@ def _report_mixed(sheet: Sheet, name: str, scales: Array, group: Array, scope: S
     """Note and flag the groups whose values cannot be compared."""
     import pandas as pd
 
-    is_mixed = spans(scales, group) > 0
+    is_mixed = (spans(scales, group) > 0)[group]
     rows = pd.DataFrame({"group": group, "scale": scales})[is_mixed].dropna().sort_values(["group", "scale"])
     changes_scale = rows.groupby("group")["scale"].diff() > 0
     sheet.report(

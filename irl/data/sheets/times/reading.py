@@ -51,6 +51,11 @@ class Dial(NamedTuple):
     stretch: Array | None = None
     may_be_followed: bool = True
 
+    @property
+    def least_step_back(self) -> float:
+        """Only a longer step back, from one row to the next, suggests that the dial went round."""
+        return min(self.least_jump, self.period / 2)
+
 
 class Reading(NamedTuple):
     """One way to read a column.
@@ -82,9 +87,9 @@ def in_same_group(flags: Array, group: Array) -> Array:
 
 
 def spans(values: Array, group: Array) -> Array:
-    """Give each row the range of its group's values, leaving out NaN."""
+    """Give the range of each group's values, leaving out NaN."""
     lowest = np.full(group.max() + 1, np.inf)
     highest = -lowest
     np.fmin.at(lowest, group, values)
     np.fmax.at(highest, group, values)
-    return np.asarray(highest - lowest)[group]
+    return np.asarray(highest - lowest)

@@ -7,7 +7,6 @@ import numpy as np
 
 from forage_envs.layout import Array
 
-_DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
 _MINUS = "\u2212"
 
 
@@ -48,7 +47,9 @@ def shapes_of(texts: Sequence[str]) -> list[Shape]:
 
 
 def _shapes_of_one_length(places: Array, characters: Array) -> Iterator[Shape]:
-    patterns = np.frombuffer(characters.tobytes().translate(_DIGITS_TO_ZERO), f"V{characters.shape[1]}")
+    digits = characters - ord("0")
+    digits *= digits < 10  # any other character gives more, since bytes wrap round
+    patterns = (characters - digits).view(f"V{characters.shape[1]}").ravel()
     # Neighbours mostly share a shape, so only the first of each run is looked up.
     begins_run = np.append(True, patterns[1:] != patterns[:-1])
     distinct, shape_of_run = np.unique(patterns[begins_run], return_inverse=True)
