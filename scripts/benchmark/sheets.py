@@ -10,6 +10,7 @@ import pandas as pd
 import irl
 from forage_envs.worlds.platforms import PENTAGON
 from irl.simulation.sheets import simulate_sheet
+from scripts.benchmark import workbooks
 from scripts.benchmark.measure import Row, isolated, memory_row, seconds
 from scripts.benchmark.problems import FORAGER, foraging
 
@@ -39,6 +40,7 @@ def rows():
         within=1.5,
     )
     yield from order_rows()
+    yield from workbooks.rows()
 
 
 def order_rows(n_trials=100_000):

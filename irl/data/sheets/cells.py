@@ -16,7 +16,10 @@ _NOT_A_SPACE = {0x85: ord("…")}  # a letter in many code pages, which Python w
 _TO_PLAIN = _INVISIBLE | _FULL_WIDTH | _NOT_A_SPACE
 
 _WHOLE = re.compile(r"(\d+)[.,]0{1,2}")  # three zeros may be a thousand
-_ZEROS_AFTER_FRACTION = re.compile(r"(\.\d*[1-9])0+\b")
+# From here on, neighbouring whole numbers share one value.
+_LEAST_INEXACT: dict[type, int] = {float: 2**53, np.float32: 2**24, np.float16: 2**11}
+_FLOATS = (float, np.floating)
+_TIMES = (datetime.datetime, datetime.time)
 
 
 def text_of(cell: object) -> str:
@@ -24,14 +27,14 @@ def text_of(cell: object) -> str:
     if isinstance(cell, str):
         plain = cell if cell.isascii() else unicodedata.normalize("NFC", cell).translate(_TO_PLAIN)
         return " ".join(plain.split())
-    if isinstance(cell, float | np.floating) and cell.is_integer():
-        # Beyond this, neighbouring whole numbers share one value. The exponent shows that digits may be lost.
-        is_exact = abs(cell) < 2 ** (np.finfo(type(cell)).nmant + 1)
+    if isinstance(cell, _FLOATS) and cell.is_integer():
+        # The exponent shows that digits may be lost.
+        is_exact = abs(float(cell)) < _LEAST_INEXACT.get(type(cell), _LEAST_INEXACT[float])
         return str(int(cell)) if is_exact else np.format_float_scientific(cell, trim="-").upper()
+    if isinstance(cell, _TIMES) and cell.microsecond > 0 and not cell.tzinfo:
+        return str(cell).rstrip("0")
     if isinstance(cell, datetime.timedelta):
         return _in_hours(cell)
-    if isinstance(cell, datetime.datetime | datetime.time):
-        return _ZEROS_AFTER_FRACTION.sub(r"\1", str(cell))
     return "" if cell is None else str(cell)
 
 

@@ -53,8 +53,8 @@ def _contents(file: str, raw: bytes, wanted: str | None) -> Contents:
         markups = ods.markups(file, archive)  # first, since calamine reads all of an .ods as it opens it
         book = CalamineWorkbook.from_filelike(BytesIO(raw))
         names, hidden = _chosen(file, book, wanted)
-        readings = [_reading(book, name, Prepared(markups[name]), is_ods=True) for name in names]
-        return Contents(file, readings, hidden)
+        prepared = {name: Prepared(markups[name], has_unread_merges=False) for name in names}
+        return Contents(file, [_reading(book, name, prepared[name], is_ods=True) for name in names], hidden)
     book = CalamineWorkbook.from_filelike(BytesIO(raw))
     names, hidden = _chosen(file, book, wanted)
     prepared = dict.fromkeys(names, Prepared())
@@ -81,7 +81,7 @@ def _chosen(file: str, book: CalamineWorkbook, wanted: str | None) -> tuple[list
 
 
 def _reading(book: CalamineWorkbook, name: str, prepared: Prepared, *, is_ods: bool) -> Reading:
-    sheet = book.get_sheet_by_name(name, load_merged_cells=not is_ods)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=prepared.has_unread_merges)
     if sheet.start is None:
         return Reading(lambda: iter(()), Worksheet(name, (), prepared.markup))
     # Calamine leaves out the empty columns on the left, but not the empty rows on top.
@@ -92,7 +92,7 @@ def _reading(book: CalamineWorkbook, name: str, prepared: Prepared, *, is_ods: b
         if cells.count("") < len(cells):
             rows[number] = _plain(list(map(ods.with_duration, cells)) if is_ods else cells)
     markup = prepared.markup
-    if not is_ods:
+    if prepared.has_unread_merges:
         merges = [
             Merge(range(top + 1, bottom + 2), range(left + 1, right + 2))
             for (top, left), (bottom, right) in sheet.merged_cell_ranges
@@ -112,7 +112,7 @@ def _plain(cells: list[object]) -> list[object]:
 
 
 def _text(cell: object) -> str:
-    if isinstance(cell, datetime.date) and (cell.year, cell.month) == (1900, 1):
+    if isinstance(cell, datetime.date) and cell.year == 1900 and cell.month == 1:
         return text_of(datetime.datetime.fromisoformat(cell.isoformat()) - _DAY_ZERO)
     return text_of(getattr(cell, "value", cell))  # an error cell's value is its text
 

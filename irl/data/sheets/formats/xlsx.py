@@ -38,6 +38,7 @@ class Prepared(NamedTuple):
     markup: Markup = Markup()
     rows: Sequence[int] = range(1, 2**31)  # the true number of each row that calamine gives
     columns: Sequence[int] = range(1, 2**31)
+    has_unread_merges: bool = True  # calamine reads the whole worksheet again to find them
 
 
 def prepare(archive: ZipFile, names: Collection[str]) -> tuple[BytesIO, dict[str, Prepared]]:
@@ -50,7 +51,7 @@ def prepare(archive: ZipFile, names: Collection[str]) -> tuple[BytesIO, dict[str
             markup = Markup(hidden_rows=set(_hidden_rows(xml)), hidden_columns=set(_hidden_columns(xml)))
             if _FORMULA.search(xml):
                 xml = _FORMULA_ALONE.sub(_marked_as_uncalculated, xml)
-            xml, prepared[name] = _closed_up(xml, Prepared(markup))
+            xml, prepared[name] = _closed_up(xml, Prepared(markup, has_unread_merges="<mergeCell" in xml))
             edited.writestr(parts[name], xml)
         for part in set(archive.namelist()) - set(parts.values()):
             if part.endswith((".xml", ".rels")):  # and so no pictures
