@@ -11,22 +11,15 @@ from irl.data.sheets.cells import key_of
 from irl.data.sheets.columns import codes_of, combinations, folded, is_blank, rows_where, texts_of
 from irl.data.sheets.ledger import ranges, row_or_rows
 from irl.data.sheets.sheet import Sheet
+from irl.data.sheets.totals import names_a_summary
 
-# What spreadsheets and their users write beside a column's sum or mean, in the commoner languages.
-_SUMMARIES = frozenset(
-    """
-    total totals subtotal sum mean average avg median summe gesamt gesamtergebnis ergebnis mittelwert durchschnitt
-    somme moyenne suma promedio soma média totale somma totaal gemiddelde summa totalt razem итого всего среднее
-    合計 合计 总计 總計 平均 합계
-    """.split()  # noqa: SIM905
-)
 _FEWEST_SUMMED = 3  # a platform may well stand at the sum of two others, as the corner of a rectangle does
 
 
 def without_summaries(table: Sheet, key: str | None) -> Sheet:
     """Leave out the rows that are labelled Total, Mean and the like, and say so."""
     labels = table.titles_of([NAME, key] if key else [NAME])
-    is_summary = np.any([rows_where(table[title], _is_summary) for title in labels], axis=0)
+    is_summary = np.any([rows_where(table[title], names_a_summary) for title in labels], axis=0)
     if not is_summary.any() or is_summary.all():
         return table
     rows = table.rows[is_summary]
@@ -78,11 +71,6 @@ def require_distinct_names(table: Sheet, title: str, layout_of_row: Array, has_l
         )
     advice = "Names must differ by more than letter case or a final .0."
     table.report("the same platform is listed more than once.", is_repeated, advice)
-
-
-def _is_summary(text: str) -> bool:
-    words = key_of(text).rstrip(":.").split()
-    return bool(words) and words[-1] in _SUMMARIES and (len(words) == 1 or words[-1] == "total")
 
 
 def _is_word(name: str) -> bool:

@@ -67,7 +67,8 @@ def _checked_body(file: str, header: Header, asked: Sequence[int]) -> tuple[Body
         body = read_body(header, asked)
     except UnclosedQuote as quote:
         raise InputError(
-            f"{file}, row {quote.row}: a quotation mark is not closed, so the rest cannot be read. {STRAY_QUOTE}"
+            f"{file}, row {quote.row}: a quotation mark is not closed, or a cell is far too long, so the rest cannot "
+            f"be read. {STRAY_QUOTE}"
         ) from None
     problems = Problems()
     advice = "Put quotes round a cell that holds the delimiter, or give its column a name."

@@ -17,6 +17,7 @@ from irl.data.sheets.problems import FaultyRows, describe_faults
 from irl.data.sheets.selection import Selection, several
 from irl.data.sheets.sheet import Sheet
 from irl.data.sheets.sources import Source
+from irl.data.sheets.totals import without_total
 from irl.display import counted
 
 _MOST_CAUSES_IN_A_VERDICT = 3
@@ -102,6 +103,7 @@ def choose_rows(
     sheet = load_sheet(source, [name for name in dict.fromkeys(named) if name], worksheet=worksheet)
 
     own_titles = sheet.titles_of([name for name in columns if name])
+    sheet = without_total(sheet, own_titles)
     trial_columns = TrialColumns(trial, individual, order, own_titles) if trial else None
     sheet, with_known_gaps = filtered(sheet, where, own_titles, trial_columns)
     sheet.report_errors(never_missing=[individual])

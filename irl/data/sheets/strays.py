@@ -118,8 +118,10 @@ def _swallowing(header: Header, body: Body, columns: _Columns, delimiter: str) -
         place, cell = next((place, cell) for place, cell in enumerate(map(str, row)) if _LINE_BREAK.search(cell))
         is_ditto_mark = cell.lstrip(" ").startswith((delimiter, "\r", "\n"))
         # The line that closes a stray mark has a cell in the same column. A note's lines seldom have so many.
-        lines = [line for line in _lines(row, delimiter) if len(line) > max(place, *columns.asked) and any(line)]
-        if sum(is_ditto_mark or columns.could_hold(line, columns.asked) for line in lines) > 1:
+        lines = [line for line in _lines(row, delimiter) if len(line) > max(place, *columns.asked)]
+        if not is_ditto_mark:
+            lines = [line for line in lines if any(line) and columns.could_hold(line, columns.asked)]
+        if len(lines) > 1:
             yield number
 
 

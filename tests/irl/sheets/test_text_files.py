@@ -103,6 +103,17 @@ def test_notes_of_several_lines_are_read_but_ditto_marks_never_swallow_a_row(see
         cells(written("".join(delimiter.join(row) + "\n" for row in rows)))
 
 
+def test_ditto_marks_in_a_single_column():
+    with pytest.raises(irl.InputError, match="row 3: a quotation mark makes"):
+        cells(written('Route\n123\n"\n321\n"\n'), ["Route"])
+
+
+def test_a_sum_of_routes_is_no_trial_but_an_animal_may_be_called_suma():
+    trials = read(written("ID,Route\na,123\nb,312\nTotal,435\n"))
+    assert trials.table["individual"].tolist() == ["a", "b"] and trials.ledger["a total"].tolist() == [4]
+    assert len(read(written("ID,Route\na,123\nb,312\nSuma,436\n")).table) == 3
+
+
 def test_the_delimiter_is_the_one_that_splits_the_rows():
     assert cells(written("V1;V2;Notes, by whom, when, why\n1;2;x\n3;4;y, z\n"), ["V*"]) == [["1", "2"], ["3", "4"]]
     assert cells(written("Route, season 2, site A\nID;Route\n1;123\n2;321\n"), ["Route"]) == [["123"], ["321"]]
