@@ -1,26 +1,24 @@
-"""The rows below a header, as a grid in which each distinct cell is tidied and held only once."""
+"""The rows below a header, as a grid in which each distinct text is held only once."""
 
 from __future__ import annotations
 
-from array import array
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count, dropwhile
+from itertools import dropwhile
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from forage_envs.layout import Array
 from irl.data.sheets.cells import are_tidy, text_of
-from irl.data.sheets.formats.rows import Row
 from irl.data.sheets.header import Header
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _EMPTY = 0  # the code of an empty cell
-_CELLS_IN_A_BATCH = 10_000  # few enough to stay in the processor's cache
+# Batches bound the memory that cells take before equal ones are merged. Larger ones measured slower.
+_CELLS_IN_A_BATCH = 10_000
 
 
 class Oddities(NamedTuple):
@@ -28,7 +26,7 @@ class Oddities(NamedTuple):
 
     long: list[int]  # these are left out of the grid
     short: dict[int, int]  # with the number of cells that each has
-    with_line_breaks: Array
+    with_line_breaks: list[int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,63 +58,64 @@ class Body:
 
 def read_body(header: Header, asked: Sequence[int]) -> Body:
     """Read the rows below the header. One that has the titles of the columns at `asked` is the header again."""
-    code_of_cell: dict[object, int] = defaultdict(count().__next__)
-    code_of_cell[""]  # which so becomes _EMPTY
-    title_codes = np.array([code_of_cell[header.titles[place]] for place in asked])
-    numbers, typed, long, short = _coded_rows(header, code_of_cell)
-    cells = list(code_of_cell)
-    code_of_cell.clear()
+    import pandas as pd
 
-    texts, new_code, has_line_break = _tidied(cells)
-    codes = new_code[typed]
-    # The first cell must match as it was typed, or a workbook's route 1, 2, 3 would pass for the titles 1, 2, 3.
-    is_header = (typed[:, asked[0]] == title_codes[0]) & (codes[:, asked] == new_code[title_codes]).all(axis=1)
-    is_data = (codes != _EMPTY).any(axis=1) & ~is_header
-    oddities = Oddities(long, short, with_line_breaks=numbers[has_line_break[typed].any(axis=1)])
-    last_row = int(numbers.max(initial=header.row))
-    return Body(numbers[is_data], codes[is_data], texts, numbers[is_header], last_row, oddities)
+    titles = np.array(header.titles, dtype=object)[list(asked)]
+    oddities = Oddities(long=[], short={}, with_line_breaks=[])
+    repeated_headers = []
+    row_numbers, grids, all_texts = [], [], [np.array([""], dtype=object)]  # so that "" has the code _EMPTY
+    n_texts = 1
+    for numbers, cells in _batches(header, oddities):
+        codes, distinct = pd.factorize(cells.ravel(), use_na_sentinel=False)
+        codes = codes.astype(np.int32).reshape(cells.shape)
+        texts = distinct
+        if not are_tidy(distinct.tolist()):
+            texts = np.array([text_of(cell) for cell in distinct], dtype=object)
+            has_line_break = np.array([_has_line_break(cell) for cell in distinct], dtype=bool)
+            oddities.with_line_breaks.extend(numbers[has_line_break[codes].any(axis=1)].tolist())
+        # The first cell must match as it was typed, or a workbook's route 1, 2, 3 would pass for the titles 1, 2, 3.
+        is_header = cells[:, asked[0]] == titles[0]
+        is_header[is_header] = (texts[codes[is_header][:, asked]] == titles).all(axis=1)
+        repeated_headers.append(numbers[is_header])
+        row_numbers.append(numbers[~is_header])
+        grids.append(codes[~is_header] + n_texts)
+        all_texts.append(texts)
+        n_texts += len(texts)
+
+    # Equal texts of different batches are merged only now, since one large table is slow to search.
+    merged_code, texts = pd.factorize(np.concatenate(all_texts))
+    codes = merged_code.astype(np.int32)[np.concatenate(grids)]
+    numbers, repeats = np.concatenate(row_numbers), np.concatenate(repeated_headers)
+    last_row = int(max(numbers.max(initial=header.row), repeats.max(initial=header.row)))
+    is_data = (codes != _EMPTY).any(axis=1)
+    return Body(numbers[is_data], codes[is_data], texts, repeats, last_row, oddities)
 
 
-def _coded_rows(header: Header, code_of_cell: Mapping[object, int]) -> tuple[Array, Array, list[int], dict[int, int]]:
-    """Give the rows' numbers, their cells' codes in a grid of the header's width, and the long and the short rows."""
+def _batches(header: Header, oddities: Oddities) -> Iterator[tuple[Array, Array]]:
+    """Yield batches of rows: their numbers, and their cells as a grid of the header's width. Note any of odd length."""
     width = len(header.titles)
-    numbers = array("i")
-    codes = array("i")
-    batch: list[object] = []
-    long = []
-    short = {}
-    row: Row
+    numbers: list[int] = []
+    cells: list[object] = []
     for number, row in dropwhile(lambda numbered: numbered[0] <= header.row, header.reading.rows()):
         if len(row) != width:
             if 0 < len(row) < width:
-                short[number] = len(row)
+                oddities.short[number] = len(row)
             elif any(map(text_of, row[width:])):
-                long.append(number)
+                oddities.long.append(number)
                 continue
             row = [*row[:width], *[""] * (width - len(row))]
         numbers.append(number)
-        batch += row
-        if len(batch) >= _CELLS_IN_A_BATCH:
-            codes.fromlist(list(map(code_of_cell.__getitem__, batch)))
-            batch.clear()
-    codes.fromlist(list(map(code_of_cell.__getitem__, batch)))
-    return np.asarray(numbers), np.asarray(codes).reshape(-1, width), long, short
+        cells += row
+        if len(cells) >= _CELLS_IN_A_BATCH:
+            yield _as_arrays(numbers, cells, width)
+            numbers.clear()
+            cells.clear()
+    yield _as_arrays(numbers, cells, width)
 
 
-def _tidied(cells: list[object]) -> tuple[Array, Array, Array]:
-    """Give the distinct texts of some distinct cells, each cell's place among them, and whether it had a line break."""
-    import pandas as pd
+def _as_arrays(numbers: Sequence[int], cells: Sequence[object], width: int) -> tuple[Array, Array]:
+    return np.array(numbers, np.int32), np.array(cells, dtype=object).reshape(-1, width)
 
-    texts = np.array(cells, dtype=object)
-    has_line_break = np.zeros(len(cells), bool)
-    is_changed = False
-    for start in range(0, len(cells), _CELLS_IN_A_BATCH):
-        batch = slice(start, start + _CELLS_IN_A_BATCH)
-        if not are_tidy(cells[batch]):
-            is_changed = True
-            texts[batch] = [text_of(cell) for cell in cells[batch]]
-            has_line_break[batch] = [isinstance(cell, str) and ("\n" in cell or "\r" in cell) for cell in cells[batch]]
-    if not is_changed:
-        return texts, np.arange(len(cells), dtype=np.int32), has_line_break
-    codes, distinct = pd.factorize(texts)
-    return distinct, codes.astype(np.int32), has_line_break
+
+def _has_line_break(cell: object) -> bool:
+    return isinstance(cell, str) and ("\n" in cell or "\r" in cell)

@@ -14,6 +14,7 @@ _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))
 _FULL_WIDTH = {ord("！") + offset: ord("!") + offset for offset in range(ord("~") - ord("!") + 1)}
 _NOT_A_SPACE = {0x85: ord("…")}  # a letter in many code pages, which Python would strip from a name
 _TO_PLAIN = _INVISIBLE | _FULL_WIDTH | _NOT_A_SPACE
+_OTHER_SPACES = "\t\n\v\f\r\x1c\x1d\x1e\x1f"  # at which Python splits ASCII text
 
 _WHOLE = re.compile(r"(\d+)[.,]0{1,2}")  # three zeros may be a thousand
 # From here on, neighbouring whole numbers share one value.
@@ -48,10 +49,11 @@ def _in_hours(duration: datetime.timedelta) -> str:
 
 def are_tidy(cells: Collection[object]) -> bool:
     """Say, far faster than by trying each, that `text_of` would change none of these cells. In doubt, say no."""
-    if set(map(type, cells)) != {str}:
+    try:
+        joined = "|".join(["", *cast("Collection[str]", cells), ""])
+    except TypeError:  # some cell is not text
         return False
-    joined = "|".join(["", *cast("Collection[str]", cells), ""])
-    return joined.isascii() and joined.isprintable() and not any(stray in joined for stray in ("  ", "| ", " |"))
+    return joined.isascii() and not any(stray in joined for stray in ("  ", "| ", " |", *_OTHER_SPACES))
 
 
 def key_of(cell: object) -> str:

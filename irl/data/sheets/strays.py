@@ -110,7 +110,7 @@ def _data_above(header: Header, columns: _Columns) -> Iterator[int]:
 
 def _swallowing(header: Header, body: Body, columns: _Columns, delimiter: str) -> Iterator[int]:
     """Yield the rows with a quoted cell of several lines, of which two or more could be rows themselves."""
-    suspects = set(body.oddities.with_line_breaks.tolist())
+    suspects = set(body.oddities.with_line_breaks)
     last = max(suspects, default=0)
     for number, row in takewhile(lambda numbered: numbered[0] <= last, header.reading.rows()):
         if number not in suspects:
