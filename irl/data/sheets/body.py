@@ -45,7 +45,8 @@ class Body:
         import pandas as pd
 
         codes, distinct = pd.factorize(self.codes[:, place])
-        return pd.Series(pd.Categorical.from_codes(codes, self.texts[distinct]), index=self.numbers)
+        texts = pd.Index(self.texts[distinct], dtype=object, copy=False)  # pandas' own strings are checked at every use
+        return pd.Series(pd.Categorical.from_codes(codes, texts), index=self.numbers)
 
     def is_filled(self, places: Sequence[int]) -> Array:
         """Flag the cells of these columns that hold text."""

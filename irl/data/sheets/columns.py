@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 def texts_of(column: pd.Series) -> list[str]:
     """Give the distinct texts."""
-    return list(column.cat.categories.tolist())
+    texts: list[str] = column.cat.categories.tolist()
+    return texts
 
 
 def codes_of(column: pd.Series) -> Array:

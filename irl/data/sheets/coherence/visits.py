@@ -37,6 +37,9 @@ class Visits:
     @cached_property
     def in_order(self) -> Array:
         """The places of the rows, trial after trial and each in order."""
+        trial_steps = np.diff(self.trial)
+        if np.all((trial_steps > 0) | ((trial_steps == 0) & (np.diff(self.order.values) >= 0))):
+            return np.arange(len(self))  # as they mostly are, and sorting many distinct times is slow
         return np.lexsort((self.order.values, self.trial))
 
     @cached_property
