@@ -1,5 +1,6 @@
 """Reading and fitting large sheets."""
 
+import statistics
 import tempfile
 import time
 from pathlib import Path
@@ -53,13 +54,21 @@ def order_rows(n_trials=100_000):
     def cost(order):
         with tempfile.TemporaryDirectory() as folder:
             visits.assign(order=order).to_csv(sheet := Path(folder, "simulated.csv"), index=False)
-            return seconds(lambda: irl.read_trials(sheet, array="z", route="site", trial="trial", order="order"))
+            return statistics.median(isolated(_read_visits, sheet)[0] for _ in range(3))
 
     by_number = cost(visits.groupby("trial").cumcount() + 1)
     forms = {"ISO stamps": "%Y-%m-%d %H:%M:%S", "day-first stamps": "%d/%m/%Y %H:%M:%S", "clock times": "%H:%M:%S.%f"}
     for name, form in forms.items():
         work = f"Reading {len(visits):,} visits in order of {name}"
         yield Row(work, cost(moments.strftime(form)), "visit numbers", by_number, within=2)
+
+
+def _read_visits(sheet):
+    options = {"array": "z", "route": "site", "trial": "trial", "order": "order"}
+    irl.read_trials(pd.read_csv(sheet, nrows=6, dtype=str), **options)  # loads the libraries
+    start = time.process_time()
+    irl.read_trials(sheet, **options)
+    return time.process_time() - start
 
 
 def _read_and_fit(sheet, population):

@@ -33,15 +33,17 @@ class Shape(NamedTuple):
 
 
 def shapes_of(texts: Sequence[str]) -> list[Shape]:
-    """Group texts by their shape. An empty text has none."""
-    lengths = np.fromiter(map(len, texts), np.intp, len(texts))
-    starts = np.cumsum(lengths) - lengths
-    joined = "".join(texts).replace(_MINUS, "-").encode("ascii", errors="replace")  # a byte for each character
+    """Group texts, which hold no line ends, by their shape. An empty text has none."""
+    lines = "\n".join(texts).replace(_MINUS, "-") + "\n"
+    characters = np.frombuffer(lines.encode("ascii", errors="replace"), np.uint8)
+    ends = np.flatnonzero(characters == ord("\n"))
+    starts = np.append(0, ends[:-1] + 1)
+    lengths = ends - starts
     shapes: list[Shape] = []
     for places in _places_by_value(lengths):
         width = lengths[places[0]]
         if width:
-            windows = np.lib.stride_tricks.sliding_window_view(np.frombuffer(joined, np.uint8), width)
+            windows = np.lib.stride_tricks.sliding_window_view(characters, width)
             shapes += _shapes_of_one_length(places, windows[starts[places]])
     return shapes
 
