@@ -70,12 +70,7 @@ def _days_by_order(settings: Sequence[Setting], setting_of_row: Array) -> Iterat
 
     bases = np.array([setting.zone.base for setting in settings], dtype=object)
     seconds_ahead = np.array([setting.zone.seconds for setting in settings], dtype=float)
-    seen: list[list[Day | None]] = []
-    for order, manner in DATE_ORDERS.items():
-        days = [day_in(setting.date, order, has_clock=setting.has_clock) for setting in settings]
-        if days in seen or (seen and not any(days)):
-            continue
-        seen.append(days)
+    for days, manner in _distinct_days(settings).items():
         numbers = np.array([day.number if day else np.nan for day in days])
         kinds = np.array([day.kind if day else "" for day in days], dtype=object)
         is_duration = kinds == "duration"
@@ -84,6 +79,17 @@ def _days_by_order(settings: Sequence[Setting], setting_of_row: Array) -> Iterat
         lacks_year = kinds == "date with no year"
         by_setting = _Days(numbers, scales, kinds != "clock", is_duration, lacks_year, bases != "", seconds_ahead)
         yield manner, _Days._make(part[setting_of_row] for part in by_setting)
+
+
+def _distinct_days(settings: Sequence[Setting]) -> dict[tuple[Day | None, ...], str]:
+    """Read the dates in each order. If any fits them all, drop the rest here, before they cost work for every row."""
+    manners: dict[tuple[Day | None, ...], str] = {}
+    for order, manner in DATE_ORDERS.items():
+        days = tuple(day_in(setting.date, order, has_clock=setting.has_clock) for setting in settings)
+        manners.setdefault(days, manner)
+    n_readable = sum(map(any, zip(*manners, strict=True)))
+    complete = {days: manner for days, manner in manners.items() if sum(map(bool, days)) == n_readable}
+    return complete or manners
 
 
 def _stopwatch_rows(stamps: Stamps, days: _Days, group: Array) -> tuple[Array, Array]:
