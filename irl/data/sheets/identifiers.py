@@ -10,10 +10,10 @@ from forage_envs.errors import listed
 from forage_envs.layout import Array
 from irl.data.sheets.cells import is_missing
 from irl.data.sheets.columns import codes_of, folded, rows_where, texts_of
+from irl.data.sheets.errors import errors_among
 from irl.data.sheets.sheet import Sheet
 
-_ERROR_CELL = re.compile(r"#\S+[!?]")  # such as #REF! or #NAME?
-_ROUNDED = re.compile(r"\d([.,]\d+)?e\+\d\d", re.IGNORECASE)  # how a spreadsheet saves a long number
+_ROUNDED = re.compile(r"\d([.,]\d+)?e\+(1[1-9]|[2-9]\d)", re.IGNORECASE)  # as spreadsheets save 12 digits or more
 
 
 def trial_numbers(sheet: Sheet, columns: Sequence[str]) -> Array:
@@ -38,7 +38,7 @@ def lacks_name(sheet: Sheet, columns: Sequence[str]) -> Array:
     """Flag the rows of which these columns do not say whose they are."""
 
     def is_no_name(text: str) -> bool:
-        return not text or _is_lost(text) or bool(_ROUNDED.fullmatch(text))
+        return not text or _is_lost(text) or bool(_ROUNDED.fullmatch(text) or errors_among([text]))
 
     return np.asarray(np.any([rows_where(sheet[name], is_no_name) for name in columns], axis=0))
 
@@ -69,4 +69,4 @@ def _alike(names: Sequence[str], simplify: Callable[[str], str]) -> list[str]:
 def _is_lost(text: str) -> bool:
     if text.casefold() in ("", "na"):  # an empty cell has its own message, and NA may be an animal's name
         return False
-    return is_missing(text) or bool(_ERROR_CELL.fullmatch(text))
+    return is_missing(text)

@@ -9,6 +9,8 @@ from irl.data.sheets.problems import Fault
 _MINUS = "\u2212"
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,2})?", re.ASCII | re.IGNORECASE)
 _DECIMAL_OR_THOUSAND = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+# As in 1,200.5 or 1 200,5: the decimal mark is there too.
+_CLEARLY_GROUPED = re.compile(r"[+-]?\d{1,3}(?P<separator>[., '])(\d{3}(?P=separator))*\d{3}(?!(?P=separator))[.,]\d+")
 _HUNDREDS = re.compile(r"[+-]?[1-9]\d\d")
 _UNAMBIGUOUS = "Write thousands with no separator, as in 1600, or decimals with a fourth place, as in 1.6000."
 
@@ -18,7 +20,7 @@ def decimal_mark(texts: Iterable[str], delimiter: str | None = None) -> str:
 
     The `delimiter` is that of the text file that they come from, if they do.
     """
-    numbers = list(filter(_NUMBER.fullmatch, map(_with_plain_minus, texts)))
+    numbers = list(filter(_NUMBER.fullmatch, map(_plain, texts)))
     telling = [number for number in numbers if not _DECIMAL_OR_THOUSAND.fullmatch(number)]
     has_comma = any("," in number for number in telling)
     has_point = any("." in number for number in telling)
@@ -44,7 +46,7 @@ def number_in(text: str, mark: str) -> float:
     """Read a number, given the `decimal_mark` of its column."""
     if not text:
         raise InputError("the cell is empty, and a number is needed.")
-    number = _with_plain_minus(text)
+    number = _plain(text)
     if not _NUMBER.fullmatch(number):
         raise InputError(f"{text!r} is not a plain number.")
     has_known_mark = bool(mark) and mark in number
@@ -53,5 +55,8 @@ def number_in(text: str, mark: str) -> float:
     return float(number.replace(",", "."))
 
 
-def _with_plain_minus(text: str) -> str:
-    return text.replace(_MINUS, "-")
+def _plain(text: str) -> str:
+    """Give a number a plain minus, and drop its separators of thousands where they can be nothing else."""
+    number = text.replace(_MINUS, "-")
+    grouped = _CLEARLY_GROUPED.fullmatch(number)
+    return number.replace(grouped["separator"], "") if grouped else number

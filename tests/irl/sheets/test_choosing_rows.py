@@ -120,3 +120,9 @@ def test_a_comparison_that_cannot_be_made_is_refused(where, message):
 def test_a_value_written_once_for_a_trial_cannot_exclude_only_its_row():
     with pytest.raises(irl.InputError, match="row 3: sex must be filled in on every row"):
         read({"trial": "t", "where": {"sex": {"!=": "f"}}}, route=[1, 2, 3, 4], t=[1, 1, 2, 2], sex=["f", "", "m", ""])
+
+
+@pytest.mark.parametrize("masses", [["1,200.5", "950.5"], ["1.200,5", "950,5"], ["1 200,5", "950"], ["1'001'200.5", "950"]])
+def test_a_number_with_both_its_marks_is_not_ambiguous(masses):
+    table = pd.DataFrame({"mass": masses, "route": "12"})
+    assert irl.read_trials(table, array="z", route="route", where={"mass": {">": 1200}}).table["row"].tolist() == [2]
