@@ -10,7 +10,7 @@ from .data.minari import from_minari as from_minari
 from .data.minari import to_minari as to_minari
 from .data.play import Play as Play
 from .data.sheets.alone import read_trials as read_trials
-from .data.sheets.arrays import read_array as read_array
+from .data.sheets.arrays.finding import read_array as read_array
 from .data.sheets.contests import read_ethograms as read_ethograms
 from .data.sheets.decisions import read_decisions as read_decisions
 from .data.trajectories import Trajectories as Trajectories

@@ -15,7 +15,7 @@ from irl.display import Result
 from irl.studies.groups import working_on
 
 if TYPE_CHECKING:
-    from irl.data.sheets.recorded import WorldOptions
+    from irl.data.sheets.records.recorded import WorldOptions
 
 _USUAL_DEPTH = 2  # the deepest level at which the thesis places either role
 _LADDER_ONLY = "The joint fit is causal and stationary; --likelihood and --horizon shape the ladder only."

@@ -16,7 +16,7 @@ from irl.cli import parsing
 from irl.cli.including import including
 
 if TYPE_CHECKING:
-    from irl.data.sheets.recorded import WorldOptions
+    from irl.data.sheets.records.recorded import WorldOptions
 
 
 _LEAVE_HELP = "Whether a route that stops early is a decision to leave. By default a fit lets the data decide."

@@ -14,7 +14,7 @@ from irl.cli.options import Discounting, Seed, Spreads, Values, Workers, option
 from irl.cli.output import Outputs, plan_outputs
 
 if TYPE_CHECKING:
-    from irl.data.sheets.recorded import WorldOptions
+    from irl.data.sheets.records.recorded import WorldOptions
 
 
 @including(world=options.world, out=plan_outputs)
@@ -56,7 +56,7 @@ def plan(
 
 def _with_each_food(names: Sequence[str], foods: Sequence[str] | None) -> dict[str, PlatformArray]:
     """Give every array with every `--food`, or with its own food if there is none."""
-    from irl.data.sheets.arrays import find_array
+    from irl.data.sheets.arrays.finding import find_array
 
     arrays = {}
     for name in names:

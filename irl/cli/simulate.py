@@ -11,7 +11,7 @@ from irl.cli.options import Discounting, Food, Seed, Spreads, Values, option
 from irl.display import printable
 
 if TYPE_CHECKING:
-    from irl.data.sheets.recorded import WorldOptions
+    from irl.data.sheets.records.recorded import WorldOptions
 
 
 @including(world=options.world)
@@ -30,7 +30,7 @@ def simulate(
     seed: Seed = 0,
 ) -> None:
     """Write a sheet of simulated routes, which `fit` reads back."""
-    from irl.data.sheets.arrays import find_array
+    from irl.data.sheets.arrays.finding import find_array
     from irl.simulation.sheets import simulate_sheet
 
     platforms = find_array(array, parsing.amounts(food))

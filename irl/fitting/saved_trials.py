@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 from forage_envs.errors import InputError
-from irl.data.sheets.saved import saved_dataset
+from irl.data.sheets.records.saved import saved_dataset
 from irl.fitting.scoring import log_likelihood
 from irl.results.fit import Fit
 

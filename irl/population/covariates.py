@@ -11,9 +11,9 @@ import numpy as np
 from forage_envs.errors import InputError, listed
 from forage_envs.layout import Array
 from irl.data.dataset import Dataset
-from irl.data.sheets.cells import is_missing, key_of, text_of
-from irl.data.sheets.ledger import ranges
-from irl.data.sheets.numbers import decimal_mark, number_in
+from irl.data.sheets.table.cells import is_missing, key_of, text_of
+from irl.data.sheets.table.ledger import ranges
+from irl.data.sheets.table.numbers import decimal_mark, number_in
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 from forage_envs.files import Kind, begins_with, replacing, require_writable
-from irl.data.sheets.cells import as_text_cell
+from irl.data.sheets.table.cells import as_text_cell
 from irl.display import Result
 from irl.results import rows
 from irl.results.fit import Fit

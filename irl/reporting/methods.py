@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from forage_envs.errors import listed
-from irl.data.sheets.schema import SavedSource
+from irl.data.sheets.records.schema import SavedSource
 from irl.fitting.additions import SIGNIFICANCE_LEVEL
 from irl.inference.dependence import FEWEST_CLUSTERS
 from irl.models.extensions import is_noise_free

@@ -7,7 +7,7 @@ from forage_envs.model import TabularModel
 from forage_envs.worlds.cells import GridLayout
 from forage_envs.worlds.foraging_states import ForagingLayout
 from irl.data.dataset import Dataset
-from irl.data.sheets.schema import SavedSource
+from irl.data.sheets.records.schema import SavedSource
 from irl.display import Display, chance, number
 from irl.reporting import plots
 from irl.reporting.blocks import Block, Picture, untitled

@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
-from irl.data.sheets.schema import SavedSource
+from irl.data.sheets.records.schema import SavedSource
 from irl.inference.estimation import Status
 from irl.models.extensions import Extension
 

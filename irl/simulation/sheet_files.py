@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from forage_envs.errors import InputError
 from forage_envs.files import GLANCE, Kind, PathLike, replacing, require_writable
-from irl.data.sheets.cells import as_text_cell
+from irl.data.sheets.table.cells import as_text_cell
 
 Cell = str | float
 

@@ -15,8 +15,8 @@ from forage_envs.worlds.foraging_states import ForagingLayout, foraging_layout
 from forage_envs.worlds.moves import GONE
 from forage_envs.worlds.platforms import PlatformArray
 from irl.data.play import Play
-from irl.data.sheets.arrays import numbered
-from irl.data.sheets.recorded import WorldOptions
+from irl.data.sheets.arrays.finding import numbered
+from irl.data.sheets.records.recorded import WorldOptions
 from irl.data.trajectories import Trajectories
 from irl.models.extensions import FROM_EARLIER_TRIALS
 from irl.parameters.values import Params

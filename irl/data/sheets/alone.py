@@ -10,22 +10,22 @@ from forage_envs.errors import InputError, require_settings
 from forage_envs.layout import Array
 from forage_envs.worlds.foraging import Approach, foraging_alone
 from irl.data.dataset import Dataset
-from irl.data.sheets.array_checks import check_arrays
-from irl.data.sheets.arrays import Arrays
-from irl.data.sheets.assembly import Assembly
-from irl.data.sheets.baiting import bait_arrays
-from irl.data.sheets.codes import Codes, about_codes_set_aside
-from irl.data.sheets.columns import combinations
-from irl.data.sheets.filtering import Where
-from irl.data.sheets.following import Entry, RecordedTours, Tour
-from irl.data.sheets.layouts import about_first_route, routes_of_trials, without_empty_routes
-from irl.data.sheets.platform_routes import PlatformNotation
-from irl.data.sheets.reading import choose_rows
-from irl.data.sheets.recorded import WorldOptions
-from irl.data.sheets.routes import Route
-from irl.data.sheets.selection import Selection, several
-from irl.data.sheets.site import Site
-from irl.data.sheets.sources import Source
+from irl.data.sheets.arrays.finding import Arrays
+from irl.data.sheets.files.sources import Source
+from irl.data.sheets.records.assembly import Assembly
+from irl.data.sheets.records.following import Entry, RecordedTours, Tour
+from irl.data.sheets.records.recorded import WorldOptions
+from irl.data.sheets.routes.codes import Codes, about_codes_set_aside
+from irl.data.sheets.routes.layouts import about_first_route, routes_of_trials, without_empty_routes
+from irl.data.sheets.routes.platforms import Route
+from irl.data.sheets.sites.baiting import bait_arrays
+from irl.data.sheets.sites.checks import check_arrays
+from irl.data.sheets.sites.notation import PlatformNotation
+from irl.data.sheets.sites.site import Site
+from irl.data.sheets.table.columns import combinations
+from irl.data.sheets.trials.filtering import Where
+from irl.data.sheets.trials.reading import choose_rows
+from irl.data.sheets.trials.selection import Selection, several
 
 _NO_ROUTE = Route(meanings=())
 

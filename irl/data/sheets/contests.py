@@ -12,24 +12,24 @@ from forage_envs.errors import InputError, require_settings
 from forage_envs.layout import Array
 from forage_envs.worlds.competition import competition_game
 from irl.data.dataset import Dataset
-from irl.data.sheets.array_checks import check_arrays
-from irl.data.sheets.arrays import Arrays
-from irl.data.sheets.assembly import Assembly
-from irl.data.sheets.baiting import bait_arrays
-from irl.data.sheets.cells import is_missing
-from irl.data.sheets.codes import Codes, about_codes_set_aside
-from irl.data.sheets.columns import combinations, rows_where
-from irl.data.sheets.dominance import SUBORDINATE, UNDECIDED, standing_by_rank, standing_by_role
-from irl.data.sheets.ethograms import Behaviours, Ethogram, align, read_ethogram, splits_in
-from irl.data.sheets.filtering import Where
-from irl.data.sheets.following import Contest, RecordedContests
-from irl.data.sheets.layouts import as_route
-from irl.data.sheets.reading import choose_rows
-from irl.data.sheets.recorded import WorldOptions
-from irl.data.sheets.selection import Selection, several
-from irl.data.sheets.sheet import Parsed, Sheet
-from irl.data.sheets.site import Site
-from irl.data.sheets.sources import Source
+from irl.data.sheets.arrays.finding import Arrays
+from irl.data.sheets.files.sources import Source
+from irl.data.sheets.records.assembly import Assembly
+from irl.data.sheets.records.following import Contest, RecordedContests
+from irl.data.sheets.records.recorded import WorldOptions
+from irl.data.sheets.routes.codes import Codes, about_codes_set_aside
+from irl.data.sheets.routes.ethograms import Behaviours, Ethogram, align, read_ethogram, splits_in
+from irl.data.sheets.routes.layouts import as_route
+from irl.data.sheets.sites.baiting import bait_arrays
+from irl.data.sheets.sites.checks import check_arrays
+from irl.data.sheets.sites.site import Site
+from irl.data.sheets.table.cells import is_missing
+from irl.data.sheets.table.columns import combinations, rows_where
+from irl.data.sheets.table.sheet import Parsed, Sheet
+from irl.data.sheets.trials.dominance import SUBORDINATE, UNDECIDED, standing_by_rank, standing_by_role
+from irl.data.sheets.trials.filtering import Where
+from irl.data.sheets.trials.reading import choose_rows
+from irl.data.sheets.trials.selection import Selection, several
 
 
 class _Pairing(NamedTuple):

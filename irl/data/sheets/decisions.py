@@ -10,14 +10,14 @@ from forage_envs.layout import Array
 from forage_envs.model import TabularModel
 from irl.data.dataset import Dataset
 from irl.data.origin import Pair
-from irl.data.sheets.assembly import Assembly
-from irl.data.sheets.filtering import Where
-from irl.data.sheets.layouts import about_first_route, routes_of_trials, without_empty_routes
-from irl.data.sheets.reading import choose_rows
-from irl.data.sheets.selection import Selection, several
-from irl.data.sheets.sheet import Sheet
-from irl.data.sheets.sources import Source
-from irl.data.sheets.state_routes import Labels, StateNotation, trials_along
+from irl.data.sheets.files.sources import Source
+from irl.data.sheets.records.assembly import Assembly
+from irl.data.sheets.routes.layouts import about_first_route, routes_of_trials, without_empty_routes
+from irl.data.sheets.routes.states import Labels, StateNotation, trials_along
+from irl.data.sheets.table.sheet import Sheet
+from irl.data.sheets.trials.filtering import Where
+from irl.data.sheets.trials.reading import choose_rows
+from irl.data.sheets.trials.selection import Selection, several
 from irl.data.trajectories import Trajectories
 from irl.data.trials import UNKNOWN
 

@@ -122,7 +122,9 @@ def test_a_value_written_once_for_a_trial_cannot_exclude_only_its_row():
         read({"trial": "t", "where": {"sex": {"!=": "f"}}}, route=[1, 2, 3, 4], t=[1, 1, 2, 2], sex=["f", "", "m", ""])
 
 
-@pytest.mark.parametrize("masses", [["1,200.5", "950.5"], ["1.200,5", "950,5"], ["1 200,5", "950"], ["1'001'200.5", "950"]])
+@pytest.mark.parametrize(
+    "masses", [["1,200.5", "950.5"], ["1.200,5", "950,5"], ["1 200,5", "950"], ["1'001'200.5", "950"]]
+)
 def test_a_number_with_both_its_marks_is_not_ambiguous(masses):
     table = pd.DataFrame({"mass": masses, "route": "12"})
     assert irl.read_trials(table, array="z", route="route", where={"mass": {">": 1200}}).table["row"].tolist() == [2]

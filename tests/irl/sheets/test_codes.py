@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import irl
-from irl.data.sheets.saved import saved_dataset
+from irl.data.sheets.records.saved import saved_dataset
 from irl.data.stops import stops_early
 from tests.irl.sheets.samples import routes, workbook, written
 from tests.oracles import model_of

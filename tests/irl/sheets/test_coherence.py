@@ -82,6 +82,26 @@ def test_numbered_visits_show_that_a_trial_is_one_though_the_date_changes():
     assert read(log((1, "123456", 0), date=by_trial(1, 2, sizes=[3, 3])), **BY_NUMBER) == ["123456"]
 
 
+def dated(*stamps, **columns):
+    return pd.DataFrame({"trial": 1, "site": range(1, len(stamps) + 1), "time": stamps, **columns})
+
+
+def test_a_night_between_visits_that_are_minutes_apart_parts_two_trials():
+    stamps = [f"2024-03-0{day} 09:0{minute}" for day in (1, 2) for minute in (1, 2, 3)]
+    with pytest.raises(irl.InputError, match=r"rows 4, 5: column 'time' pauses.*add --trial 'rep'"):
+        read(dated(*stamps, rep=list("aaabbb")), **BY_TIME)
+    assert read(dated("2024-03-01 09:00", "2024-03-01 14:00", "2024-03-02 09:00"), **BY_TIME) == ["123"]
+
+
+def test_the_date_may_change_at_midnight():
+    assert read(dated("23:58", "23:59", "00:01", "00:02", date=[1, 1, 2, 2]), **BY_TIME) == ["1234"]
+
+
+def test_times_that_were_sorted_as_text_do_not_start_again():
+    table = dated("11:57 AM", "11:58 AM", "11:59 AM", "01:01 PM", "01:02 PM", "01:03 PM")
+    assert read(table.sort_values("time"), **BY_TIME) == ["123456"]
+
+
 THREE = [(1, "123456", 0), (2, "654321", 10), (3, "345621", 20)]
 
 

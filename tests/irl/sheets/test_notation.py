@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 import forage_envs
 import irl
 from forage_envs.worlds.platforms import PENTAGON, Z_ARRAY
-from irl.data.sheets import ethograms
-from irl.data.sheets.routes import read_route
-from irl.data.sheets.vocabulary import Vocabulary
+from irl.data.sheets.routes import ethograms
+from irl.data.sheets.routes.platforms import read_route
+from irl.data.sheets.routes.vocabulary import Vocabulary
 from tests.irl.sheets.samples import written
 from tests.oracles import model_of
 

@@ -8,9 +8,9 @@ import pytest
 
 import irl
 from forage_envs.worlds.platforms import PENTAGON, polygon
-from irl.data.sheets import body, sources
-from irl.data.sheets.routes import read_route
-from irl.data.sheets.vocabulary import Vocabulary
+from irl.data.sheets.files import body, sources
+from irl.data.sheets.routes.platforms import read_route
+from irl.data.sheets.routes.vocabulary import Vocabulary
 from tests.irl.sheets.samples import CLEAN, LONG, NAMES, ROUTES, contents, read, workbook, written
 
 VISITS = [

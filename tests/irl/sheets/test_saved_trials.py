@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import irl
-from irl.data.sheets.saved import saved_dataset
-from irl.data.sheets.schema import SavedSource
+from irl.data.sheets.records.saved import saved_dataset
+from irl.data.sheets.records.schema import SavedSource
 from tests.oracles import model_of
 
 ROUTES = pd.DataFrame(

@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 import irl
-from irl.data.sheets.cells import are_tidy, text_of
-from irl.data.sheets.loading import load_sheet
+from irl.data.sheets.files.loading import load_sheet
+from irl.data.sheets.table.cells import are_tidy, text_of
 from tests.irl.sheets.samples import CLEAN, contents, read, written
 
 CASES = Path(__file__).parents[1] / "cases"

@@ -290,7 +290,7 @@ def test_random_moments_give_their_true_order_or_a_refusal(seed):
             try:
                 places = order_of(sheet["t"].tolist(), sheet["trial"].tolist())
             except irl.InputError as error:
-                looks_like_two_trials = arrangement != "as run" and "starts again" in str(error)
+                looks_like_two_trials = arrangement == "shuffled" and "starts again" in str(error)
                 if (name in CLEAR or arrangement == "as run") and not looks_like_two_trials:
                     needless.append((name, arrangement))
                 continue

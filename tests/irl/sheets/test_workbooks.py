@@ -12,7 +12,7 @@ import openpyxl
 import pytest
 
 import irl
-from irl.data.sheets.loading import load_sheet
+from irl.data.sheets.files.loading import load_sheet
 from tests.irl.sheets.samples import CLEAN, contents, read, written
 
 CASES = Path(__file__).parents[1] / "cases"

@@ -1,0 +1,1 @@
+"""From visits to a `Dataset`, and what it and a saved fit remember of their sheet."""

@@ -1,0 +1,1 @@
+"""What the cells of a route say: platforms, states, ethograms and other codes."""

@@ -1,6 +1,0 @@
-"""Reading a column of numbers, clock times or dates that puts rows in order."""
-
-from irl.data.sheets.times.ordering import Order, read_order, times_of_visits
-from irl.data.sheets.times.reading import Scope
-
-__all__ = ["Order", "Scope", "read_order", "times_of_visits"]

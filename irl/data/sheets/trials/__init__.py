@@ -1,0 +1,1 @@
+"""From rows to trials: which rows are wanted, which belong together, and in what order."""
