@@ -186,3 +186,9 @@ def test_a_pivoted_dataframe_is_read_with_its_index_and_its_titles():
     for frame in (pivoted, pivoted.reset_index()):
         assert cells(frame, ["ID", "Visit*"]) == [["a", "1", "2"], ["b", "6", "5"]]
     assert cells(visits.set_index("ID", drop=False), ["ID"]) == [["a"], ["a"], ["b"], ["b"]]
+
+
+def test_a_header_that_is_written_twice_running_is_not_data():
+    feeders = {"F1": (0, 0, 1), "F2": (1, 0, 1)}
+    trials = irl.read_trials(written("Animal,V1,V2\nAnimal,V1,V2\nAda,F2,F1\n"), array=feeders, route="V*")
+    assert trials.ledger["title or header"].tolist() == [1, 2]

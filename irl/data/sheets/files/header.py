@@ -113,7 +113,7 @@ def _first_like(best: Header, needed: Sequence[str]) -> Header:
 
 def _supersedes(lower: Header, upper: Header) -> bool:
     """Say whether a row is the second line of a header, or else the header under a title that only looks like one."""
-    if not all(any(map(str.isalpha, title)) for title in lower.titles if title):
+    if lower.titles == upper.titles or not all(any(map(str.isalpha, title)) for title in lower.titles if title):
         return False
     if lower.row > upper.row + 1:
         return len(lower.named_places) > len(upper.named_places)
