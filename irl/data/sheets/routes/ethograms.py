@@ -61,6 +61,8 @@ class _Code(NamedTuple):
 
 def splits_in(vocabulary: Vocabulary, text: str) -> list[Split]:
     """List the codes of a cell that are evidence for `Behaviours`."""
+    if not any(map(str.isalpha, vocabulary.platforms)):  # a digit always shows where a name is
+        return []
     codes = [code for moment in _moments(text) for code in moment if not vocabulary.knows(code.casefold())]
     splits = [split for code in codes for split in _splits(vocabulary, code)]
     return [split for split in splits if split.is_clear or _is_in_one_case(text)]

@@ -88,6 +88,8 @@ def read_route(vocabulary: Vocabulary, text: str, *, column_is_delimited: bool =
     if cell not in vocabulary.words:
         _refuse_damage(vocabulary, cell, text)
     tokens = vocabulary.tokens(cell)
+    if len(tokens) > 1 and vocabulary.words.issuperset(tokens):
+        return _route(vocabulary, tokens)
     # So 1-12 is two visits, though 12 alone is ambiguous unless the other routes are delimited too.
     is_delimited = column_is_delimited or _spacing(vocabulary, tokens) is Spacing.DELIMITED
     words = []
@@ -105,6 +107,8 @@ def read_route(vocabulary: Vocabulary, text: str, *, column_is_delimited: bool =
 
 def spacing_of(vocabulary: Vocabulary, text: str) -> Spacing:
     """Say what a cell shows of how the routes in its column are written."""
+    if vocabulary.lengths == {1}:  # such words read the same either way
+        return Spacing.NOTHING
     return _spacing(vocabulary, vocabulary.tokens(_without_decimals(vocabulary, text.casefold())))
 
 
