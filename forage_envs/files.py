@@ -38,7 +38,7 @@ def require_replaceable(path: PathLike, kind: Kind) -> None:
     """Refuse a path unless it is free, or holds a writable file that is empty or of this kind."""
     try:
         status = Path(path).stat()
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return
     if not stat.S_ISREG(status.st_mode):  # before it is opened, since a pipe would wait for ever
         raise InputError(f"Cannot write {path}: it must be a file, and not a folder, a pipe or a device.")
@@ -50,7 +50,7 @@ def require_replaceable(path: PathLike, kind: Kind) -> None:
         raise InputError(f"{path} is read-only, so it was left alone. Make it writable, or write somewhere else.")
 
 
-def require_open_folder(folder: Path, path: PathLike) -> None:
+def require_writable_folder(folder: Path, path: PathLike) -> None:
     """Refuse a path whose folder cannot take a new file."""
     if not folder.is_dir():
         raise InputError(f"Cannot write {path}: it must be a file in a folder that exists.")
@@ -61,7 +61,7 @@ def require_open_folder(folder: Path, path: PathLike) -> None:
 def require_writable(path: PathLike, kind: Kind) -> None:
     """Refuse whatever `replacing` would, so that no work is done in vain."""
     require_replaceable(path, kind)
-    require_open_folder(Path(path).resolve().parent, path)
+    require_writable_folder(Path(path).resolve().parent, path)
 
 
 @contextmanager

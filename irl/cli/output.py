@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import irl
 from forage_envs.errors import InputError, listed, require_choice
-from forage_envs.files import Kind, replacing, require_open_folder, require_replaceable
+from forage_envs.files import Kind, replacing, require_replaceable, require_writable_folder
 from irl.cli.options import JsonOut, ReportOut, option
 from irl.display import Result, Shown, counted, printable
 
@@ -53,7 +53,7 @@ class Outputs:
             if target in to_be_made:
                 raise InputError(f"Cannot write {path}: it must be a file, and this command needs it as a folder.")
             if target.parent.exists() or target.parent not in to_be_made:
-                require_open_folder(target.parent, path)
+                require_writable_folder(target.parent, path)
 
     def deliver(self, fits: Sequence["irl.Fit"], results: Sequence[Result] = (), workers: int | None = None) -> None:
         """Print the fits and any further results, and write all of the files that were asked for, or none."""
@@ -172,4 +172,4 @@ def _require_folder(folder: Path) -> None:
     nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists() or place.is_symlink())
     if not nearest.is_dir():
         raise InputError(f"Cannot write into {folder}, since {nearest} is not a folder.")
-    require_open_folder(nearest, folder)
+    require_writable_folder(nearest, folder)

@@ -7,5 +7,5 @@ The three readers are `alone.py`, `contests.py` and `decisions.py`. A sheet pass
 3. `routes/` reads each trial's visits. `sites/` joins them to the `arrays/`, and checks one against the other.
 4. `records/` follows the visits through a world, and makes the `Dataset`.
 
-No step stops at a bad row: it notes the row in the sheet's `Problems`, and they are refused, or skipped, together.
+A step notes each bad row in the sheet's `Problems` and goes on if it can, so that they are refused or skipped together.
 """

@@ -88,7 +88,8 @@ def read_ethograms(
         by: The column by which the dataset's `groups()` splits the trials, or several to cross.
         where: The rows to keep, as {column: a value, or a list of alternatives}. Every column must match.
             To compare, give a dict such as {">": 3, "<=": 20} or {"!=": "Vervet"} in place of the value.
-        ignore: Codes or patterns to take as behaviours, though they look like visits or slips.
+        ignore: Codes or patterns to take as behaviours, though they look like slips. A trial is set aside if one
+            looks like an unknown visit, as "?" and "NA" do.
         recode: Codes to read as something else, such as {"1*": 1}. Each is read as a platform, as "?" for a visit to
             an unknown platform, or as "" for no visit.
         skip_faulty: Whether to set aside the trials with a row that cannot be read, in place of refusing the sheet.

@@ -216,3 +216,29 @@ def test_the_array_may_be_another_worksheet():
     assert read(f"{book}:new", book)[0] == irl.read_array(book, sheet="New") == Z_ARRAY
     with pytest.raises(irl.InputError, match="--array FILE:SHEET"):
         read(book, book)
+
+
+def test_names_and_layouts_may_look_like_words_for_a_sum():
+    assert irl.read_array(written("site,x,y\nKita,0,0\nSoma,1,0\nNara,0,2\n")).names == ("Kita", "Soma", "Nara")
+    layouts = written("plot,site,x,y\naverage,1,0,0\naverage,2,1,0\nsparse,1,0,0\nsparse,2,9,0\n", "sites.csv")
+    assert len(irl.read_trials(written("plot,route\naverage,12\n"), array=layouts, array_column="plot", route="route"))
+
+
+def test_degrees_have_no_thousands():
+    array = irl.read_array(written("site;lat;lon\nA;52,430;13,770\nB;52,431;13,770\n"))
+    assert array.positions[1] == pytest.approx((0, 111.3), abs=0.1)
+
+
+def test_a_platform_far_out_of_place_is_named():
+    array = written("site,lat,lon\nA,-0.43,31.77\nB,0.4301,31.77\nC,-0.43,31.7702\nD,-0.4302,31.7702\n", "sites.csv")
+    assert "check the coordinates: platform B." in str(
+        irl.read_trials(written("route\nABCD\n"), array=array, route="route")
+    )
+
+
+def test_a_baited_list_is_a_set_and_the_verdict_shows_the_first():
+    options = {"array": "z", "route": "site", "trial": "trial", "baited": "baited"}
+    trials = irl.read_trials(written("trial,site,baited\n1,1,1-4\n1,4,4 1\n"), **options)
+    assert "The trial in row 2 had food only on 1, 4." in trials.notes
+    with pytest.raises(irl.InputError, match="changes within one trial"):
+        irl.read_trials(written("trial,site,baited\n1,1,1-4\n1,4,4 2\n"), **options)

@@ -204,3 +204,31 @@ def test_a_code_for_a_missing_rank_is_not_a_rank(code):
     with pytest.raises(irl.InputError, match=f"row 4: the rank {code} is far from"):
         ranked([1, 3, 2], [2, 1, code], dominant="lower")
     assert len(ranked([1100, 999, 850], [999, 1010, 900])) == 3
+
+
+@pytest.mark.parametrize("cell", ["1,2,,4", "1,,4", "1-2--4", "1,2,-,4", "1 > - > 3", "1-2...5-6", "3,2,-1,4"])
+def test_a_hole_in_a_cell_is_not_closed_up(cell):
+    with pytest.raises(irl.InputError, match=r"row 2: .*a visit seems to be missing"):
+        read(cell)
+
+
+@pytest.mark.parametrize("cell", ["1--2--4", "1 --> 2 -> 4", "1, 2; 4,,", "1-2 > 4", "1>>2>>4", "'1', '2', '4'"])
+def test_a_long_delimiter_is_no_hole(cell):
+    assert routes(read(cell)) == ["124"]
+
+
+@pytest.mark.parametrize("titles", [["Visit", "Visit.1", "Visit.2"], ["Visit", "Visit 2", "Visit 3"]])
+def test_a_series_may_begin_without_a_number(titles):
+    assert routes(irl.read_trials(pd.DataFrame([[3, 1, 2]], columns=titles), array="z", route="Visit*")) == ["312"]
+
+
+def test_the_pattern_that_is_advised_fits_the_sheet():
+    table = pd.DataFrame([[1, 2, 2]], columns=["Visit 1", "Visit 2", "Visits"])
+    with pytest.raises(irl.InputError, match=r"--route 'Visit \[0-9\]\*'"):
+        irl.read_trials(table, array="z", route="Visit*")
+    assert routes(irl.read_trials(table, array="z", route="Visit [0-9]*")) == ["12"]
+
+
+def test_a_word_for_a_missing_value_is_an_unknown_visit_in_an_ethogram_too():
+    assert contests("A NA C", "A - C", "A B x").ledger["with an unknown visit"].tolist() == [2]
+    assert dominant_s_moves(contests("A x C", recode={"x": ""})) == ["AC"]

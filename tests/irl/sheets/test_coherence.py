@@ -53,7 +53,7 @@ def test_a_trial_that_comes_back_after_the_clock_was_reset_is_refused_without_an
         read(table, **BY_TIME)
 
 
-@pytest.mark.parametrize("title", ["day", "Session no.", "DATE", "block_id", "Animal ID", "id", "bee"])
+@pytest.mark.parametrize("title", ["day", "Session no.", "DATE", "block_id", "Animal ID", "id", "bee", "PIT tag"])
 @pytest.mark.parametrize("options", [BY_TIME, AS_THEY_STAND], ids=["timed", "as they stand"])
 def test_trials_that_follow_each_other_under_one_name_are_told_by_a_column_s_title(title, options):
     table = log((1, "123", 0), (1, "654", 60), **{title: by_trial(1, 2, sizes=[3, 3])})
@@ -186,3 +186,40 @@ def test_names_that_a_spreadsheet_has_rounded_are_refused(options):
     table = pd.DataFrame({"who": ["2.02403E+15"] * 4, "site": [1, 2, 6, 5]})
     with pytest.raises(irl.InputError, match="rows 2-5: a spreadsheet has rounded the names"):
         read(table, route="site", **options)
+
+
+@pytest.mark.parametrize("row", [0, 2, 5])
+def test_a_mistyped_letter_in_any_row_does_not_make_another_animal(row):
+    table = log((1, "123456", 0), who="Ada")
+    table.loc[row, "who"] = "Adda"
+    with pytest.raises(irl.InputError, match="two spellings"):
+        read(table, **BY_TIME, individual="who")
+
+
+def test_numbered_animals_are_no_slips_for_each_other():
+    table = log((1, "123", 0), (1, "6", 5), who=["bee12"] * 3 + ["bee13"])
+    assert read(table, **BY_TIME, individual="who") == ["123", "6"]
+
+
+def test_rows_between_trials_do_not_make_a_trial_called_na():
+    table = log((1, "12", 0), ("NA", "3", 1), (2, "45", 2), ("NA", "6", 3))
+    with pytest.raises(irl.InputError, match="rows 4, 7: column 'trial' does not name a trial"):
+        read(table, **BY_TIME)
+    assert read(table, **BY_TIME, where={"trial": {"!=": "NA"}}) == ["12", "45"]
+    assert read(log(("NA", "12", 0), ("VP", "45", 2)), **BY_TIME) == ["12", "45"]
+
+
+def test_the_verdict_names_a_time_that_reorders_a_trial_and_trials_that_letter_case_joined():
+    table = log(*THREE)
+    table.loc[1, "time"] = "9:05:00"
+    assert "reverses the sheet's order of rows 3, 4" in str(irl.read_trials(table, array="z", **BY_TIME))
+    assert "read as one: a, A." in str(irl.read_trials(log(("a", "12", 0), ("A", "34", 1)), array="z", **BY_TIME))
+
+
+@pytest.mark.parametrize("mark", ['"', "〃", "ditto"])
+@pytest.mark.parametrize("column", ["trial", "who", "species", "site"])
+def test_a_ditto_mark_is_no_value(mark, column):
+    table = log(*THREE, who="Ada", species="Vervet").astype(object)
+    table.loc[1, column] = mark
+    with pytest.raises(irl.InputError, match=r"row 3: .* is a ditto mark"):
+        read(table, **BY_TIME, individual="who", where={"species": "Vervet"})

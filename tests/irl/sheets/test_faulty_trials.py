@@ -33,7 +33,7 @@ def test_faults_of_every_stage_are_set_aside_and_every_row_is_counted_once():
 
 def test_a_whole_trial_goes_with_its_faulty_row():
     sheet = written("ID,Trial,When,Route\na,1,1,1\na,1,2,9\na,1,3,3\na,2,1,4\na,2,2,5\n")
-    with pytest.raises(irl.InputError, match="set aside 1 faulty trial and use the other 1, give --skip-faulty"):
+    with pytest.raises(irl.InputError, match="use the others, give --skip-faulty"):
         read(sheet, **LONG)
     trials = read(sheet, **LONG, skip_faulty=True)
     assert routes(trials) == ["45"] and trials.ledger[FAULTY].tolist() == [2, 3, 4]
@@ -86,3 +86,8 @@ def test_an_empty_cell_in_a_filter_may_mean_as_above(wanted, rows):
 )
 def test_an_empty_cell_in_a_filter_is_no_fault_where_its_meaning_is_clear(sheet, where, expected):
     assert routes(read(written(sheet), individual=None, where=where)) == expected
+
+
+def test_an_animal_may_be_called_unknown():
+    sheet = written("ID,Trial,When,Route\nunknown,1,1,1\nunknown,1,2,9\nunknown,2,1,4\nunknown,2,2,5\n")
+    assert routes(read(sheet, **LONG, skip_faulty=True)) == ["45"]

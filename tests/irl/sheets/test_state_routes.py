@@ -60,6 +60,7 @@ def test_actions_that_make_one_move_at_different_costs_are_not_guessed():
     [
         (RING, {"p": ["0>1", "1>1"]}, {"route": "p"}, "row 3: no action leads from big oak to big oak"),
         (RING, {"t": 1, "p": [0, 1, 1, 2]}, {"state": "p", "trial": "t"}, "row 4: no action leads"),
+        (RING, {"p": ["0 > 1 > > 0"]}, {"route": "p"}, "row 2: .*seems to be missing"),
         (RING, {"p": ["0>cave"]}, {"route": "p"}, "row 2: .*unknown state 'cave'"),
         (RING, {"p": [0, 1]}, {"route": "p"}, "--trial"),
         (RING, {"p": [0, 1]}, {"state": "p"}, "--trial"),

@@ -192,3 +192,24 @@ def test_a_header_that_is_written_twice_running_is_not_data():
     feeders = {"F1": (0, 0, 1), "F2": (1, 0, 1)}
     trials = irl.read_trials(written("Animal,V1,V2\nAnimal,V1,V2\nAda,F2,F1\n"), array=feeders, route="V*")
     assert trials.ledger["title or header"].tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("titles", ["1,2,3", "A,B,C"])
+def test_a_route_that_reads_like_the_titles_is_data(titles):
+    names = titles.split(",")
+    array = {name: (place, 0, 1) for place, name in enumerate(names)}
+    sheet = written(f"animal,{titles}\nAda,{titles[::-1]}\nBo,{titles}\nanimal,{titles}\n")
+    trials = irl.read_trials(sheet, array=array, route=names)
+    assert trials.table["animal"].tolist() == ["Ada", "Bo"] and "The header stands again in row 4." in trials.notes
+
+
+def test_a_shifted_row_is_found_after_any_number_of_short_ones():
+    sheet = written("ID,Route,mass,note\n" + "Ada,123,5,ok\n" * 9 + "Ada,123,5\n" * 2000 + "123,21,ok\n")
+    with pytest.raises(irl.InputError, match="row 2011: there are fewer cells"):
+        read(sheet)
+
+
+@pytest.mark.parametrize("footer", ["Total,24", "Count,3\nMean,222", "Total,33\nby hand,"])
+def test_a_count_or_a_mean_is_no_trial(footer):
+    trials = read(written(f"ID,Route\na,123\nb,312\n{footer}\n"))
+    assert trials.table["individual"].tolist() == ["a", "b"] and 4 in trials.ledger["a total"]

@@ -8,6 +8,7 @@ import numpy as np
 from forage_envs.errors import InputError, listed
 from forage_envs.layout import Array
 from irl.data.sheets.arrays.titles import DEGREES, METRES, PIXELS, Axis, X, Y, pairs_of_axes
+from irl.data.sheets.table.numbers import number_in
 from irl.data.sheets.table.sheet import Sheet
 
 _METRES_IN = {
@@ -50,7 +51,9 @@ def read_coordinates(table: Sheet, layouts: Sequence[Array], beside: Sequence[st
     for axes in pairs:
         unit = _stated_unit(table.name, axes)
         titles = [axis.title for axis in axes]
-        points = np.column_stack(table.numbers([*titles, *beside])[:2])
+        points = np.column_stack(
+            table.numbers(titles, _degrees_in) if unit == DEGREES else table.numbers([*titles, *beside])[:2]
+        )
         if unit == DEGREES:
             _report_impossible_degrees(table, titles, points)
         if unit or not all(_look_like_degrees(points[places]) for places in layouts):
@@ -91,6 +94,11 @@ def about_unit(unit: str) -> str:
     if unit == DEGREES:
         return ", as longitude and latitude, projected to metres"
     return f", converted from {unit} to metres"
+
+
+def _degrees_in(text: str, mark: str) -> float:
+    """Read a number of degrees, which has no thousands whatever the rest of its column shows."""
+    return number_in(text.replace(",", "."), mark=".")
 
 
 def _stated_unit(file: str, axes: Sequence[Axis]) -> str | None:

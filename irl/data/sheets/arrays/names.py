@@ -6,31 +6,35 @@ import numpy as np
 
 from forage_envs.errors import InputError, listed
 from forage_envs.layout import Array
-from irl.data.sheets.arrays.titles import NAME, X, Y, names_a_place
+from irl.data.sheets.arrays.titles import NAME, X, Y, is_platform_title
 from irl.data.sheets.table.cells import key_of
 from irl.data.sheets.table.columns import codes_of, combinations, folded, is_blank, rows_where, texts_of
-from irl.data.sheets.table.ledger import ranges, row_or_rows
+from irl.data.sheets.table.ledger import name_rows
 from irl.data.sheets.table.sheet import Sheet
 from irl.data.sheets.table.totals import names_a_summary
 
+_ROUNDING = 1e-4  # a sum may have been saved with fewer digits than its terms
 _FEWEST_SUMMED = 3  # a platform may well stand at the sum of two others, as the corner of a rectangle does
 
 
 def without_summaries(table: Sheet, key: str | None) -> Sheet:
-    """Leave out the rows that are labelled Total, Mean and the like, and say so."""
-    labels = table.titles_of([NAME, key] if key else [NAME])
-    is_summary = np.any([rows_where(table[title], names_a_summary) for title in labels], axis=0)
+    """Leave out the rows that are labelled Total, Mean and the like, with a remark for the verdict."""
+    names = [title for title in table.titles[NAME] if not key or title != table[key].name]
+    is_summary = np.any([rows_where(table[title], names_a_summary) for title in names], axis=0)
+    if key:  # a layout may well be called "average", but its rows have names
+        has_no_name = np.all([is_blank(table[title]) for title in names], axis=0)
+        is_summary = is_summary | (rows_where(table[key], names_a_summary) & has_no_name)
     if not is_summary.any() or is_summary.all():
         return table
     rows = table.rows[is_summary]
-    table.remarks.append(f"Left out of {table.name} as a total or a mean: {row_or_rows(rows)} {ranges(rows)}.")
+    table.remarks.append(f"Left out of {table.name} as a total or a mean: {name_rows(rows)}.")
     return table.only(~is_summary)
 
 
 def report_sum(table: Sheet, title: str, places: Array, points: Array) -> None:
     """Note a layout's last row if it adds up the others, under a label that is unlike their names."""
     *others, last = points[places]
-    if len(others) < _FEWEST_SUMMED or not last.any() or not np.allclose(np.sum(others, axis=0), last, rtol=1e-4):
+    if len(others) < _FEWEST_SUMMED or not last.any() or not np.allclose(np.sum(others, axis=0), last, rtol=_ROUNDING):
         return
     *other_names, label = table[title].iloc[places]
     if _is_word(label) and not any(map(_is_word, other_names)):
@@ -50,7 +54,7 @@ def name_columns(table: Sheet, key: str | None, layout_of_row: Array) -> list[st
     n_names = {title: len(combinations(layout_of_row, codes_of(folded(table[title])))[1]) for title in titles}
     # A column with one value for a whole layout names the place of the study, and not its platforms.
     titles = [title for title in titles if n_names[title] > layout_of_row.max() + 1] or titles[:1]
-    titles.sort(key=lambda title: (-n_names[title], not names_a_place(title)))
+    titles.sort(key=lambda title: (-n_names[title], not is_platform_title(title)))
     _require_no_rival(table, titles)
     return titles
 

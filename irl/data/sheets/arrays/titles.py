@@ -83,7 +83,7 @@ def pairs_of_axes(titles: list[str]) -> list[list[Axis]]:
     return [kind for kind in kinds if {axis.number for axis in kind} == {0, 1}]
 
 
-def names_a_place(title: str) -> bool:
+def is_platform_title(title: str) -> bool:
     """Say whether a header names what the platforms are, as `flower` and `Site ID` do, and `id` does not."""
     return bool(re.fullmatch(f"(?:{_PLACE})(?:{_LABEL})?", "".join(_words(title))))
 
@@ -94,7 +94,7 @@ def may_be_food(title: str) -> bool:
 
 
 def _is_name(title: str) -> bool:
-    return names_a_place(title) or bool(re.fullmatch(_LABEL, "".join(_words(title))))
+    return is_platform_title(title) or bool(re.fullmatch(_LABEL, "".join(_words(title))))
 
 
 def _is_axis(number: int) -> Callable[[str], bool]:

@@ -9,7 +9,7 @@ from forage_envs.layout import Array
 from irl.data.sheets.files.body import Body
 from irl.data.sheets.files.formats.rows import Worksheet, column_letters
 from irl.data.sheets.files.header import Header
-from irl.data.sheets.table.ledger import ranges, row_or_rows
+from irl.data.sheets.table.ledger import name_rows
 
 _MOST_NAMED = 3  # runs of rows, or columns, so that each sentence stays short
 
@@ -18,6 +18,8 @@ def account(header: Header, body: Body, asked: Sequence[int]) -> list[str]:
     """Say where the table was found, and what in it was hidden, merged, missing or left unread."""
     worksheet = header.reading.worksheet
     remarks = list(_whereabouts(header))
+    if len(body.repeated_headers):
+        remarks.append(f"The header stands again in {_rows(body.repeated_headers)}.")
     if worksheet:
         remarks += _hidden(worksheet, header, body, asked)
         remarks += _merged(worksheet, body, asked)
@@ -69,7 +71,7 @@ def _short_rows(header: Header, body: Body) -> Iterator[str]:
 
 def _unnamed_columns(header: Header, body: Body) -> Iterator[str]:
     worksheet = header.reading.worksheet
-    places = [place for place, title in enumerate(header.titles) if not title]
+    places = [place for place, title in enumerate(header.titles) if not title and place < body.width]
     is_filled = body.is_filled(places)
     if is_filled.any():
         filled_places = np.compress(is_filled.any(axis=0), places).tolist()
@@ -80,4 +82,4 @@ def _unnamed_columns(header: Header, body: Body) -> Iterator[str]:
 
 
 def _rows(numbers: Array) -> str:
-    return f"{row_or_rows(numbers)} {ranges(numbers, _MOST_NAMED)}"
+    return name_rows(numbers, _MOST_NAMED)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import dropwhile
 from typing import TYPE_CHECKING, NamedTuple
@@ -40,6 +40,11 @@ class Body:
     last_row: int
     oddities: Oddities
 
+    @property
+    def width(self) -> int:
+        """The number of columns, without the unnamed and empty ones on the far right."""
+        return int(self.codes.shape[1])
+
     def column(self, place: int) -> pd.Series:
         """Give a column as a categorical, by row number."""
         import pandas as pd
@@ -52,18 +57,22 @@ class Body:
         """Flag the cells of these columns that hold text."""
         return np.asarray(self.codes[:, places] != _EMPTY)
 
+    def passes(self, place: int, is_chosen: Array, test: Callable[[str], bool]) -> Array:
+        """Say of each flagged row whether its cell in a column passes a test."""
+        distinct, which = np.unique(self.codes[is_chosen, place], return_inverse=True)
+        return np.array([test(text) for text in self.texts[distinct]], dtype=bool)[which]
+
     def first_rows(self, is_chosen: Array, most: int) -> list[list[str]]:
         """Give the texts of the first few flagged rows."""
         return list(self.texts[self.codes[np.flatnonzero(is_chosen)[:most]]].tolist())
 
 
 def read_body(header: Header, asked: Sequence[int]) -> Body:
-    """Read the rows below the header. One that has the titles of the columns at `asked` is the header again."""
+    """Read the rows below the header, apart from those that are blank or that repeat it."""
     import pandas as pd
 
-    titles = np.array(header.titles, dtype=object)[list(asked)]
     oddities = Oddities(long=[], short={}, with_line_breaks=[])
-    repeated_headers = []
+    least_width = min(header.named_places[-1] + 2, len(header.titles))  # a route may spill into the next column
     row_numbers, grids, all_texts = [], [], [np.array([""], dtype=object)]  # so that "" has the code _EMPTY
     n_texts = 1
     for numbers, cells in _batches(header, oddities):
@@ -74,22 +83,40 @@ def read_body(header: Header, asked: Sequence[int]) -> Body:
             texts = np.array([text_of(cell) for cell in distinct], dtype=object)
             has_line_break = np.array([_has_line_break(cell) for cell in distinct], dtype=bool)
             oddities.with_line_breaks.extend(numbers[has_line_break[codes].any(axis=1)].tolist())
-        # The first cell must match as it was typed, or a workbook's route 1, 2, 3 would pass for the titles 1, 2, 3.
-        is_header = cells[:, asked[0]] == titles[0]
-        is_header[is_header] = (texts[codes[is_header][:, asked]] == titles).all(axis=1)
-        repeated_headers.append(numbers[is_header])
-        row_numbers.append(numbers[~is_header])
-        grids.append(codes[~is_header] + n_texts)
+        # An export may end every row with thousands of empty cells.
+        filled_beyond = np.flatnonzero((texts[codes[:, least_width:]] != "").any(axis=0))
+        width = least_width + 1 + filled_beyond.max(initial=-1)
+        row_numbers.append(numbers)
+        grids.append(codes[:, :width] + n_texts)
         all_texts.append(texts)
         n_texts += len(texts)
 
     # Equal texts of different batches are merged only now, since one large table is slow to search.
     merged_code, texts = pd.factorize(np.concatenate(all_texts))
+    width = max(grid.shape[1] for grid in grids)
+    grids = [grid if grid.shape[1] == width else np.pad(grid, [(0, 0), (0, width - grid.shape[1])]) for grid in grids]
     codes = merged_code.astype(np.int32)[np.concatenate(grids)]
-    numbers, repeats = np.concatenate(row_numbers), np.concatenate(repeated_headers)
-    last_row = int(max(numbers.max(initial=header.row), repeats.max(initial=header.row)))
-    is_data = (codes != _EMPTY).any(axis=1)
-    return Body(numbers[is_data], codes[is_data], texts, repeats, last_row, oddities)
+    numbers = np.concatenate(row_numbers)
+    is_header = _repeats_header(header, asked, codes, texts)
+    is_data = (codes != _EMPTY).any(axis=1) & ~is_header
+    last_row = int(numbers.max(initial=header.row))
+    return Body(numbers[is_data], codes[is_data], texts, numbers[is_header], last_row, oddities)
+
+
+def _repeats_header(header: Header, asked: Sequence[int], codes: Array, texts: Array) -> Array:
+    """Flag the rows that hold the titles that were asked for, and some title that could not be a value.
+
+    The route 1, 2, 3 under the titles 1, 2, 3 is data.
+    """
+    titles = np.array(header.titles, dtype=object)
+    is_alike: Array = (texts == titles[asked[0]])[codes[:, asked[0]]]
+    is_alike[is_alike] = (texts[codes[is_alike][:, asked]] == titles[asked]).all(axis=1)
+    if not is_alike.any():
+        return is_alike
+    values = set(texts[np.unique(codes[~is_alike][:, asked])])
+    telling = [place for place in header.named_places if titles[place] not in values and not titles[place].isdecimal()]
+    is_alike[is_alike] = (texts[codes[is_alike][:, telling]] == titles[telling]).any(axis=1)
+    return is_alike
 
 
 def _batches(header: Header, oddities: Oddities) -> Iterator[tuple[Array, Array]]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cached_property
 from itertools import dropwhile, islice
 from typing import Self
 
@@ -41,9 +42,19 @@ class Header:
         if isinstance(name, Synonyms):
             return [place for place, title in enumerate(self.titles) if name.fits(title)]
         wanted = key_of(name)
-        keys = {place: key_of(title) for place, title in enumerate(self.titles) if title}
-        exact = [place for place, key in keys.items() if key == wanted]
-        return exact or [place for place, key in keys.items() if fnmatchcase(key, wanted)]
+        if wanted in self._places_by_key:
+            return self._places_by_key[wanted]
+        if set(wanted).isdisjoint("*?["):
+            return []
+        keys = [key for key in self._places_by_key if fnmatchcase(key, wanted)]
+        return sorted(place for key in keys for place in self._places_by_key[key])
+
+    @cached_property
+    def _places_by_key(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for place in self.named_places:
+            places.setdefault(key_of(self.titles[place]), []).append(place)
+        return places
 
     def missing(self, names: Sequence[str]) -> list[str]:
         """Give the names that stand for no column."""
@@ -113,11 +124,18 @@ def _first_like(best: Header, needed: Sequence[str]) -> Header:
 
 def _supersedes(lower: Header, upper: Header) -> bool:
     """Say whether a row is the second line of a header, or else the header under a title that only looks like one."""
-    if lower.titles == upper.titles or not all(any(map(str.isalpha, title)) for title in lower.titles if title):
+    if not all(any(map(str.isalpha, title)) for title in lower.titles if title):
         return False
+    has_more_titles = len(lower.named_places) > len(upper.named_places)
     if lower.row > upper.row + 1:
-        return len(lower.named_places) > len(upper.named_places)
-    return any(title and title == above for title, above in zip(lower.titles, upper.titles, strict=False))
+        return has_more_titles
+    worksheet = lower.reading.worksheet
+    merges = worksheet.markup.merges if worksheet else ()
+    if any(upper.row in merge.rows and lower.row in merge.rows for merge in merges):
+        return True
+    return has_more_titles and any(
+        title and title == above for title, above in zip(lower.titles, upper.titles, strict=False)
+    )
 
 
 def _under_best_delimiter(file: str, headers: Sequence[Header], needed: Sequence[str]) -> Header:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
 
+# Far above any field study, and about what a laptop can read.
 MOST_ROWS = 10_000_000
 MOST_BYTES = 500_000_000
 

@@ -6,6 +6,7 @@ A title or a note is told from a row of data by whether its cells are like those
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import takewhile
 
 import numpy as np
@@ -21,6 +22,7 @@ from irl.data.sheets.table.problems import FaultyRows, Problems
 STRAY_QUOTE = "Delete the stray mark, or write out the value that it stands for."
 
 _SAMPLE = 1000  # rows are enough to show what a column holds
+_MOST_ODD_ROWS = 100_000  # where more are unlike the full rows, it is those that are odd
 _LINE_BREAK = re.compile(r"\r\n|\r|\n")
 _WORDS = re.compile(r"[^\W\d]+(?: [^\W\d]+)*")
 _DIGIT = re.compile(r"\d")
@@ -65,11 +67,11 @@ class _Columns:
 
     def could_hold(self, cells: Sequence[str], places: Sequence[int]) -> bool:
         """Say whether each cell at these places is missing, or shares a kind of character with its column."""
-        return all(
-            is_missing(cells[place]) or _kinds(cells[place]) & self._kinds[place]
-            for place in places
-            if place < len(cells)
-        )
+        return all(self.suits(place, cells[place]) for place in places if place < len(cells))
+
+    def suits(self, place: int, text: str) -> bool:
+        """Say the same of one text in one column."""
+        return is_missing(text) or bool(_kinds(text) & self._kinds[place])
 
     def closely_resemble(self, row: Row) -> bool:
         """Say whether a row is too like these for a title: filled alike, in the same shapes, and not just words."""
@@ -130,7 +132,12 @@ def _misplaced(header: Header, body: Body, asked: Sequence[int]) -> Iterator[int
     is_short = np.isin(body.numbers, list(body.oddities.short))
     columns = _Columns(body.first_rows(~is_short, _SAMPLE), header, asked)
     width = 1 + max(columns.named)
-    for number, row in zip(body.numbers[is_short].tolist(), body.first_rows(is_short, _SAMPLE), strict=False):
+    suits = [body.passes(place, is_short, partial(columns.suits, place)) for place in columns.named]
+    is_one_cell = np.array([body.oddities.short[number] == 1 for number in body.numbers[is_short].tolist()], bool)
+    may_be_undivided = is_one_cell & ~body.passes(0, is_short, set(DELIMITERS).isdisjoint)
+    is_odd = is_short.copy()
+    is_odd[is_short] = may_be_undivided | ~np.all(suits, axis=0)
+    for number, row in zip(body.numbers[is_odd].tolist(), body.first_rows(is_odd, _MOST_ODD_ROWS), strict=False):
         cells = row[: body.oddities.short[number]]
         if len(cells) == 1:
             splits = [cells[0].split(delimiter) for delimiter in DELIMITERS]

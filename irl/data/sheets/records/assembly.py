@@ -15,7 +15,7 @@ from irl.data.sheets.records.origin import OnArrays, SheetOrigin, named
 from irl.data.sheets.records.recorded import Options
 from irl.data.sheets.table.cells import key_of
 from irl.data.sheets.table.ledger import USED
-from irl.data.sheets.trials.identifiers import about_spellings
+from irl.data.sheets.trials.identifiers import about_letter_case, about_look_alikes
 from irl.data.sheets.trials.selection import Selection, several
 from irl.data.sheets.trials.sequence import about_sequence, order_of_trials
 
@@ -60,7 +60,8 @@ class Assembly:
         selection.sheet.check()
         labels = crossed(list(groupings.values())) if by else None
         columns = [name for name in dict.fromkeys([individual, *by]) if name]
-        remarks = [*selection.sheet.remarks, *remarks, *about_spellings(selection.sheet, columns)]
+        remarks = [*selection.sheet.remarks, *remarks, *about_letter_case(selection.sheet, columns)]
+        remarks += about_look_alikes(selection.sheet, columns)
         if sequence:
             remarks.append(about_sequence(sequence, individual))
         return cls(selection, individuals, labels, order, remarks)

@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from forage_envs.errors import InputError, listed
 from irl.data.sheets.table.cells import is_missing, key_of, text_of
 
-UNKNOWN = "?"  # what a code is recoded as, if it stood for a visit whose platform is not known
+UNKNOWN_MARK = "?"  # what a code is recoded as, if it stood for a visit whose platform is not known
 _WORDS_FOR_UNKNOWN = ("x", "unk")  # beside the usual words for a missing value
 
 
@@ -27,7 +27,7 @@ class Codes:
 
     Attributes:
         ignored: The codes and patterns to set aside.
-        recoded: What each code is read as: a platform's name, `UNKNOWN`, or "" for no visit.
+        recoded: What each code is read as: a platform's name, `UNKNOWN_MARK`, or "" for no visit.
     """
 
     def __init__(self, ignore: Sequence[str] = (), recode: Mapping[str, object] | None = None) -> None:
@@ -49,7 +49,7 @@ class Codes:
 
     def describe(self) -> list[str]:
         """Say what was recoded, if anything was."""
-        words = {UNKNOWN: "an unknown visit", "": "no visit"}
+        words = {UNKNOWN_MARK: "an unknown visit", "": "no visit"}
         changes = [f"{code!r} as {words.get(meaning, meaning)}" for code, meaning in self.recoded.items()]
         return [f"Recoded: {listed(changes)}."] if changes else []
 
@@ -57,7 +57,7 @@ class Codes:
 def meaning_by_look(code: str, platforms: Iterable[str]) -> Meaning:
     """Judge whether a code that was set aside stood for a visit."""
     without_marks = re.sub(r"^\W+|\W+$", "", code)
-    if UNKNOWN in code or without_marks in platforms:
+    if UNKNOWN_MARK in code or without_marks in platforms:
         return Meaning.UNKNOWN_VISIT
     if is_missing(code) or code in _WORDS_FOR_UNKNOWN:
         return Meaning.UNKNOWN_BEFORE_A_VISIT

@@ -7,11 +7,13 @@ from itertools import zip_longest
 from typing import NamedTuple, Self
 
 from forage_envs.errors import InputError, listed
-from irl.data.sheets.routes.codes import UNKNOWN, Meaning
+from irl.data.sheets.routes.codes import Meaning
+from irl.data.sheets.routes.platforms import Route
 from irl.data.sheets.routes.vocabulary import Vocabulary
 from irl.data.sheets.table.problems import Fault
 
 Step = tuple[int | None, int | None]  # each animal's next platform; None where nothing was recorded
+_NOTHING_HAPPENED = "-"  # it keeps one animal's moments in step with the other's
 
 
 class Ethogram(NamedTuple):
@@ -78,10 +80,11 @@ def read_ethogram(vocabulary: Vocabulary, text: str, behaviours: Behaviours | No
         for moment in _moments(text)
     ]
     codes = [code for moment in moments for code in moment]
+    set_aside = tuple(code.behaviour for code in codes if code.behaviour)
     return Ethogram(
         moments=tuple(tuple(code.meaning for code in moment if code.meaning >= 0) for moment in moments),
-        set_aside=tuple(code.behaviour for code in codes if code.behaviour),
-        has_unknown_visit=any(code.meaning == Meaning.UNKNOWN_VISIT for code in codes),
+        set_aside=set_aside,
+        has_unknown_visit=Route(tuple(code.meaning for code in codes), set_aside).is_cut_short,
     )
 
 
@@ -113,9 +116,11 @@ def _read_code(vocabulary: Vocabulary, code: str, behaviours: Behaviours, is_in_
         if split.is_clear or _is_visit_after_all(code, split, behaviours, is_in_one_case):
             return _Code(split.behaviour, vocabulary.meaning(split.name))
     # A code with a digit, or one made of platforms, is far likelier a slip than a behaviour.
-    if re.search(r"\d", code) or all(part in vocabulary.platforms for part in re.split(r"\W+", word)):
+    if all(part in vocabulary.platforms for part in re.split(r"\W+", word)):
+        raise Fault(f"{code!r} joins several platforms.", "In an ethogram, part them with spaces or full stops.")
+    if re.search(r"\d", code):
         raise vocabulary.unknown(code)
-    return _Code(word, Meaning.UNKNOWN_VISIT if UNKNOWN in word else Meaning.NO_VISIT)
+    return _Code(word, Meaning.NO_VISIT if word == _NOTHING_HAPPENED else vocabulary.meaning(word))
 
 
 def _splits(vocabulary: Vocabulary, code: str) -> Iterator[Split]:

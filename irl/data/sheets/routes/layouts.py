@@ -14,7 +14,7 @@ from irl.data.sheets.table.columns import is_blank
 from irl.data.sheets.table.sheet import Parsed, Sheet, overflow_of
 from irl.data.sheets.trials.selection import Selection
 
-_MOST_VISITS_SHOWN = 12
+_MOST_VISITS_SHOWN = 12  # about a line
 
 
 class Notation(Protocol):
@@ -26,7 +26,7 @@ class Notation(Protocol):
     def visits(self, sheet: Sheet, title: str) -> Parsed[Route]:
         """Read a column with one visit in each cell, at most."""
 
-    def names_a_place(self, sheet: Sheet, title: str) -> Array:
+    def could_be_visit(self, sheet: Sheet, title: str) -> Array:
         """Flag the rows of a column that could be a visit."""
 
 
@@ -79,7 +79,7 @@ def _report_overflow(sheet: Sheet, notation: Notation, titles: Sequence[str]) ->
         advice += " If the route has run on into it, as an unquoted 2, 1, 5 does, put it back in one cell."
     for title in titles:
         if overflow_of(title) in sheet.cells:
-            is_visit = notation.names_a_place(sheet, overflow_of(title))
+            is_visit = notation.could_be_visit(sheet, overflow_of(title))
             sheet.report(f"the unnamed column after {title!r} holds what may be a visit.", is_visit, advice)
 
 

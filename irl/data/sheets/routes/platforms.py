@@ -6,11 +6,12 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from irl.data.sheets.routes.codes import Meaning
+from irl.data.sheets.routes.holes import TWO_DELIMITERS, refuse_hole
 from irl.data.sheets.routes.vocabulary import Vocabulary
 from irl.data.sheets.table.cells import key_of, without_decimals
 from irl.data.sheets.table.problems import Fault
 
-# What spreadsheets make of routes such as 2-1-5, 2-1, -21 and 2154321543215432.
+# What spreadsheets make of routes such as 2-1-5 and 2-1.
 _DATE = re.compile(
     r"""
       \d{1,2} ([-/.]) \d{1,2} \1 (19|20)\d\d .*       # 2-1-2005
@@ -20,9 +21,9 @@ _DATE = re.compile(
     re.VERBOSE,
 )
 _DATE_WITH_MONTH = re.compile(r"(\d+[-. ]+)?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*([-. ,]+\d+)*")
-_NUMBER = re.compile(r"-\d+|\d+\.\d+")
-_ROUNDED = re.compile(r"\d([.,]\d+)?e\+\d+|\d[.,]\d+e\d+|\d{15}0+")
-_RETYPE = "Retype it in a column formatted as text."
+_NUMBER = re.compile(r"-\d+|\d+\.\d+")  # and of -21 or 2.10
+_ROUNDED = re.compile(r"\d([.,]\d+)?e\+\d+|\d[.,]\d+e\d+|\d{15}0+")  # and of 2154321543215432
+_RETYPE = "Retype it in a column formatted as text, with dashes between the visits."
 _DELIMIT = "Delimit the visits, as in 1-2-12."
 
 _MOST_SPELLINGS = 2  # enough to show that a token is ambiguous
@@ -88,6 +89,8 @@ def read_route(vocabulary: Vocabulary, text: str, *, column_is_delimited: bool =
     if cell not in vocabulary.words:
         _refuse_damage(vocabulary, cell, text)
     tokens = vocabulary.tokens(cell)
+    if TWO_DELIMITERS.search(cell):
+        refuse_hole(vocabulary.gaps(cell), text)
     if len(tokens) > 1 and vocabulary.words.issuperset(tokens):
         return _route(vocabulary, tokens)
     # So 1-12 is two visits, though 12 alone is ambiguous unless the other routes are delimited too.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from forage_envs.layout import Array
 from forage_envs.learnt import LearntModel
 from forage_envs.model import TabularModel
 from irl.data.actions import AMBIGUOUS, IMPOSSIBLE, actions_between
+from irl.data.sheets.routes.holes import refuse_hole
 from irl.data.sheets.routes.platforms import Route
 from irl.data.sheets.table.cells import key_of, without_decimals
 from irl.data.sheets.table.columns import rows_where
@@ -66,7 +68,9 @@ class StateNotation:
     def __init__(self, labels: Sequence[str]) -> None:
         self._labels = Labels("state", labels)
         all_labels = "\n".join(labels)
-        self._delimiters = [delimiter for delimiter in _DELIMITERS if delimiter not in all_labels]
+        usable = [re.escape(delimiter) for delimiter in _DELIMITERS if delimiter not in all_labels]
+        any_delimiter = "|".join([*usable, "\n"])  # no cell holds a line end, but the pattern must not be empty
+        self._gap = re.compile(f"((?: ?(?:{any_delimiter}))+ ?)")
 
     def routes(self, sheet: Sheet, title: str) -> Parsed[Route]:
         """Read a column with a whole route in each cell. Only what no label holds can part the states."""
@@ -82,14 +86,18 @@ class StateNotation:
         """Read a column with one state in each cell, at most."""
         return sheet.parse(title, lambda text: Route((self._labels.number(text),) if text else ()))
 
-    def names_a_place(self, sheet: Sheet, title: str) -> Array:
+    def could_be_visit(self, sheet: Sheet, title: str) -> Array:
         """Flag the rows of a column that could be a state."""
         return np.asarray(rows_where(sheet[title], lambda text: self._labels.find(text) is not None))
 
     def _read_route(self, text: str) -> Route:
-        parts = re.split("|".join(map(re.escape, self._delimiters)), text) if self._delimiters else [text]
-        names = filter(None, map(str.strip, parts))
-        return Route(tuple(map(self._labels.number, names)))
+        parts = self._gap.split(text)  # states and gaps by turns; the first and the last state may be empty
+        states, gaps = parts[::2], parts[1::2]
+        refuse_hole([gap for gap, pair in zip(gaps, pairwise(states), strict=True) if all(pair)], text)
+        try:
+            return Route(tuple(map(self._labels.number, filter(None, states))))
+        except Fault as fault:
+            raise Fault(fault.cause, f"{fault.advice}\nPart the states of a route as in a > b.") from None
 
 
 def trials_along(selection: Selection, model: TabularModel, routes: Sequence[Sequence[int]]) -> Trajectories:

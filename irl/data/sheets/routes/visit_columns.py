@@ -1,5 +1,6 @@
 """The columns that hold one visit each: that a pattern matched the right ones, and that none was missed."""
 
+import fnmatch
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -11,7 +12,7 @@ from irl.data.sheets.table.sheet import Sheet
 
 _NUMBER = re.compile(r"\d{1,9}")
 _MOST_TITLES_LISTED = 8
-_NAME_THEM = "give a closer pattern, such as 'Visit[0-9]*', or --route once for each column, in order."
+_ONE_BY_ONE = "--route once for each column, in order"
 
 
 def visit_titles(sheet: Sheet, names: Sequence[str]) -> list[str]:
@@ -30,21 +31,27 @@ def visit_titles(sheet: Sheet, names: Sequence[str]) -> list[str]:
 
 def _require_one_series(file: str, pattern: str, titles: Sequence[str]) -> None:
     """Refuse numbered titles unless they differ only in their number, and that rises by one from left to right."""
+    # R and pandas turn three columns called Visit into Visit, Visit.1 and Visit.2. People write Visit, Visit 2.
+    if len(titles) > 1 and re.fullmatch(rf"{re.escape(titles[0])}(\.1|[ _]?\(?2\)?)", titles[1]):
+        titles = titles[1:]
     numbered = [title for title in titles if _NUMBER.search(title)]
     if not numbered:
         return
     [(usual_stem, _)] = Counter(map(_stem, numbered)).most_common(1)
     others = [title for title in titles if _stem(title) != usual_stem]
     if others:
+        usual_title = next(title for title in titles if title not in others)
+        closer = _NUMBER.sub("[0-9]*", usual_title)
+        is_close_enough = fnmatch.filter(titles, closer) == [title for title in titles if title not in others]
         raise InputError(
             f"In {file}, {pattern!r} also matches {listed(map(repr, others), _MOST_TITLES_LISTED)}, which may not "
-            f"hold visits. To say which do, {_NAME_THEM}"
+            f"hold visits. Give {f'--route {closer!r}' if is_close_enough else _ONE_BY_ONE}."
         )
     for left, right in pairwise(titles):
         if _number(right) != _number(left) + 1:
             raise InputError(
                 f"In {file}, {pattern!r} matches {left!r} and then {right!r}, so a column is missing or out of order. "
-                f"Mend the sheet, or {_NAME_THEM}"
+                f"Mend the sheet, or give {_ONE_BY_ONE}."
             )
 
 

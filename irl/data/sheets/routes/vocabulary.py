@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from forage_envs.errors import InputError, listed
 from forage_envs.worlds.platforms import PlatformArray
 from irl.data.sheets.arrays.finding import is_pentagon, numbered
-from irl.data.sheets.routes.codes import UNKNOWN, Codes, Meaning, meaning_by_look
+from irl.data.sheets.routes.codes import UNKNOWN_MARK, Codes, Meaning, meaning_by_look
 from irl.data.sheets.table.cells import key_of
 from irl.data.sheets.table.problems import Fault
 
@@ -70,9 +70,9 @@ class Vocabulary:
         read_as = self._codes.recoded.get(word)
         if read_as is None:
             return meaning_by_look(word, self.platforms)
-        if read_as not in ("", UNKNOWN):
+        if read_as not in ("", UNKNOWN_MARK):
             raise Fault(f"{word!r} is recoded as {read_as!r}, which is not a platform.", self._list_of_platforms)
-        return Meaning.UNKNOWN_VISIT if read_as == UNKNOWN else Meaning.NO_VISIT
+        return Meaning.UNKNOWN_VISIT if read_as == UNKNOWN_MARK else Meaning.NO_VISIT
 
     def knows(self, word: str) -> bool:
         """Say whether a word is a platform's, or one that the user has recoded or set aside."""
@@ -81,6 +81,10 @@ class Vocabulary:
     def tokens(self, text: str) -> list[str]:
         """Split a text at its delimiters, except for those within a word such as "big oak"."""
         return self._token.findall(text)
+
+    def gaps(self, text: str) -> list[str]:
+        """Give what stands between each of its `tokens` and the next."""
+        return self._token.split(text)[1:-1]
 
     def leftovers(self, token: str) -> list[str]:
         """Give the pieces of a token that remain when every word is taken out."""

@@ -69,12 +69,12 @@ def bait_arrays(site: Site, selection: Selection) -> Baiting:
             is_at_fault = array_of_trial[selection.trial_of_row] == number
             selection.sheet.report(f"in column {site.baited_column!r}, {fault.cause}", is_at_fault, fault.advice)
     source_of_array = np.array([source for source, _, _ in placements])
-    return Baiting(arrays, array_of_trial, sources, source_of_array, _remarks(site, sources, full))
+    remarks = [*_remarks(site, sources, full), *_about_first_list(site, selection, arrays, array_of_trial)]
+    return Baiting(arrays, array_of_trial, sources, source_of_array, remarks)
 
 
 def _lists_of_trials(site: Site, selection: Selection, name: str) -> tuple[list[frozenset[int]], Array]:
     """Give the distinct sets of platforms that a column lists, and each trial's place among them."""
-    selection.per_trial(name, "the baited platforms")  # notes any trial that has no list, or two
     parsed = PlatformNotation(site).routes(selection.sheet, name)
     has_other_codes = np.array([bool(route and route.set_aside) for route in parsed.values])[parsed.codes]
     is_empty = np.array([route is not None and not route.meanings for route in parsed.values])[parsed.codes]
@@ -85,7 +85,12 @@ def _lists_of_trials(site: Site, selection: Selection, name: str) -> tuple[list[
     numbers = {platforms: number for number, platforms in enumerate(dict.fromkeys(filter(None, lists)))}
     list_of_row = np.array([numbers.get(platforms, _NOT_GIVEN) for platforms in lists])[parsed.codes]
     # A trial's largest number is that of the one list that was written.
-    return list(numbers), np.maximum.reduceat(list_of_row, selection.offsets[:-1])
+    list_of_trial = np.maximum.reduceat(list_of_row, selection.offsets[:-1])
+    is_another = (list_of_row != _NOT_GIVEN) & (list_of_row != list_of_trial[selection.trial_of_row])
+    selection.report_changes(name, is_another)
+    is_filled = np.maximum.reduceat(~is_blank(selection.sheet[name]), selection.offsets[:-1])
+    selection.sheet.report_empty(name, "the baited platforms", ~is_filled[selection.trial_of_row])
+    return list(numbers), list_of_trial
 
 
 def _with_only(array: PlatformArray, platforms: frozenset[int], richest: int) -> PlatformArray:
@@ -111,6 +116,18 @@ def _remarks(site: Site, sources: Sequence[NamedArray], arrays: Sequence[Platfor
     files = dict.fromkeys(source.file for source in sources if source.file is not None)
     about_files = dict.fromkeys(remark for file in files for remark in (*file.remarks, file.doubt) if remark)
     return [f"{assumed}.", *about_files]
+
+
+def _about_first_list(
+    site: Site, selection: Selection, arrays: Sequence[PlatformArray], array_of_trial: Array
+) -> list[str]:
+    """Show how one list was read, since 1-4 is two platforms and not four."""
+    if site.baited_column is None:
+        return []
+    trial = selection.first_rows.argmin()
+    array = arrays[array_of_trial[trial]]
+    baited = [name for name, amount in zip(array.names, array.food, strict=True) if amount]
+    return [f"The trial in row {selection.first_rows[trial]} had food only on {listed(baited)}."]
 
 
 def _describe_food(arrays: Sequence[PlatformArray]) -> str:

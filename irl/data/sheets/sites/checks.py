@@ -18,6 +18,7 @@ from irl.display import counted
 _LEAST_TELLING_STOPS = 10
 _SHORTEST_TELLING_ROUTE = 3  # some studies record only the first move, which says nothing of where a trial ends
 _MOST_MOVES_IN_ALL = 5 * MOST_MOVES  # a fit holds every task at once, and this many take about 25 GB
+_TIMES_AS_FAR = 50  # from the centre as the usual platform; a lost sign or digit gives far more
 _MOST_LISTED = 8  # platforms in one sentence
 _MOST_LAYOUTS_LISTED = 3
 
@@ -50,7 +51,7 @@ def check_arrays(
         if options.get("leave") is None:
             _require_no_sign_of_absence(platforms, missed, runs)
         unvisited.append(f"{platforms} ({counted(sum(count for _, _, count in runs), 'trial')})")
-    return [*_about_unvisited(unvisited), *_about_shared_places(baiting.sources)]
+    return [*_about_unvisited(unvisited), *_about_shared_places(baiting.sources), *_about_outliers(baiting.sources)]
 
 
 def _require_room(baiting: Baiting, n_animals: int, has_turns: bool) -> None:
@@ -120,6 +121,17 @@ def _about_shared_places(sources: Sequence[NamedArray]) -> list[str]:
         if len(counts) < len(positions):
             shared.append(_describe(source, {number for number, place in enumerate(positions) if counts[place] > 1}))
     return [f"At the same position as another platform, so no distance away: {_joined(shared)}."] if shared else []
+
+
+def _about_outliers(sources: Sequence[NamedArray]) -> list[str]:
+    outliers = []
+    for source in sources:
+        points = np.array(source.array.positions)
+        distances = np.linalg.norm(points - np.median(points, axis=0), axis=1)
+        is_far = distances > _TIMES_AS_FAR * np.median(distances)
+        if is_far.any() and np.median(distances) > 0:
+            outliers.append(_describe(source, set(np.flatnonzero(is_far).tolist())))
+    return [f"Very far from the others, so check the coordinates: {_joined(outliers)}."] if outliers else []
 
 
 def _describe(source: NamedArray, platforms: Set[int]) -> str:

@@ -27,7 +27,7 @@ class PlatformNotation:
         """Read a column with one visit in each cell, at most."""
         return self.site.parse(sheet, title, read_visit)
 
-    def names_a_place(self, sheet: Sheet, title: str) -> Array:
+    def could_be_visit(self, sheet: Sheet, title: str) -> Array:
         """Flag the rows of a column that could be a visit."""
         return self.site.parse(sheet, title, _is_platform).by_row(refused=False)
 

@@ -1,6 +1,6 @@
 """Columns of text as pandas categoricals, so that each distinct text is looked at only once.
 
-While a sheet is being read, an empty cell is "", and categories are in order of first appearance.
+While a sheet is being read, an empty cell is "", and categories are in order of first appearance in the file.
 """
 
 from __future__ import annotations

@@ -50,7 +50,7 @@ def summary(ledger: Mapping[str, Array], file: str) -> str:
     for fate, rows in below_header.items():
         clause = f"{len(rows):,} {fate}"
         if fate not in _ROUTINE:
-            clause += f" ({row_or_rows(rows)} {ranges(rows, _MOST_RUNS_IN_A_VERDICT, with_total=False)})"
+            clause += f" ({name_rows(rows, _MOST_RUNS_IN_A_VERDICT, with_total=False)})"
         clauses.append(clause)
     total = sum(len(rows) for rows in below_header.values())
     return f"Of {counted(total, 'row')} in {file}: {'; '.join(clauses)}."
@@ -76,6 +76,6 @@ def _run(first: int, last: int) -> str:
     return ", ".join(map(str, range(first, last + 1)))
 
 
-def row_or_rows(rows: Array) -> str:
-    """Give the noun that goes before these row numbers."""
-    return "row" if len(rows) == 1 else "rows"
+def name_rows(rows: Array, most_runs: int = _MOST_RUNS_IN_AN_ERROR, *, with_total: bool = True) -> str:
+    """Write row numbers as "row 2" or "rows 2, 3, 7-19"."""
+    return f"{'row' if len(rows) == 1 else 'rows'} {ranges(rows, most_runs, with_total=with_total)}"

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from forage_envs.errors import InputError
 from forage_envs.layout import Array
-from irl.data.sheets.table.ledger import Ledger, ranges, row_or_rows
+from irl.data.sheets.table.ledger import Ledger, name_rows
 
 _MOST_CAUSES = 10  # spelt out; the rows of the rest are only listed, so that a message fits on a screen
 
@@ -51,9 +51,10 @@ class Problems:
 
     def forget(self, rows: Array) -> None:
         """Drop the faults of rows that will not be read."""
+        forgotten = set(rows.tolist()) if self._advice else set()
         kept = Ledger()
         for cause, bad_rows in self._rows.rows().items():
-            kept.add(cause, bad_rows[~np.isin(bad_rows, rows)])
+            kept.add(cause, [row for row in bad_rows.tolist() if row not in forgotten])
         self._rows = kept
 
     def copy(self) -> Self:
@@ -84,8 +85,3 @@ def describe_faults(rows_by_cause: Mapping[str, Array], most_causes: int) -> lis
     if other_rows:
         lines.append(f"and other faults in {name_rows(np.unique(np.concatenate(other_rows)))}.")
     return lines
-
-
-def name_rows(rows: Array) -> str:
-    """Write row numbers as "row 2" or "rows 2, 3, 7-19"."""
-    return f"{row_or_rows(rows)} {ranges(rows)}"

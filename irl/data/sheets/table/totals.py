@@ -1,21 +1,20 @@
 """Rows that sum up a table, and are no part of it."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from irl.data.sheets.table.cells import key_of
-from irl.data.sheets.table.columns import codes_of, texts_of
 from irl.data.sheets.table.sheet import Sheet
 
-# What spreadsheets and their users write beside a column's sum or mean, in the commoner languages.
+# What spreadsheets and their users write beside a column's sum, count or mean, in the commoner languages.
+# Words that are also names, such as Soma and Suma, are left out.
 _SUMMARIES = frozenset(
     """
-    total totals subtotal sum mean average avg median summe gesamt gesamtergebnis ergebnis mittelwert durchschnitt
-    somme moyenne suma promedio soma média totale somma totaal gemiddelde summa totalt razem итого всего среднее
-    合計 合计 总计 總計 平均 합계
+    total totals subtotal sum count mean average avg median summe anzahl gesamt gesamtergebnis ergebnis mittelwert
+    durchschnitt moyenne promedio totale totaal gemiddelde totalt razem
+    итого всего среднее 合計 合计 总计 總計 平均 합계
     """.split()  # noqa: SIM905
 )
+_FOOTER_ROWS = 5  # room for a sum, a mean and a footnote
 
 
 def names_a_summary(text: str) -> bool:
@@ -24,16 +23,17 @@ def names_a_summary(text: str) -> bool:
     return bool(words) and words[-1] in _SUMMARIES and (len(words) == 1 or words[-1] == "total")
 
 
-def without_total(sheet: Sheet, titles: Sequence[str]) -> Sheet:
-    """Set aside a last row that is labelled as a total and sums one of these columns, which could pass for a route."""
-    labels = sheet.whole.loc[sheet.rows[-1]].dropna()
-    if any(map(names_a_summary, labels)) and any(_ends_in_its_sum(sheet, title) for title in titles):
-        return sheet.without(sheet.rows == sheet.rows[-1], "a total")
-    return sheet
+def without_totals(sheet: Sheet) -> Sheet:
+    """Set aside the last rows that begin with such a label, since a sum or a count could pass for a route."""
+    footer = sheet.rows[-_FOOTER_ROWS:]
+    totals = [row for row in footer.tolist() if _begins_with_summary(sheet, row)]
+    if not totals or len(totals) == len(sheet):
+        return sheet
+    return sheet.without(np.isin(sheet.rows, totals), "a total")
 
 
-def _ends_in_its_sum(sheet: Sheet, title: str) -> bool:
-    import pandas as pd
-
-    numbers = pd.to_numeric(texts_of(sheet[title]), errors="coerce")[codes_of(sheet[title])]
-    return len(numbers) > 2 and bool(np.nansum(numbers[:-1]) == numbers[-1])
+def _begins_with_summary(sheet: Sheet, row: int) -> bool:
+    for title, label in sheet.whole.loc[row].dropna().items():
+        # A value that other rows have too is a condition or a group.
+        return names_a_summary(label) and bool((sheet.whole[title] == label).sum() == 1)
+    return False

@@ -13,14 +13,14 @@ from irl.data.sheets.files.sources import Source
 from irl.data.sheets.table.ledger import FAULTY
 from irl.data.sheets.table.problems import FaultyRows, describe_faults
 from irl.data.sheets.table.sheet import Sheet
-from irl.data.sheets.table.totals import without_total
+from irl.data.sheets.table.totals import without_totals
 from irl.data.sheets.trials.filtering import Where, filtered
 from irl.data.sheets.trials.grouping import ROWS, TrialColumns, gather
-from irl.data.sheets.trials.identifiers import lacks_name, report_lost_names, trial_numbers
+from irl.data.sheets.trials.identifiers import about_letter_case, lacks_name, report_lost_names, trial_numbers
 from irl.data.sheets.trials.selection import Selection, several
 from irl.display import counted
 
-_MOST_CAUSES_IN_A_VERDICT = 3
+_MOST_CAUSES_IN_A_VERDICT = 3  # the ledger has all the rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,7 @@ class ChosenRows:
         sheet = self.sheet
         faults: dict[str, Array] = {}
         n_skipped = 0
-        while True:
+        while True:  # each round ends it, or drops a faulty row
             try:
                 return make_dataset(self._selection(sheet.afresh(_about_faults(faults, n_skipped))))
             except FaultyRows as refusal:
@@ -64,7 +64,7 @@ class ChosenRows:
         n_unloaded = len(refusal.rows) - int(is_refused.sum())  # rows whose cells could not even be told apart
         if self.columns is None:
             trial = np.arange(len(sheet))
-        elif n_unloaded or lacks_name(sheet, self.columns.names)[is_refused].any():
+        elif n_unloaded or lacks_name(sheet, self.columns.trial, self.columns.individual)[is_refused].any():
             # Dropping such a row alone would join its neighbours into a move.
             raise _with(refusal, "A row whose trial is not known cannot be skipped.") if skip_faulty else refusal
         else:
@@ -78,7 +78,7 @@ class ChosenRows:
         if skip_faulty:
             raise _with(refusal, "Every trial is faulty, so skipping them would leave none.")
         # Where most are faulty, it is the sheet that has been misunderstood.
-        offer = f"To set aside {counted(n_faulty, 'faulty trial')} and use the other {n_sound:,}, give --skip-faulty."
+        offer = "To set such trials aside and use the others, give --skip-faulty."
         raise _with(refusal, offer) if n_sound >= n_faulty else refusal
 
 
@@ -103,11 +103,12 @@ def choose_rows(
     sheet = load_sheet(source, [name for name in dict.fromkeys(named) if name], worksheet=worksheet)
 
     own_titles = sheet.titles_of([name for name in columns if name])
-    sheet = without_total(sheet, own_titles)
+    sheet = without_totals(sheet)
     trial_columns = TrialColumns(trial, individual, order, own_titles) if trial else None
     sheet, with_known_gaps = filtered(sheet, where, own_titles, trial_columns)
     sheet.report_errors(never_missing=[individual])
     report_lost_names(sheet, trial, individual)
+    sheet.remarks.extend(about_letter_case(sheet, trial))
     return ChosenRows(sheet, trial_columns, with_known_gaps)
 
 

@@ -69,12 +69,16 @@ class Selection:
         values = column.where(is_filled).groupby(self.trial_of_row).first()
 
         differs = is_filled & (codes_of(column) != codes_of(values)[self.trial_of_row])
-        is_in_mixed_trial = np.isin(self.trial_of_row, self.trial_of_row[differs])
-        advice = f"If these are different trials, add --trial {name!r}."
-        self.sheet.report(f"column {name!r} changes within one trial.", is_in_mixed_trial, advice)
+        self.report_changes(name, differs)
         self.sheet.report_empty(name, what, np.asarray(values.isna())[self.trial_of_row])
         # A sheet with an empty value will be refused. Until then, any text lets the other checks run.
         return values.fillna(texts_of(column)[0])
+
+    def report_changes(self, name: str, differs: Array) -> None:
+        """Note the trials of the flagged rows, which differ from the others in a column that describes a trial."""
+        is_in_mixed_trial = np.isin(self.trial_of_row, self.trial_of_row[differs])
+        advice = f"If these are different trials, add --trial {name!r}."
+        self.sheet.report(f"column {name!r} changes within one trial.", is_in_mixed_trial, advice)
 
     def one_row_each(self, columns: Sequence[str], what: str) -> Sheet:
         """Give a sheet with a row for each trial, from columns that must give `what`."""

@@ -20,6 +20,7 @@ def check(visits: Visits, trial_names: Sequence[str], individual: str | None, ma
     merged.report_pieces(visits)
     merged.report_long_pauses(visits)
     merged.report_changes_of_occasion(visits, has_individual=individual is not None)
+    merged.remark_on_moved_rows(visits)
     split.report_gaps(visits, may_have_gaps)
     split.report_strays(visits)
     if individual:

@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from forage_envs.layout import Array
+from irl.data.sheets.table.ledger import name_rows
 from irl.data.sheets.trials.coherence.separators import (
     advice_to_separate,
     count_parts,
@@ -13,7 +14,7 @@ from irl.data.sheets.trials.coherence.separators import (
     values_of,
 )
 from irl.data.sheets.trials.coherence.visits import AS_THEY_STAND, Visits
-from irl.data.sheets.trials.times.reading import DAY, HOUR, LONG_PAUSE
+from irl.data.sheets.trials.times.interpretation import DAY, HOUR, LONG_PAUSE
 
 # In a shuffled sheet, at least half of the neighbouring rows are out of order, and that means nothing.
 _MOST_DISORDER = 1 / 3
@@ -24,7 +25,20 @@ _NEARLY_ALL = 0.8  # of the faults must go, for a column to be named; the others
 # Titles of columns that say when a trial was run, and by whom.
 _DATES = ("day", "date", "year")
 _OCCASIONS = (*_DATES, "session", "block", "season", "experiment", "condition", "treatment")
-_INDIVIDUALS = ("individual", "animal", "subject", "participant", "person", "bird", "bee", "")
+_ANIMALS = (
+    "individual",
+    "animal",
+    "subject",
+    "focal",
+    "participant",
+    "person",
+    "bird",
+    "bee",
+    "bat",
+    "monkey",
+    "mouse",
+)
+_MARKS = ("", "tag", "pit", "pit tag", "rfid", "transponder", "ring", "band", "collar")
 _SUFFIX = re.compile(r"[\W_]*(id|no|nr|number|name)?\W*$")  # so "ID" alone is left as ""
 
 
@@ -81,7 +95,7 @@ def report_long_pauses(visits: Visits) -> None:
 
 def report_changes_of_occasion(visits: Visits, *, has_individual: bool) -> None:
     """Note the trials within which a column changes, if its title says that it describes whole trials."""
-    stems = _OCCASIONS if has_individual else (*_OCCASIONS, *_INDIVIDUALS)
+    stems = _OCCASIONS if has_individual else (*_OCCASIONS, *_ANIMALS, *_MARKS)
     earlier, later = visits.steps
     for title in other_columns(visits):
         stem = _SUFFIX.sub("", title.casefold(), count=1)
@@ -93,8 +107,22 @@ def report_changes_of_occasion(visits: Visits, *, has_individual: bool) -> None:
             changes &= ~_passes_midnight(visits)
         is_suspect = visits.in_trials_of(later[changes])
         if changes.any() and count_parts(visits, values, is_suspect) is not None:
-            advice = f"{advice_to_separate(title)}\n{AS_THEY_STAND}"
-            visits.sheet.report(f"column {title!r} changes within one trial.", is_suspect, advice)
+            advice = (
+                advice_to_separate(title) if stem in _OCCASIONS else f"If it says who ran, give --individual {title!r}."
+            )
+            visits.sheet.report(f"column {title!r} changes within one trial.", is_suspect, f"{advice}\n{AS_THEY_STAND}")
+
+
+def remark_on_moved_rows(visits: Visits) -> None:
+    """Name the few rows that are out of order in an orderly sheet, since a mistyped time would put them there."""
+    upper, lower = visits.neighbours
+    goes_back = visits.order.values[lower] < visits.order.values[upper]
+    goes_back &= ~visits.is_counted_through[visits.trial[upper]]
+    if goes_back.any() and goes_back.mean() <= _MOST_DISORDER:
+        rows = visits.sheet.rows[np.union1d(upper[goes_back], lower[goes_back])]
+        visits.sheet.remarks.append(
+            f"Column {visits.order_column!r} reverses the sheet's order of {name_rows(rows)}. Check it for slips."
+        )
 
 
 def _column_that_changes_only_at(visits: Visits, first: Array, second: Array, is_break: Array) -> str | None:
@@ -125,7 +153,10 @@ def _is_sorted_as_text(visits: Visits, order_column: str) -> bool:
 
 
 def _breaks_in_order(visits: Visits, order_column: str) -> Array:
-    """Flag the `neighbours` between which a trial starts again, in a sheet whose rows are otherwise in order."""
+    """Flag the `neighbours` between which a trial starts again, in a sheet whose rows are otherwise in order.
+
+    Rows timed 1, 3, 5, 2, 4, 6 start again after the 5. Rows timed 1, 2, 4, 3, 5, 6 merely have one out of place.
+    """
     upper, lower = visits.neighbours
     times = visits.order.values
     if np.sum(times[lower] < times[upper]) > np.sum(times[lower] > times[upper]):
@@ -137,12 +168,13 @@ def _breaks_in_order(visits: Visits, order_column: str) -> Array:
         return np.zeros(len(upper), bool)
 
     # One row that was entered late is no second trial, so two must stand on either side of a break.
-    above = np.full(len(visits), np.nan)
+    above = np.full(len(visits), np.nan)  # the time of the row above each, if no break parts them
     below = np.full(len(visits), np.nan)
     above[lower[~is_break]] = times[upper[~is_break]]
     below[upper[~is_break]] = times[lower[~is_break]]
     goes_back_over_two = (times[lower] < above[upper]) & (below[lower] < times[upper])
-    is_far_apart = (lower > upper + 1) & ~np.isnan(above[upper] + below[lower])
+    has_two_each_side = ~np.isnan(above[upper]) & ~np.isnan(below[lower])
+    is_far_apart = (lower > upper + 1) & has_two_each_side
     is_break &= goes_back_over_two | is_far_apart
     is_break &= ~visits.is_counted_through[visits.trial[upper]]
     return is_break

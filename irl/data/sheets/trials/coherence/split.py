@@ -1,6 +1,8 @@
 """Signs that a trial has lost rows, so that the visits on either side would be joined into a move that nobody made."""
 
+import re
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from irl.data.sheets.trials.coherence.visits import AS_THEY_STAND, Visits
 from irl.data.sheets.trials.identifiers import letters_of, trial_numbers
 
 _USUALLY = 0.75  # numbering may also run on from one trial to the next, so half would not show where it starts
+_ALIKE = 0.75  # as are two names of four letters, of which one differs
 _MEND_THE_NAME = f"Mend any name that is mistyped.\n{AS_THEY_STAND}"
 
 
@@ -40,9 +43,6 @@ def report_strays(visits: Visits) -> None:
     """Note a lone row that stands within another trial and fits its order, far from any row of its own."""
     trial = visits.trial
     times = visits.order.values
-    is_together = trial[1:] == trial[:-1]
-    if 2 * is_together.sum() < len(is_together):  # the rows are shuffled, or trials were run at once
-        return
     middle = np.arange(1, len(visits) - 1)
     is_within_another = (trial[middle - 1] == trial[middle + 1]) & (trial[middle] != trial[middle - 1])
     fits_the_order = (times[middle] - times[middle - 1]) * (times[middle + 1] - times[middle]) > 0
@@ -54,31 +54,40 @@ def report_strays(visits: Visits) -> None:
     is_far_from_own = distance_to_own[middle] > visits.sizes[trial[middle - 1]]
 
     strays = middle[is_within_another & fits_the_order & is_far_from_own & ~visits.is_counted_through[trial[middle]]]
+    n_changes_of_trial = np.sum(trial[1:] != trial[:-1]) - 2 * len(strays)
+    if 2 * n_changes_of_trial >= len(visits):  # the rows are shuffled, or trials were run at once
+        return
     cause = "one row has another trial's name, or another individual's, than those round it."
     visits.sheet.report(cause, np.concatenate([strays - 1, strays, strays + 1]), _MEND_THE_NAME)
 
 
 def report_misspelt_individuals(visits: Visits, trial_names: Sequence[str], individual: str) -> None:
-    """Note where a trial goes on under a name that differs only in its punctuation, and that no other trial has."""
-    import pandas as pd
-
+    """Note where a trial goes on under a name that no other trial has, and that looks like a slip for its own."""
     names = folded(visits.sheet[individual])
-    name = codes_of(names)
-    letters, _ = pd.factorize(np.array([letters_of(text) for text in texts_of(names)], dtype=object))
-    if letters.max() + 1 == len(letters):
+    texts, name = texts_of(names), codes_of(names)
+    trial = visits.trial
+    has_one_trial = np.bincount(name[visits.first_rows], minlength=len(texts))[name] == 1
+    is_whole = visits.is_counted_through[trial]
+    upper = np.flatnonzero(name[:-1] != name[1:])
+    upper = upper[(has_one_trial[upper] | has_one_trial[upper + 1]) & ~(is_whole[upper] & is_whole[upper + 1])]
+    if not len(upper):
         return
-    n_trials = np.bincount(name[visits.first_rows], minlength=len(letters))
-    trial_name = trial_numbers(visits.sheet, trial_names)
-    is_whole = visits.is_counted_through[visits.trial]
 
-    upper = np.arange(len(visits) - 1)
-    lower = upper + 1
-    is_misspelt = (
-        (trial_name[upper] == trial_name[lower])
-        & (name[upper] != name[lower])
-        & (letters[name[upper]] == letters[name[lower]])
-        & (np.minimum(n_trials[name[upper]], n_trials[name[lower]]) == 1)
-        & ~(is_whole[upper] & is_whole[lower])
-    )
+    trial_name = trial_numbers(visits.sheet, trial_names)
+    is_lone_row = has_one_trial & (visits.sizes[trial] == 1)
+    misspelt = [
+        [row, row + 1]
+        for row in upper[trial_name[upper] == trial_name[upper + 1]].tolist()
+        if _is_slip(texts[name[row]], texts[name[row + 1]], is_in_one_row=bool(is_lone_row[row : row + 2].any()))
+    ]
     cause = f"column {individual!r} has two spellings of what may be one name, within one trial."
-    visits.sheet.report(cause, np.union1d(upper[is_misspelt], lower[is_misspelt]), _MEND_THE_NAME)
+    visits.sheet.report(cause, np.array(misspelt, int).ravel(), _MEND_THE_NAME)
+
+
+def _is_slip(first: str, second: str, *, is_in_one_row: bool) -> bool:
+    """Say whether two names differ only in punctuation, or in a letter if one was typed only once. B12 is not B13."""
+    first, second = letters_of(first), letters_of(second)
+    if first == second or not is_in_one_row:
+        return first == second
+    has_same_numbers = re.findall(r"\d+", first) == re.findall(r"\d+", second)
+    return has_same_numbers and SequenceMatcher(a=first, b=second).ratio() >= _ALIKE

@@ -15,7 +15,7 @@ AS_THEY_STAND = "If the rows are right as they are, put each trial's in order an
 
 @dataclass(frozen=True, eq=False)
 class Visits:
-    """Rows as they stand in the sheet. Every array has an item for each of them, unless it says otherwise.
+    """Rows as they stand in the sheet. A row's place is its index among them.
 
     Attributes:
         sheet: The rows.

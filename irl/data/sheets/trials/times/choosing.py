@@ -8,13 +8,15 @@ from forage_envs.errors import InputError
 from forage_envs.layout import Array
 from irl.data.sheets.table.ledger import ranges
 from irl.data.sheets.table.sheet import Sheet
-from irl.data.sheets.trials.times.reading import YEAR, Reading, Scope, in_same_group, spans
+from irl.data.sheets.trials.times.interpretation import YEAR, Interpretation, Scope, in_same_group, spans
 
 # Read with the year first, a month of dates such as 31/01/24 takes thirty years. Few animals are followed for ten.
 _LONGEST_GROUP = 10 * YEAR
 
 
-def choose_reading(sheet: Sheet, name: str, readings: Sequence[Reading], group: Array, scope: Scope) -> Reading:
+def choose_reading(
+    sheet: Sheet, name: str, readings: Sequence[Interpretation], group: Array, scope: Scope
+) -> Interpretation:
     """Give the reading that fits a column best. Refuse it if another that fits as well gives another order."""
     best, *rivals = _fitting(readings, group)
     if not rivals:
@@ -35,7 +37,7 @@ def choose_reading(sheet: Sheet, name: str, readings: Sequence[Reading], group: 
     return best
 
 
-def _fitting(readings: Sequence[Reading], group: Array) -> list[Reading]:
+def _fitting(readings: Sequence[Interpretation], group: Array) -> list[Interpretation]:
     """Keep the readings that fit every cell that any does. If none does, let each group keep those that fit it."""
     is_unread = [np.isnan(reading.values) for reading in readings]
     is_readable = ~np.all(is_unread, axis=0)
@@ -57,7 +59,7 @@ def _fitting(readings: Sequence[Reading], group: Array) -> list[Reading]:
     ]
 
 
-def _plausible(readings: list[Reading], group: Array) -> list[Reading]:
+def _plausible(readings: list[Interpretation], group: Array) -> list[Interpretation]:
     """Drop the readings of dates that make a group last too long, unless all do."""
     kept = [one for one in readings if not one.is_in_seconds or spans(one.values, group).max() <= _LONGEST_GROUP]
     return kept or readings

@@ -38,7 +38,8 @@ def day_in(text: str, order: str, *, has_clock: bool) -> Day | None:
     if days:
         return Day("duration", int(days[1]))
     parts = _parts(text, order) if _ONLY_PARTS.fullmatch(text) else {}
-    if not parts or not (has_clock or "y" in parts or text.islower()):
+    names_its_month = any(map(str.isalpha, text))
+    if not parts or not (has_clock or "y" in parts or names_its_month):
         return None
     date = _date(parts)
     if date is None:

@@ -8,9 +8,18 @@ from typing import NamedTuple
 import numpy as np
 
 from forage_envs.layout import Array
+from irl.data.sheets.trials.times.cycles import clock_cycles, summer_time_cycles, year_cycle
 from irl.data.sheets.trials.times.dates import DATE_ORDERS, Day, day_in
-from irl.data.sheets.trials.times.dials import clock_dials, summer_time_dials, year_dial
-from irl.data.sheets.trials.times.reading import DAY, HOUR, LONG_PAUSE, MINUTE, Dial, Reading, in_same_group, spans
+from irl.data.sheets.trials.times.interpretation import (
+    DAY,
+    HOUR,
+    LONG_PAUSE,
+    MINUTE,
+    Cycle,
+    Interpretation,
+    in_same_group,
+    spans,
+)
 from irl.data.sheets.trials.times.shapes import Shape
 from irl.data.sheets.trials.times.stamps import Setting, Stamps, split_stamps
 
@@ -33,7 +42,7 @@ class _Days(NamedTuple):
     seconds_ahead: Array
 
 
-def moment_readings(n_texts: int, shapes: Sequence[Shape], codes: Array, group: Array) -> list[Reading]:
+def moment_readings(n_texts: int, shapes: Sequence[Shape], codes: Array, group: Array) -> list[Interpretation]:
     """List the ways to read a column's times and dates. Row `i` holds text `codes[i]`, and is in `group[i]`."""
     readings = _readings(n_texts, shapes, codes, group)
     # 10.05.24 is also how some countries write a time.
@@ -50,7 +59,7 @@ def _with_colons(shape: Shape) -> Shape:
     return shape._replace(pattern=shape.pattern.replace(".", ":")) if is_dotted else shape
 
 
-def _readings(n_texts: int, shapes: Sequence[Shape], codes: Array, group: Array) -> list[Reading]:
+def _readings(n_texts: int, shapes: Sequence[Shape], codes: Array, group: Array) -> list[Interpretation]:
     stamps, settings = split_stamps(n_texts, shapes)
     stamps = stamps.take(codes)
     readings = []
@@ -97,15 +106,15 @@ def _stopwatch_rows(stamps: Stamps, days: _Days, group: Array) -> tuple[Array, A
 
     It matters only beside clocks of three parts: 9:05 may have its seconds left off, and 59:30 its hours.
     """
-    is_bare = ~days.is_dated & ~days.has_zone & ~stamps.has_half & (days.numbers == 0)
+    is_bare = ~days.is_dated & ~days.has_zone & ~stamps.has_am_pm & (days.numbers == 0)
     is_short = is_bare & (stamps.n_parts == 2)
     if not is_short.any():
-        return is_short, is_short
+        return np.zeros(len(group), bool), np.zeros(len(group), bool)
     has_fraction = is_short & (stamps.n_decimals > 0)
     is_stopwatch = is_short & in_same_group(has_fraction, group)
     is_long = is_bare & (stamps.n_parts == 3)
     if not is_long.any():
-        return is_stopwatch, is_long
+        return is_stopwatch, np.zeros(len(group), bool)
 
     as_hours = np.where(is_bare, _on_clock(stamps), np.nan)
     as_minutes = np.where(is_short, as_hours / 60, as_hours)
@@ -121,7 +130,9 @@ def _on_clock(stamps: Stamps) -> Array:
     return np.asarray(stamps.hours * float(HOUR) + stamps.minutes * float(MINUTE) + stamps.seconds)
 
 
-def _reading(manner: str, advice: str, stamps: Stamps, days: _Days, is_stopwatch: Array, group: Array) -> Reading:
+def _reading(
+    manner: str, advice: str, stamps: Stamps, days: _Days, is_stopwatch: Array, group: Array
+) -> Interpretation:
     on_clock = _on_clock(stamps)
     on_clock[is_stopwatch] /= 60
     # Rounding can leave 60 in either place.
@@ -131,19 +142,19 @@ def _reading(manner: str, advice: str, stamps: Stamps, days: _Days, is_stopwatch
     fraction = np.where(is_of_minute, stamps.fraction * MINUTE, stamps.fraction)
     values = whole_seconds + fraction
     remainders = whole_seconds - values + fraction if stamps.n_decimals.max() > _FLOAT_DECIMALS else None
-    return Reading(
+    return Interpretation(
         manner,
         advice,
         values,
         days.scales,
         is_in_seconds=True,
-        dials=partial(_dials, values, stamps, days, is_stopwatch),
+        cycles=partial(_cycles, values, stamps, days, is_stopwatch),
         remainders=remainders,
         vague_rows=partial(_vague_rows, stamps, days, values, group),
     )
 
 
-def _dials(values: Array, stamps: Stamps, days: _Days, is_stopwatch: Array) -> Iterator[Dial]:
+def _cycles(values: Array, stamps: Stamps, days: _Days, is_stopwatch: Array) -> Iterator[Cycle]:
     is_read = ~np.isnan(values)
     is_time_of_day = (stamps.n_parts > 0) & (stamps.hours < 24) & ~is_stopwatch & ~days.is_duration
     times = np.where(is_time_of_day, values, np.nan)
@@ -153,13 +164,15 @@ def _dials(values: Array, stamps: Stamps, days: _Days, is_stopwatch: Array) -> I
     may_be_twelve_hour = _may_be_twelve_hour(stamps) & ~days.has_zone
     suggests_afternoon = may_be_twelve_hour[is_read].all() and stamps.hours[is_read].min() < _FIRST_HOUR_OF_WORK
     is_likely = bool(suggests_afternoon or not has_dates)
-    yield from clock_dials(times, is_read, may_be_twelve_hour=may_be_twelve_hour, is_likely=is_likely, dates=dates)
-    yield from summer_time_dials(np.where(days.has_zone, np.nan, times), stamps.hours, days.is_dated & ~days.lacks_year)
-    yield year_dial(np.where(days.lacks_year, values, np.nan))
+    yield from clock_cycles(times, is_read, may_be_twelve_hour=may_be_twelve_hour, is_likely=is_likely, dates=dates)
+    yield from summer_time_cycles(
+        np.where(days.has_zone, np.nan, times), stamps.hours, days.is_dated & ~days.lacks_year
+    )
+    yield year_cycle(np.where(days.lacks_year, values, np.nan))
 
 
 def _may_be_twelve_hour(stamps: Stamps) -> Array:
-    return np.asarray(~stamps.has_half & (stamps.hours >= 1) & (stamps.hours <= 12))
+    return np.asarray(~stamps.has_am_pm & (stamps.hours >= 1) & (stamps.hours <= 12))
 
 
 def _vague_rows(stamps: Stamps, days: _Days, values: Array, group: Array) -> Array:
@@ -171,7 +184,7 @@ def _vague_rows(stamps: Stamps, days: _Days, values: Array, group: Array) -> Arr
 
     is_read = ~np.isnan(values)
     is_vague = np.zeros(len(values), bool)
-    for lacks, has in ((stamps.n_parts == 0, stamps.n_parts > 0), (_may_be_twelve_hour(stamps), stamps.has_half)):
+    for lacks, has in ((stamps.n_parts == 0, stamps.n_parts > 0), (_may_be_twelve_hour(stamps), stamps.has_am_pm)):
         if np.any(lacks & is_read) and has.any():
             times = pd.Series(np.where(has, values, np.nan))
             earliest = times.groupby([group, days.numbers]).transform("min")

@@ -8,8 +8,8 @@ from functools import partial
 import numpy as np
 
 from forage_envs.layout import Array
-from irl.data.sheets.trials.times.dials import clock_dials, possible_midnight
-from irl.data.sheets.trials.times.reading import DAY, HOUR, MINUTE, Dial, Reading
+from irl.data.sheets.trials.times.cycles import clock_cycles, possible_midnight
+from irl.data.sheets.trials.times.interpretation import DAY, HOUR, MINUTE, Cycle, Interpretation
 from irl.data.sheets.trials.times.shapes import Shape
 
 _DECIMAL = re.compile(r"[+-]?(0+[.,]?0*|[.,]0+)([eE][+-]?00?)?")
@@ -30,13 +30,15 @@ def is_number(shape: Shape) -> bool:
     return any(form.fullmatch(shape.pattern) for form in (_DECIMAL, *_WITH_THOUSANDS.values()))
 
 
-def number_readings(texts: Sequence[str], shapes: Sequence[Shape], codes: Array) -> list[Reading]:
+def number_readings(texts: Sequence[str], shapes: Sequence[Shape], codes: Array) -> list[Interpretation]:
     """List the ways to read a column's numbers. Row `i` holds `texts[codes[i]]`."""
 
-    def reading(manner: str, advice: str, numbers: Array) -> Reading:
+    def reading(manner: str, advice: str, numbers: Array) -> Interpretation:
         values = numbers[codes]
         scales = np.full(len(codes), _SCALE_OF_NUMBERS)
-        return Reading(manner, advice, values, scales, is_in_seconds=False, dials=partial(_digit_dials, values))
+        return Interpretation(
+            manner, advice, values, scales, is_in_seconds=False, cycles=partial(_digit_cycles, values)
+        )
 
     decimals = _numbers(len(texts), shapes, _DECIMAL, separator="")
     readings = [reading("as decimals", _PLAIN_ADVICE, decimals)]
@@ -52,24 +54,24 @@ def number_readings(texts: Sequence[str], shapes: Sequence[Shape], codes: Array)
     return readings
 
 
-def _digit_dials(values: Array) -> Iterator[Dial]:
-    """Give the dials on which numbers such as 2358, 235810 or 23.58 would be clock times."""
+def _digit_cycles(values: Array) -> Iterator[Cycle]:
+    """Give the cycles on which numbers such as 2358, 235810 or 23.58 would be clock times."""
     largest = np.nanmax(values)
     has_fractions = np.any(np.floor(values) < values)
     # Each notation is scaled to hhmmss.
     if largest >= 10_000:
-        yield from _dials_of_hhmmss(values)
+        yield from _cycles_of_hhmmss(values)
     if largest >= 100 and not has_fractions:
-        yield from _dials_of_hhmmss(values * 100)
+        yield from _cycles_of_hhmmss(values * 100)
     if has_fractions:
         scaled = np.round(values * 10_000, decimals=6)
-        yield from _dials_of_hhmmss(np.where(scaled % 100 > 0, -1, scaled))  # a third decimal rules a clock out
+        yield from _cycles_of_hhmmss(np.where(scaled % 100 > 0, -1, scaled))  # a third decimal rules a clock out
         # A spreadsheet holds a time as a share of a day, and some people write decimal hours.
         if largest < 24 and np.nanmin(values) >= 0:
             yield possible_midnight(values * (DAY if largest < 1 else HOUR))
 
 
-def _dials_of_hhmmss(numbers: Array) -> Iterator[Dial]:
+def _cycles_of_hhmmss(numbers: Array) -> Iterator[Cycle]:
     hours = np.floor(numbers / 10_000)
     is_time = (hours >= 0) & (hours < 24)
     if not is_time.any():
@@ -80,7 +82,7 @@ def _dials_of_hhmmss(numbers: Array) -> Iterator[Dial]:
     times = np.where(is_time, hours * HOUR + minutes * MINUTE + seconds, np.nan)
     is_read = ~np.isnan(numbers)
     is_likely = is_time[is_read].all() and len(np.unique(minutes[is_time & (hours > 0)])) >= _TELLING_MINUTES
-    yield from clock_dials(times, is_read, may_be_twelve_hour=(hours >= 1) & (hours <= 12), is_likely=bool(is_likely))
+    yield from clock_cycles(times, is_read, may_be_twelve_hour=(hours >= 1) & (hours <= 12), is_likely=bool(is_likely))
 
 
 def _numbers(n_texts: int, shapes: Sequence[Shape], form: re.Pattern[str], separator: str) -> Array:

@@ -9,11 +9,11 @@ from forage_envs.layout import Array
 from irl.data.sheets.table.columns import codes_of, is_blank, texts_of
 from irl.data.sheets.table.sheet import Sheet
 from irl.data.sheets.trials.times.choosing import choose_reading
+from irl.data.sheets.trials.times.interpretation import Interpretation, Scope, spans
 from irl.data.sheets.trials.times.moments import moment_readings
 from irl.data.sheets.trials.times.numerals import is_number, number_readings
-from irl.data.sheets.trials.times.reading import Reading, Scope, spans
 from irl.data.sheets.trials.times.shapes import shapes_of
-from irl.data.sheets.trials.times.unwinding import unwound
+from irl.data.sheets.trials.times.unwrapping import unwrapped
 
 _VISITS = Scope("trial", "Or number the visits; or give --order rows, if they already stand in order.")
 _FORMS = "Write numbers, times such as 23:59:00, or dates such as 2024-01-31 23:59."
@@ -45,7 +45,7 @@ def read_order(sheet: Sheet, name: str, group: Array, scope: Scope) -> Order:
         is_read = ~np.isnan(reading.values)
         if not is_read.any():
             continue
-        rising, may_be_clock = unwound(sheet, name, reading, group, scope)
+        rising, may_be_clock = unwrapped(sheet, name, reading, group, scope)
         values[is_read] = rising[is_read]
         scales[is_read] = reading.scales[is_read]
         if reading.remainders is not None:
@@ -60,7 +60,7 @@ def read_order(sheet: Sheet, name: str, group: Array, scope: Scope) -> Order:
     return Order(values, are_plain_numbers, are_seconds=not numbers)
 
 
-def _candidates(sheet: Sheet, name: str, group: Array) -> tuple[list[Reading], list[Reading]]:
+def _candidates(sheet: Sheet, name: str, group: Array) -> tuple[list[Interpretation], list[Interpretation]]:
     """List the ways to read the column's numbers, and the ways to read its other cells."""
     texts, codes = texts_of(sheet[name]), codes_of(sheet[name])
     shapes = shapes_of(texts)
@@ -71,7 +71,7 @@ def _candidates(sheet: Sheet, name: str, group: Array) -> tuple[list[Reading], l
     return numbers, moments
 
 
-def _report_vague(sheet: Sheet, name: str, reading: Reading) -> None:
+def _report_vague(sheet: Sheet, name: str, reading: Interpretation) -> None:
     if reading.vague_rows:
         sheet.report(
             f"column {name!r} lacks the time of day, or the AM or PM, that the rows beside it have.",

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from forage_envs.layout import Array
+from irl.data.sheets.table.columns import places_by_code
 
 _MINUS = "\u2212"
 
@@ -40,7 +41,7 @@ def shapes_of(texts: Sequence[str]) -> list[Shape]:
     starts = np.append(0, ends[:-1] + 1)
     lengths = ends - starts
     shapes: list[Shape] = []
-    for places in _places_by_value(lengths):
+    for places in places_by_code(lengths).values():
         width = lengths[places[0]]
         if width:
             windows = np.lib.stride_tricks.sliding_window_view(characters, width)
@@ -55,11 +56,6 @@ def _shapes_of_one_length(places: Array, characters: Array) -> Iterator[Shape]:
     # Neighbours mostly share a shape, so only the first of each run is looked up.
     begins_run = np.append(True, patterns[1:] != patterns[:-1])
     distinct, shape_of_run = np.unique(patterns[begins_run], return_inverse=True)
-    for pattern, chosen in zip(distinct, _places_by_value(shape_of_run[np.cumsum(begins_run) - 1]), strict=True):
+    shape_of_text = shape_of_run[np.cumsum(begins_run) - 1]
+    for pattern, chosen in zip(distinct, places_by_code(shape_of_text).values(), strict=True):
         yield Shape(pattern.tobytes().decode(), places[chosen], characters.take(chosen, axis=0))
-
-
-def _places_by_value(values: Array) -> list[Array]:
-    """List the places of each distinct value, from the lowest value up."""
-    order = np.argsort(values, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(values[order])) + 1)

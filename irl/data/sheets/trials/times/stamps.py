@@ -12,7 +12,7 @@ from irl.data.sheets.trials.times.zones import Zone, split_zone
 
 # These match shapes, in which every digit is 0.
 _FRACTION = r"[.,](?P<fraction>0{1,12})0*"
-_ENDING = r"(?: ?(?P<half>[ap])(?:\.? ?m)?\.?(?![a-z]))?(?P<after>|[ ,+a-z-].*)"
+_ENDING = r"(?: ?(?P<am_pm>[ap])(?:\.? ?m)?\.?(?![a-z]))?(?P<after>|[ ,+a-z-].*)"
 _WITH_COLONS = re.compile(
     r"(?:(?P<before>.*?)(?:[ ,_]\+?|(?<=0)[T-]|(?<=[-/a-z]0000):))??"
     r"(?!0000:00:00 )"  # a camera's date
@@ -47,7 +47,7 @@ class Stamps(NamedTuple):
         fraction: What follows the last part.
         n_parts: 2 or 3, or 0 if there is no clock.
         n_decimals: The number of digits in the fraction.
-        has_half: Whether AM or PM is written.
+        has_am_pm: Whether AM or PM is written.
         setting: A place in the list of settings.
     """
 
@@ -57,7 +57,7 @@ class Stamps(NamedTuple):
     fraction: Array
     n_parts: Array
     n_decimals: Array
-    has_half: Array
+    has_am_pm: Array
     setting: Array
 
     def take(self, places: Array) -> "Stamps":
@@ -86,14 +86,14 @@ def _enter_clocks(stamps: Stamps, shape: Shape, clock: re.Match[str]) -> None:
         return shape.integers(range(*clock.span(name)))
 
     hours = part("hours")
-    if clock["half"]:
-        hours = hours % 12 + (12 if clock["half"].lower() == "p" else 0)
+    if clock["am_pm"]:
+        hours = hours % 12 + (12 if clock["am_pm"].lower() == "p" else 0)
     places = shape.places
     stamps.hours[places] = hours
     stamps.minutes[places] = part("minutes")
     stamps.seconds[places] = part("seconds")
     stamps.n_parts[places] = 3 if clock["seconds"] else 2
-    stamps.has_half[places] = bool(clock["half"])
+    stamps.has_am_pm[places] = bool(clock["am_pm"])
     if clock["fraction"]:
         stamps.fraction[places] = part("fraction") / 10 ** len(clock["fraction"])
         stamps.n_decimals[places] = len(clock["fraction"])

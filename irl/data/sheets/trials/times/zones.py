@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from irl.data.sheets.trials.times.reading import HOUR, MINUTE
+from irl.data.sheets.trials.times.interpretation import HOUR, MINUTE
 
 # Each is hours ahead of UTC. Names that several zones share, such as CST and IST, are left out, but for BST, which
 # shares a column with another zone only in Britain.

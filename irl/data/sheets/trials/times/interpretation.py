@@ -13,7 +13,7 @@ DAY = 24 * HOUR
 YEAR = 366 * DAY  # dates with no year are put in a leap year, so that 29 February is one of them
 
 LONG_PAUSE = 6 * HOUR  # a longer one may be the clock going round
-BRIEF_SHARE = 1 / 8  # of a dial: three hours of a day
+BRIEF_SHARE = 1 / 8  # of a cycle: three hours of a day
 
 
 class Scope(NamedTuple):
@@ -28,17 +28,17 @@ class Scope(NamedTuple):
     remedy: str
 
 
-class Dial(NamedTuple):
+class Cycle(NamedTuple):
     """A way in which a column's values may go round and start again, as a clock does at midnight.
 
     Attributes:
         event: When they start again.
         advice: How to write them so that there is no doubt.
         period: The seconds in one turn.
-        seconds: Each row's time, or NaN if it cannot be on this dial.
-        least_jump: Only a longer pause between sorted rows suggests that the dial went round.
-        suits_column: Whether the column as a whole could be on this dial.
-        stretch: If given, the dial goes round only between rows that agree in it, such as those of one date.
+        seconds: Each row's time, or NaN if it cannot be on this cycle.
+        least_jump: Only a longer pause between sorted rows suggests that the cycle went round.
+        suits_column: Whether the column as a whole could be on this cycle.
+        within: If given, the cycle goes round only between rows that agree in it, such as those of one date.
         may_be_followed: Whether the order of the rows can show that it went round, and not only raise a doubt.
     """
 
@@ -48,16 +48,16 @@ class Dial(NamedTuple):
     seconds: Array
     least_jump: float
     suits_column: bool
-    stretch: Array | None = None
+    within: Array | None = None
     may_be_followed: bool = True
 
     @property
     def least_step_back(self) -> float:
-        """Only a longer step back, from one row to the next, suggests that the dial went round."""
+        """Only a longer step back, from one row to the next, suggests that the cycle went round."""
         return min(self.least_jump, self.period / 2)
 
 
-class Reading(NamedTuple):
+class Interpretation(NamedTuple):
     """One way to read a column.
 
     Attributes:
@@ -66,7 +66,7 @@ class Reading(NamedTuple):
         values: Each row's number, or its time in seconds. It is NaN where this reading does not fit the cell.
         scales: A code for each row. Only values on one scale can be compared, so not a date with a number.
         is_in_seconds: Whether the values are times, and not numbers.
-        dials: Gives the ways in which the values may go round.
+        cycles: Gives the ways in which the values may go round.
         remainders: What each value lost in being rounded to a float, if that could tie two of them.
         vague_rows: For times and dates, gives flags for the cells that say too little to be placed.
     """
@@ -76,7 +76,7 @@ class Reading(NamedTuple):
     values: Array
     scales: Array
     is_in_seconds: bool
-    dials: Callable[[], Iterable[Dial]]
+    cycles: Callable[[], Iterable[Cycle]]
     remainders: Array | None = None
     vague_rows: Callable[[], Array] | None = None
 

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from forage_envs.layout import Array
-from irl.data.sheets.trials.times.reading import BRIEF_SHARE, DAY, HOUR, LONG_PAUSE, YEAR, Dial
+from irl.data.sheets.trials.times.interpretation import BRIEF_SHARE, DAY, HOUR, LONG_PAUSE, YEAR, Cycle
 
 _CLOCK_ADVICE = "Write the date and the 24-hour clock, as in 2024-01-31 23:59, or a stopwatch's hours, as in 0:23:59."
 _DATED_ADVICE = "Check the dates, and write AM and PM or the zone, as in 2024-01-31 11:59 PM."
@@ -17,10 +17,10 @@ _REPEATED_HOURS = (1, 2, 3)
 _SUNDAY = 6
 
 
-def clock_dials(
+def clock_cycles(
     times: Array, is_read: Array, *, may_be_twelve_hour: Array, is_likely: bool, dates: Array | None = None
-) -> Iterator[Dial]:
-    """Give the dials of the 12-hour and the 24-hour clock.
+) -> Iterator[Cycle]:
+    """Give the cycles of the 12-hour and the 24-hour clock.
 
     Args:
         times: Each row's seconds, or NaN if it is no time of day.
@@ -36,16 +36,16 @@ def clock_dials(
     ):
         least_jump = LONG_PAUSE if is_likely else (1 - BRIEF_SHARE) * period
         suits_column = not np.isnan(seconds[is_read]).any() and (dates is None or period < DAY)
-        yield Dial(event, advice, period, seconds, least_jump, suits_column, dates)
+        yield Cycle(event, advice, period, seconds, least_jump, suits_column, dates)
 
 
-def possible_midnight(seconds: Array) -> Dial:
-    """Give the dial of numbers that only might be times of day. Nothing but a step far back raises a doubt."""
-    return Dial("midnight", _CLOCK_ADVICE, DAY, seconds, least_jump=DAY, suits_column=False)
+def possible_midnight(seconds: Array) -> Cycle:
+    """Give the cycle of numbers that only might be times of day. Nothing but a step far back raises a doubt."""
+    return Cycle("midnight", _CLOCK_ADVICE, DAY, seconds, least_jump=DAY, suits_column=False)
 
 
-def summer_time_dials(times: Array, hours: Array, has_date: Array) -> Iterator[Dial]:
-    """Give the dials of the hour that comes twice, for times with no zone. It is likely only on a few dates."""
+def summer_time_cycles(times: Array, hours: Array, has_date: Array) -> Iterator[Cycle]:
+    """Give the cycles of the hour that comes twice, for times with no zone. It is likely only on a few dates."""
     import pandas as pd
 
     seconds = np.where(np.isin(hours, _REPEATED_HOURS), times, np.nan)
@@ -59,12 +59,12 @@ def summer_time_dials(times: Array, hours: Array, has_date: Array) -> Iterator[D
 
     hour = np.floor(times / HOUR)
     # Following it would take moving every later row too, and a step back of minutes may be a mere slip.
-    dial = partial(Dial, "the end of summer time", _ZONE_ADVICE, HOUR, stretch=hour, may_be_followed=False)
-    yield dial(on_night_of_change, least_jump=0, suits_column=True)
-    yield dial(seconds, least_jump=HOUR / 2, suits_column=False)
+    cycle = partial(Cycle, "the end of summer time", _ZONE_ADVICE, HOUR, within=hour, may_be_followed=False)
+    yield cycle(on_night_of_change, least_jump=0, suits_column=True)
+    yield cycle(seconds, least_jump=HOUR / 2, suits_column=False)
 
 
-def year_dial(seconds: Array) -> Dial:
-    """Give the dial of dates that have no year."""
+def year_cycle(seconds: Array) -> Cycle:
+    """Give the cycle of dates that have no year."""
     advice = "Write the year too, as in 2024-01-31."
-    return Dial("the new year", advice, YEAR, seconds, least_jump=YEAR / 4, suits_column=True)
+    return Cycle("the new year", advice, YEAR, seconds, least_jump=YEAR / 4, suits_column=True)
