@@ -118,9 +118,9 @@ def stray_spaces_and_case(table, rng):
 
 
 def recoded_platform(table, rng):
-    if table.layout != "cell":
-        row = rng.choice(table.rows)
-        title = table.visit_titles[0]
+    row = rng.choice(table.rows)
+    title = table.visit_titles[0]
+    if table.layout != "cell" and row[title].strip() != "?":  # to recode that as itself would cut the route short
         table.options["recode"] = {f"{row[title].strip()}*": row[title]}
         row[title] = f"{row[title].strip()}*"
 

@@ -18,10 +18,10 @@ def written_out(seed, n_damages):
     rng = random.Random(seed)
     study = Study.random(rng)
     table = rng.choice(LAYOUTS)(study, rng)
+    is_damaged = n_damages > 0
     for damage in rng.sample(DAMAGE, len(DAMAGE)):
         if n_damages and damage(table, rng) is not False:
             n_damages -= 1
-    is_damaged = table.raw or table.options.get("trial") == "Trial" or seed % 2
     for quirk in QUIRKS:
         if rng.random() < 0.3 and quirk_applies(quirk, table, is_damaged):
             quirk(table, rng)
