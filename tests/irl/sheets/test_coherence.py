@@ -189,9 +189,10 @@ def test_names_that_a_spreadsheet_has_rounded_are_refused(options):
 
 
 @pytest.mark.parametrize("row", [0, 2, 5])
-def test_a_mistyped_letter_in_any_row_does_not_make_another_animal(row):
+@pytest.mark.parametrize("slip", ["Adda", "Ada, limping"])
+def test_a_slip_in_any_row_does_not_make_another_animal(row, slip):
     table = log((1, "123456", 0), who="Ada")
-    table.loc[row, "who"] = "Adda"
+    table.loc[row, "who"] = slip
     with pytest.raises(irl.InputError, match="two spellings"):
         read(table, **BY_TIME, individual="who")
 

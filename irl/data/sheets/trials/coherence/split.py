@@ -85,9 +85,10 @@ def report_misspelt_individuals(visits: Visits, trial_names: Sequence[str], indi
 
 
 def _is_slip(first: str, second: str, *, is_in_one_row: bool) -> bool:
-    """Say whether two names differ only in punctuation, or in a letter if one was typed only once. B12 is not B13."""
+    """Say whether two names differ only in punctuation, or a little more if one is on a lone row. B12 is not B13."""
     first, second = letters_of(first), letters_of(second)
     if first == second or not is_in_one_row:
         return first == second
     has_same_numbers = re.findall(r"\d+", first) == re.findall(r"\d+", second)
-    return has_same_numbers and SequenceMatcher(a=first, b=second).ratio() >= _ALIKE
+    is_alike = first in second or second in first or SequenceMatcher(a=first, b=second).ratio() >= _ALIKE
+    return has_same_numbers and is_alike
