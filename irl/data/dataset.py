@@ -16,7 +16,7 @@ from forage_envs.worlds.foraging_states import foraging_layout
 from irl.data.origin import OTHER_GROUP, Origin, Pair
 from irl.data.sequence import with_history
 from irl.data.trials import Index, Trials, all_individuals
-from irl.display import counted
+from irl.display import counted, printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -288,7 +288,7 @@ class Dataset:
 
     def __repr__(self) -> str:
         where = f"on {counted(len(self.pairs), 'task')}" if self.origin is None else f"from {self.origin.file}"
-        return "\n".join([f"{counted(len(self), 'trial')} {where}.", *self.notes])
+        return printable("\n".join([f"{counted(len(self), 'trial')} {where}.", *self.notes]))
 
     @property
     def _sizes(self) -> list[int]:

@@ -117,3 +117,9 @@ def test_decisions_keep_their_columns_and_their_one_model():
     assert trials.table["day"].tolist() == ["1", "2"]
     with pytest.raises(irl.InputError, match="leave can be changed only for trials on arrays"):
         trials.under(leave=True)
+
+
+def test_a_printed_dataset_passes_no_control_code_to_the_terminal():
+    array = {"\x1b[31mA": (0, 0, 1), "B": (1, 0, 1)}
+    shown = str(irl.read_trials(pd.DataFrame({"route": ["\x1b[31mA > B"]}), array=array, route="route"))
+    assert "\x1b" not in shown and r"read as \x1b[31mA > B" in shown
