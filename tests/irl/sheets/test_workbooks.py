@@ -13,7 +13,7 @@ import pytest
 
 import irl
 from irl.data.sheets.files.loading import load_sheet
-from tests.irl.sheets.samples import CLEAN, contents, read, written
+from tests.irl.sheets.samples import CLEAN, contents, read, workbook, written
 
 CASES = Path(__file__).parents[1] / "cases"
 ROWS = [["ID", "Route"], ["a", 123456], ["b", 654321]]
@@ -184,3 +184,9 @@ def test_scattered_cells_keep_their_addresses(seed):
     ]
     accounted = sorted([*numbers, *(number for rows in sheet.ledger.rows().values() for number in rows)])
     assert accounted == list(range(1, numbers[-1] + 1))
+
+
+def test_a_workbook_that_unpacks_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr("irl.data.sheets.files.formats.workbooks._MOST_UNPACKED", 1000)
+    with pytest.raises(irl.InputError, match="unpacks to"):
+        irl.read_trials(workbook(trials=[["route"], [123]]), array="z", route="route")

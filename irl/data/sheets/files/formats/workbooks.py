@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _ZIP = b"PK\x03\x04"  # begins .xlsx, .xlsm, .xlsb and .ods
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # begins .xls, and any workbook with a password
+_MOST_UNPACKED = 2_000_000_000  # bytes; a million rows of twenty columns take about a third of this
 _PLAIN = frozenset({str, float, int})
 _DAY_ZERO = datetime.datetime(1899, 12, 31)  # a time that runs past 24:00 is stored as a date just after it
 
@@ -49,6 +50,12 @@ def _contents(file: str, raw: bytes, wanted: str | None) -> Contents:
     from python_calamine import CalamineWorkbook
 
     archive = ZipFile(BytesIO(raw)) if raw.startswith(_ZIP) else None
+    unpacked = sum(part.file_size for part in archive.infolist()) if archive else 0
+    if unpacked > _MOST_UNPACKED:
+        raise InputError(
+            f"{file} unpacks to {unpacked / 1e6:,.0f} MB; the limit is {_MOST_UNPACKED / 1e6:,.0f} MB. "
+            "Save the worksheet as CSV."
+        )
     if archive and ods.CONTENT in archive.namelist():
         markups = ods.markups(file, archive)  # first, since calamine reads all of an .ods as it opens it
         book = CalamineWorkbook.from_filelike(BytesIO(raw))
