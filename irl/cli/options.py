@@ -106,22 +106,16 @@ def site(
     if array_column is None and len(array) > 1:
         raise InputError("Several arrays need --array-column, the column that says which one each row used.")
     is_one_file = len(array) == 1 and ("=" not in array[0] or Path(array[0]).is_file())
+    is_by_value = array_column is not None and not is_one_file
     return Site(
-        array=array[0] if array_column is None or is_one_file else _arrays_by_value(array),
+        array=parsing.mapping("--array", array, clash="two arrays for one value") if is_by_value else array[0],
         bait=bait,
         baited=baited,
         food=parsing.amounts(food),
         array_column=array_column,
         ignore=ignore or [],
-        recode=parsing.recodings(recode),
+        recode=parsing.mapping("--recode", recode, clash="two meanings for one code"),
     )
-
-
-def _arrays_by_value(given: list[str]) -> dict[str, str]:
-    pairs = parsing.assignments("--array", given)
-    if len(dict(pairs)) < len(set(pairs)):
-        raise InputError("--array gives two arrays for one value. Give each value once.")
-    return dict(pairs)
 
 
 class Order(TypedDict):

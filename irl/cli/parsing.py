@@ -29,13 +29,13 @@ def parameters(flag: str, given: Sequence[str] | None) -> dict[str, float]:
     return {name: _number(flag, value) for name, value in assignments(flag, given)}
 
 
-def recodings(given: Sequence[str] | None) -> dict[str, str]:
-    """Read each CODE=MEANING of `--recode`."""
-    recoded: dict[str, str] = {}
-    for code, meaning in assignments("--recode", given):
-        if recoded.setdefault(code, meaning) != meaning:
-            raise InputError(f"{code!r} is recoded in two ways.")
-    return recoded
+def mapping(flag: str, given: Sequence[str] | None, *, clash: str) -> dict[str, str]:
+    """Read each NAME=VALUE that was given to a flag. A name with two values is refused, in the words of `clash`."""
+    values: dict[str, str] = {}
+    for name, value in assignments(flag, given):
+        if values.setdefault(name, value) != value:
+            raise InputError(f"{flag} gives {clash}, {name!r}. Give each once.")
+    return values
 
 
 def filters(where: Sequence[str] | None) -> dict[str, dict[str, list[str]]]:

@@ -13,8 +13,15 @@ _SEED = 0  # any constant, so that the same sheet gives the same trials
 
 
 class Actions(NamedTuple):
-    """The action behind each move, or `IMPOSSIBLE` or `AMBIGUOUS`, and whether it is one of several that are alike."""
+    """What is known of each step.
 
+    Attributes:
+        move: A number for its pair of states: state·S + next state.
+        action: The action behind it, or `IMPOSSIBLE` or `AMBIGUOUS`.
+        is_one_of_several: Whether that action is one of several that are alike.
+    """
+
+    move: Array
     action: Array
     is_one_of_several: Array
 
@@ -38,7 +45,7 @@ def actions_between(model: TabularModel, state: Array, next_state: Array) -> Act
     action = candidates[move_of_step, drawn]
     action[(n_candidates == 0)[move_of_step]] = IMPOSSIBLE
     action[~_are_alike(model, origin, can_make)[move_of_step]] = AMBIGUOUS
-    return Actions(action, (n_candidates > 1)[move_of_step])
+    return Actions(moves[move_of_step], action, (n_candidates > 1)[move_of_step])
 
 
 def _are_alike(model: TabularModel, origin: Array, can_make: Array) -> Array:

@@ -14,7 +14,7 @@ from irl.reporting.references import cited_in
 _CITED_PACKAGES = ("forage-irl", "numpy", "scipy", "numba")
 _TITLE = "What they value, and how far ahead they look"
 
-# How report.html begins. If that changes, earlier reports are no longer known.
+# How every report begins. If this changes, earlier reports are no longer known.
 _OPENING = """<!doctype html>
 <html lang="en">
 <head>
@@ -50,6 +50,7 @@ def write_page(contents: Contents, path: PathLike, title: str = _TITLE) -> None:
     packages = [*_CITED_PACKAGES, "formulaic"] if has_formulas else _CITED_PACKAGES
     templates = Environment(loader=PackageLoader("irl.reporting", "."), autoescape=True)
     page = templates.get_template("report.html").render(
+        opening=_OPENING,
         title=title,
         sections=contents.sections,
         svg=svg,

@@ -181,7 +181,7 @@ def _read_columns(sheet: Sheet, site: Site, names: Sequence[str]) -> tuple[Parse
 
 def _about_first_contest(selection: Selection, recorded: RecordedContests) -> str:
     """Show how the topmost trial was read, so that the user can hold it against the sheet."""
-    trial = selection.first_rows.argmin()
+    trial = selection.topmost
     names = recorded.arrays[recorded.array_of_trial[trial]].names
     steps = recorded.records[recorded.record_of_trial[trial]]
     dominant, subordinate = (

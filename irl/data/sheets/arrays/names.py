@@ -19,7 +19,7 @@ _FEWEST_SUMMED = 3  # a platform may well stand at the sum of two others, as the
 
 def without_summaries(table: Sheet, key: str | None) -> Sheet:
     """Leave out the rows that are labelled Total, Mean and the like, with a remark for the verdict."""
-    names = [title for title in table.titles[NAME] if not key or title != table[key].name]
+    names = _name_titles(table, key)
     is_summary = np.any([rows_where(table[title], names_a_summary) for title in names], axis=0)
     if key:  # a layout may well be called "average", but its rows have names
         has_no_name = np.all([is_blank(table[title]) for title in names], axis=0)
@@ -44,7 +44,7 @@ def report_sum(table: Sheet, title: str, places: Array, points: Array) -> None:
 
 def name_columns(table: Sheet, key: str | None, layout_of_row: Array) -> list[str]:
     """Give the columns that could name the platforms, with the one to use first."""
-    titles = [title for title in table.titles[NAME] if not key or title != table[key].name]
+    titles = _name_titles(table, key)
     if not titles:
         raise InputError(f"{table.name} needs a column 'platform' for the platforms' names, beside {key!r}.")
     standard = [title for title in titles if key_of(title) == NAME]
@@ -75,6 +75,11 @@ def require_distinct_names(table: Sheet, title: str, layout_of_row: Array, has_l
         )
     advice = "Names must differ by more than letter case or a final .0."
     table.report("the same platform is listed more than once.", is_repeated, advice)
+
+
+def _name_titles(table: Sheet, key: str | None) -> list[str]:
+    """List the titles that could head the platforms' names. The column of layouts may have such a title too."""
+    return [title for title in table.titles[NAME] if not key or title != table[key].name]
 
 
 def _is_word(name: str) -> bool:

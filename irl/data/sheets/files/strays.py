@@ -11,13 +11,12 @@ from itertools import takewhile
 
 import numpy as np
 
-from forage_envs.errors import InputError
 from irl.data.sheets.files.body import Body
 from irl.data.sheets.files.formats.rows import Row
 from irl.data.sheets.files.formats.text import DELIMITERS
 from irl.data.sheets.files.header import Header
 from irl.data.sheets.table.cells import is_missing, text_of
-from irl.data.sheets.table.problems import FaultyRows, Problems
+from irl.data.sheets.table.problems import Problems
 
 STRAY_QUOTE = "Delete the stray mark, or write out the value that it stands for."
 
@@ -49,10 +48,7 @@ def refuse_strays(file: str, header: Header, body: Body, asked: Sequence[int]) -
             list(_misplaced(header, body, asked)),
             f"Write {delimiter!r} between all the cells, even the empty ones.",
         )
-    try:
-        problems.raise_any(file)
-    except FaultyRows as refusal:
-        raise InputError(str(refusal)) from None
+    problems.raise_any(file)
 
 
 class _Columns:

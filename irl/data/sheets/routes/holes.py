@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from irl.data.sheets.table.problems import Fault
 
-TWO_DELIMITERS = re.compile(r"[,;|>→.–—-] ?[,;|>→.–—-]")  # a quick test, which every cell with a hole passes
-_ARROW = re.compile(r"[-–—=]+>")
 _MARK = re.compile(r"[,;|>→.–—-]")
+_ARROW = re.compile(r"[-–—=]+>")
+TWO_DELIMITERS = re.compile(f"{_MARK.pattern} ?{_MARK.pattern}")  # a quick test, which every cell with a hole passes
 
 
 def refuse_hole(gaps: Sequence[str], text: str) -> None:

@@ -63,7 +63,7 @@ def without_empty_routes(selection: Selection, routes: Parsed[Route]) -> tuple[S
 
 def about_first_route(selection: Selection, places_of_trial: Callable[[int], Sequence[str]]) -> str:
     """Show how the topmost route was read, so that the user can hold it against the sheet."""
-    trial = int(selection.first_rows.argmin())
+    trial = selection.topmost
     return f"The first route, in row {selection.first_rows[trial]}, was read as {as_route(places_of_trial(trial))}."
 
 

@@ -107,7 +107,7 @@ def trials_along(selection: Selection, model: TabularModel, routes: Sequence[Seq
         raise InputError("Transitions cannot be learnt from states alone. Name the column of actions with --action.")
     walks = Trajectories(routes, actions=[[0] * (len(route) - 1) for route in routes])
     actions = actions_between(model, walks.state, walks.next_state)
-    moves = walks.state.astype(np.int64) * model.n_states + walks.next_state
+    moves = actions.move
     # With one state a row, a move is blamed on the row that it leads to.
     places = selection.offsets[walks.trial] + np.minimum(walks.step + 1, selection.sizes[walks.trial] - 1)
 

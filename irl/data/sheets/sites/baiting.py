@@ -124,7 +124,7 @@ def _about_first_list(
     """Show how one list was read, since 1-4 is two platforms and not four."""
     if site.baited_column is None:
         return []
-    trial = selection.first_rows.argmin()
+    trial = selection.topmost
     array = arrays[array_of_trial[trial]]
     baited = [name for name, amount in zip(array.names, array.food, strict=True) if amount]
     return [f"The trial in row {selection.first_rows[trial]} had food only on {listed(baited)}."]

@@ -52,4 +52,4 @@ def gather(sheet: Sheet, columns: TrialColumns, may_have_gaps: Array) -> tuple[S
 
     if columns.order != ROWS:  # with that, the user vouches for the trials as they stand
         coherence.check(visits, columns.trial, columns.individual, may_have_gaps)
-    return sheet.reordered(visits.in_order), np.bincount(trial)
+    return sheet.reordered(visits.in_order), visits.sizes

@@ -43,10 +43,15 @@ class Selection:
         """Where each trial begins among the rows, and then where the last one ends."""
         return np.append(0, np.cumsum(self.sizes))
 
-    @property
+    @cached_property
     def first_rows(self) -> Array:
         """The number of each trial's topmost row in the sheet."""
         return np.minimum.reduceat(self.sheet.rows, self.offsets[:-1])
+
+    @property
+    def topmost(self) -> int:
+        """The trial that begins highest in the sheet, which a verdict takes as its example."""
+        return int(self.first_rows.argmin())
 
     def without(self, unwanted: Array, reason: str) -> Self:
         """Set the flagged trials aside, and enter their rows in the ledger."""

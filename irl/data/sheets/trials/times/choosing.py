@@ -6,7 +6,7 @@ import numpy as np
 
 from forage_envs.errors import InputError
 from forage_envs.layout import Array
-from irl.data.sheets.table.ledger import ranges
+from irl.data.sheets.table.ledger import name_rows
 from irl.data.sheets.table.sheet import Sheet
 from irl.data.sheets.trials.times.interpretation import YEAR, Interpretation, Scope, in_same_group, spans
 
@@ -31,7 +31,7 @@ def choose_reading(
         if disagrees.any():
             rows = sheet.rows[np.union1d(places[:-1][disagrees], places[1:][disagrees])]
             raise InputError(
-                f"{sheet.name}, rows {ranges(rows)}: column {name!r} is ambiguous. It could be read {best.manner} or "
+                f"{sheet.name}, {name_rows(rows)}: column {name!r} is ambiguous. It could be read {best.manner} or "
                 f"{rival.manner}, and the order depends on which. {rival.advice} {scope.remedy}"
             )
     return best
