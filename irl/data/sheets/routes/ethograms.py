@@ -67,7 +67,7 @@ def splits_in(vocabulary: Vocabulary, text: str) -> list[Split]:
         return []
     codes = [code for moment in _moments(text) for code in moment if not vocabulary.knows(code.casefold())]
     splits = [split for code in codes for split in _splits(vocabulary, code)]
-    return [split for split in splits if split.is_clear or _is_in_one_case(text)]
+    return splits if _is_in_one_case(text) else [split for split in splits if split.is_clear]
 
 
 def read_ethogram(vocabulary: Vocabulary, text: str, behaviours: Behaviours | None = None) -> Ethogram:
@@ -75,9 +75,10 @@ def read_ethogram(vocabulary: Vocabulary, text: str, behaviours: Behaviours | No
     unusable = [name for name in vocabulary.names if re.search(r"[\s.]", name)]
     if unusable:
         raise InputError(f"ethograms cannot name a platform that holds a space or a full stop: {listed(unusable)}.")
+    behaviours = behaviours or Behaviours()
+    is_in_one_case = _is_in_one_case(text)
     moments = [
-        [_read_code(vocabulary, code, behaviours or Behaviours(), _is_in_one_case(text)) for code in moment]
-        for moment in _moments(text)
+        [_read_code(vocabulary, code, behaviours, is_in_one_case) for code in moment] for moment in _moments(text)
     ]
     codes = [code for moment in moments for code in moment]
     set_aside = tuple(code.behaviour for code in codes if code.behaviour)

@@ -128,8 +128,9 @@ def _about_outliers(sources: Sequence[NamedArray]) -> list[str]:
     for source in sources:
         points = np.array(source.array.positions)
         distances = np.linalg.norm(points - np.median(points, axis=0), axis=1)
-        is_far = distances > _TIMES_AS_FAR * np.median(distances)
-        if is_far.any() and np.median(distances) > 0:
+        usual_distance = np.median(distances)
+        is_far = distances > _TIMES_AS_FAR * usual_distance
+        if is_far.any() and usual_distance > 0:
             outliers.append(_describe(source, set(np.flatnonzero(is_far).tolist())))
     return [f"Very far from the others, so check the coordinates: {_joined(outliers)}."] if outliers else []
 

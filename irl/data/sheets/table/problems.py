@@ -43,6 +43,10 @@ class Problems:
         self._rows = Ledger()
         self._advice: dict[str, str] = {}
 
+    def __bool__(self) -> bool:
+        """Say whether any fault has been noted."""
+        return bool(self._advice)
+
     def add(self, cause: str, rows: ArrayLike, advice: str = "") -> None:
         """Note a fault in the rows with these numbers, if there are any."""
         if np.size(rows):
@@ -51,7 +55,9 @@ class Problems:
 
     def forget(self, rows: Array) -> None:
         """Drop the faults of rows that will not be read."""
-        forgotten = set(rows.tolist()) if self._advice else set()
+        if not self:
+            return
+        forgotten = set(rows.tolist())
         kept = Ledger()
         for cause, bad_rows in self._rows.rows().items():
             kept.add(cause, [row for row in bad_rows.tolist() if row not in forgotten])

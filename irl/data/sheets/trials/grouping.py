@@ -40,7 +40,7 @@ def gather(sheet: Sheet, columns: TrialColumns, may_have_gaps: Array) -> tuple[S
     """
     for name in columns.names:
         sheet.require_filled(name, "each row's trial or individual")
-    if lacks_name(sheet, columns.trial, columns.individual).any():
+    if sheet.problems and lacks_name(sheet, columns.trial, columns.individual).any():
         sheet.check()  # until the trials are known, other faults would only be echoes of these
     trial = trial_numbers(sheet, columns.names)
     if columns.order_column:
