@@ -123,7 +123,8 @@ class LogitTable:
                 break
         if known is not None:
             return known, error
-        self._n_failures += not error < _HOPELESS * tolerance
+        if not error < _HOPELESS * tolerance:  # so NaN fails too
+            self._n_failures += 1
         if self._n_failures > _MOST_FAILURES:
             raise ArithmeticError("The logits change too abruptly for polynomials to follow them.")
         regression = _Regression(self._monomials, np.array(self._points), region)
@@ -205,9 +206,8 @@ class _Regression:
     def operator(self, individual: int) -> tuple[list[int], Array]:
         """Give the points nearest to an individual, and the matrix from their entries to its coefficients."""
         spread = self._region.spread[individual]
-        distance = (((self._points - self._region.mean[individual]) / (_REACH * spread)) ** 2).sum(axis=1) / max(
-            len(spread), 1
-        )
+        offsets = (self._points - self._region.mean[individual]) / (_REACH * spread)
+        distance = (offsets**2).sum(axis=1) / max(len(spread), 1)  # the mean square; there may be no dimension
         n_points = max(_EQUATIONS_USED * len(self.monomials) // (1 + len(spread)), _POINTS_A_TEST)
         nearest, others = np.split(np.argsort(distance), [n_points])
         # A few distant points keep the polynomial from inventing a peak where the individual is seldom drawn.

@@ -103,18 +103,28 @@ def read_decisions(
             assembly = Assembly.checked(selection, individual, by, sequence)
             _refuse_impossible_moves(selection.sheet, model, trials, places)
             return assembly.of_decisions(Pair(model, trials))
-        notation = StateNotation(model.state_labels)
-        routes = routes_of_trials(selection, notation, route_columns, one_visit_a_row=bool(trial))
-        selection, route_of_trial = without_empty_routes(selection, routes)
-        selection.sheet.check()
-        states = [route.visits if route else () for route in routes.values]
-        trials = trials_along(selection, model, [states[number] for number in route_of_trial.tolist()])
-        first_route = about_first_route(
-            selection, lambda trial: list(map(model.layout.label, states[route_of_trial[trial]]))
-        )
-        return Assembly.checked(selection, individual, by, sequence, [first_route]).of_decisions(Pair(model, trials))
+        selection, trials = _trials_from_routes(selection, model, route_columns, one_state_a_row=bool(trial))
+        return Assembly.checked(selection, individual, by, sequence).of_decisions(Pair(model, trials))
 
     return rows.read(make_dataset, skip_faulty=skip_faulty)
+
+
+def _trials_from_routes(
+    selection: Selection, model: TabularModel, names: Sequence[str], *, one_state_a_row: bool
+) -> tuple[Selection, Trajectories]:
+    """Read routes of states alone. Give the rows of those that are not empty, and their trials."""
+    routes = routes_of_trials(selection, StateNotation(model.state_labels), names, one_visit_a_row=one_state_a_row)
+    selection, route_of_trial = without_empty_routes(selection, routes)
+    selection.sheet.check()  # a route that was refused has no moves to follow
+    distinct_states = [route.visits if route else () for route in routes.values]
+    states = [distinct_states[number] for number in route_of_trial.tolist()]
+    trials = trials_along(selection, model, states)
+
+    def labels_of(trial: int) -> list[str]:
+        return [model.layout.label(state) for state in states[trial]]
+
+    selection.sheet.remarks.append(about_first_route(selection, labels_of))
+    return selection, trials
 
 
 def _decisions_by_row(

@@ -93,7 +93,7 @@ def read_route(vocabulary: Vocabulary, text: str, *, column_is_delimited: bool =
         refuse_hole(vocabulary.gaps(cell), text)
     if len(tokens) > 1 and vocabulary.words.issuperset(tokens):
         return _route(vocabulary, tokens)
-    # So 1-12 is two visits, though 12 alone is ambiguous unless the other routes are delimited too.
+    # Where visits are delimited, 12 is one platform. Elsewhere it could also be 1 and then 2.
     is_delimited = column_is_delimited or _spacing(vocabulary, tokens) is Spacing.DELIMITED
     words = []
     for token in tokens:

@@ -30,6 +30,12 @@ class FaultyRows(InputError):
         super().__init__(message)
         self.rows_by_cause = rows_by_cause or {}
 
+    def add_advice(self, sentence: str) -> None:
+        """End the message with a sentence, if there is one. A second error would repeat the message in a traceback."""
+        if sentence:
+            separator = "\n" if "\n" in str(self) else " "
+            self.args = (f"{self}{separator}{sentence}",)
+
     @property
     def rows(self) -> Array:
         """The numbers of the bad rows, in rising order."""

@@ -33,7 +33,8 @@ def without_totals(sheet: Sheet) -> Sheet:
 
 
 def _begins_with_summary(sheet: Sheet, row: int) -> bool:
-    for title, label in sheet.whole.loc[row].dropna().items():
-        # A value that other rows have too is a condition or a group.
-        return names_a_summary(label) and bool((sheet.whole[title] == label).sum() == 1)
-    return False
+    cells = sheet.whole.loc[row].dropna()
+    if cells.empty or not names_a_summary(cells.iloc[0]):
+        return False
+    n_rows_with_label = (sheet.whole[cells.index[0]] == cells.iloc[0]).sum()
+    return bool(n_rows_with_label == 1)  # a value that other rows have too is a condition or a group

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,14 @@ from irl.data.sheets.trials.selection import Selection, several
 from irl.display import counted
 
 _MOST_CAUSES_IN_A_VERDICT = 3  # the ledger has all the rows
+
+
+class _FaultyTrials(NamedTuple):
+    """All the rows of the trials that hold a fault, and how many trials do and do not."""
+
+    rows: Array
+    n_faulty: int
+    n_sound: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,40 +55,37 @@ class ChosenRows:
             try:
                 return make_dataset(self._selection(sheet.afresh(_about_faults(faults, n_skipped))))
             except FaultyRows as refusal:
-                n_faulty, faulty_rows = self._faulty_trials(sheet, refusal, skip_faulty)
+                faulty = self._faulty_trials(sheet, refusal.rows)
+                if not skip_faulty or faulty is None or not faulty.n_sound:
+                    refusal.add_advice(_advice_on_skipping(faulty, was_asked=skip_faulty))
+                    raise
                 faults |= refusal.rows_by_cause
-            n_skipped += n_faulty
-            sheet.ledger.add(FAULTY, faulty_rows)
-            sheet.problems.forget(faulty_rows)
-            sheet = sheet.only(~np.isin(sheet.rows, faulty_rows))
+            n_skipped += faulty.n_faulty
+            sheet.ledger.add(FAULTY, faulty.rows)
+            sheet.problems.forget(faulty.rows)
+            sheet = sheet.only(~np.isin(sheet.rows, faulty.rows))
 
     def _selection(self, sheet: Sheet) -> Selection:
         if self.columns is None:
             return Selection(sheet, sizes=np.ones(len(sheet), int))
         return Selection(*gather(sheet, self.columns, may_have_gaps=np.isin(sheet.rows, self.with_known_gaps)))
 
-    def _faulty_trials(self, sheet: Sheet, refusal: FaultyRows, skip_faulty: bool) -> tuple[int, Array]:
-        """Count the trials that hold a refusal's rows, and give all their rows, if they may be skipped. Else raise."""
-        is_refused = np.isin(sheet.rows, refusal.rows)
-        n_unloaded = len(refusal.rows) - int(is_refused.sum())  # rows whose cells could not even be told apart
+    def _faulty_trials(self, sheet: Sheet, bad_rows: Array) -> _FaultyTrials | None:
+        """Find the trials that hold these rows, or give None if some row's trial is not known."""
+        is_bad = np.isin(sheet.rows, bad_rows)
+        n_unloaded = len(bad_rows) - int(is_bad.sum())  # rows whose cells could not even be told apart
         if self.columns is None:
             trial = np.arange(len(sheet))
-        elif n_unloaded or lacks_name(sheet, self.columns.trial, self.columns.individual)[is_refused].any():
-            # Dropping such a row alone would join its neighbours into a move.
-            raise _with(refusal, "A row whose trial is not known cannot be skipped.") if skip_faulty else refusal
+        elif n_unloaded or lacks_name(sheet, self.columns.trial, self.columns.individual)[is_bad].any():
+            return None  # dropping such a row alone would join its neighbours into a move
         else:
             trial = trial_numbers(sheet, self.columns.names)
-
-        faulty = np.unique(trial[is_refused])
-        n_faulty = len(faulty) + n_unloaded
-        n_sound = int(trial.max()) + 1 - len(faulty)
-        if skip_faulty and n_sound:
-            return n_faulty, np.union1d(refusal.rows, sheet.rows[np.isin(trial, faulty)])
-        if skip_faulty:
-            raise _with(refusal, "Every trial is faulty, so skipping them would leave none.")
-        # Where most are faulty, it is the sheet that has been misunderstood.
-        offer = "To set such trials aside and use the others, give --skip-faulty."
-        raise _with(refusal, offer) if n_sound >= n_faulty else refusal
+        faulty = np.unique(trial[is_bad])
+        return _FaultyTrials(
+            rows=np.union1d(bad_rows, sheet.rows[np.isin(trial, faulty)]),
+            n_faulty=len(faulty) + n_unloaded,
+            n_sound=int(trial.max()) + 1 - len(faulty),
+        )
 
 
 def choose_rows(
@@ -112,11 +118,15 @@ def choose_rows(
     return ChosenRows(sheet, trial_columns, with_known_gaps)
 
 
-def _with(refusal: FaultyRows, sentence: str) -> FaultyRows:
-    """Add a last sentence to a refusal, in place, so that a traceback shows its message only once."""
-    separator = "\n" if "\n" in str(refusal) else " "
-    refusal.args = (f"{refusal}{separator}{sentence}",)
-    return refusal
+def _advice_on_skipping(faulty: _FaultyTrials | None, *, was_asked: bool) -> str:
+    """Say why the faulty trials were not skipped, or else offer to skip them where that would help."""
+    if was_asked and faulty is None:
+        return "A row whose trial is not known cannot be skipped."
+    if was_asked:
+        return "Every trial is faulty, so skipping them would leave none."
+    if faulty is None or faulty.n_faulty > faulty.n_sound:  # then it is the sheet that has been misunderstood
+        return ""
+    return "To set such trials aside and use the others, give --skip-faulty."
 
 
 def _about_faults(rows_by_cause: dict[str, Array], n_trials: int) -> list[str]:

@@ -11,6 +11,7 @@ from irl.data.sheets.table.columns import codes_of, folded, texts_of
 from irl.data.sheets.trials.coherence.visits import AS_THEY_STAND, Visits
 from irl.data.sheets.trials.identifiers import letters_of, trial_numbers
 
+_OFTEN = 0.5  # low enough for one short trial with one gap
 _USUALLY = 0.75  # numbering may also run on from one trial to the next, so half would not show where it starts
 _ALIKE = 0.75  # as are two names of four letters, of which one differs
 _MEND_THE_NAME = f"Mend any name that is mistyped.\n{AS_THEY_STAND}"
@@ -24,8 +25,9 @@ def report_gaps(visits: Visits, may_have_gaps: Array) -> None:
     is_whole = (numbers % 1 == 0) | np.isnan(numbers)
     if not (visits.order.are_plain_numbers and is_whole.all() and len(earlier)):
         return
-    # Seconds seldom rise by exactly 1, and a count that runs through the whole sheet seldom starts again.
-    if np.mean(visits.step_sizes == 1) < 0.5 or np.mean(np.isin(firsts, (0, 1))) < 0.5:
+    rises_by_one = np.mean(visits.step_sizes == 1) >= _OFTEN  # as seconds seldom do
+    starts_afresh = np.mean(np.isin(firsts, (0, 1))) >= _OFTEN  # as a count through the whole sheet seldom does
+    if not (rises_by_one and starts_afresh):
         return
 
     is_gap = (visits.step_sizes > 1) & ~may_have_gaps[later]
@@ -54,8 +56,8 @@ def report_strays(visits: Visits) -> None:
     is_far_from_own = distance_to_own[middle] > visits.sizes[trial[middle - 1]]
 
     strays = middle[is_within_another & fits_the_order & is_far_from_own & ~visits.is_counted_through[trial[middle]]]
-    n_changes_of_trial = np.sum(trial[1:] != trial[:-1]) - 2 * len(strays)
-    if 2 * n_changes_of_trial >= len(visits):  # the rows are shuffled, or trials were run at once
+    n_changes_of_trial = np.sum(trial[1:] != trial[:-1]) - 2 * len(strays)  # each stray makes one in and one out
+    if n_changes_of_trial >= _OFTEN * len(visits):  # the rows are shuffled, or trials were run at once
         return
     cause = "one row has another trial's name, or another individual's, than those round it."
     visits.sheet.report(cause, np.concatenate([strays - 1, strays, strays + 1]), _MEND_THE_NAME)

@@ -14,11 +14,11 @@ from irl.data.sheets.trials.times.interpretation import YEAR, Interpretation, Sc
 _LONGEST_GROUP = 10 * YEAR
 
 
-def choose_reading(
-    sheet: Sheet, name: str, readings: Sequence[Interpretation], group: Array, scope: Scope
+def choose_interpretation(
+    sheet: Sheet, name: str, interpretations: Sequence[Interpretation], group: Array, scope: Scope
 ) -> Interpretation:
     """Give the reading that fits a column best. Refuse it if another that fits as well gives another order."""
-    best, *rivals = _fitting(readings, group)
+    best, *rivals = _fitting(interpretations, group)
     if not rivals:
         return best
     best, *rivals = _plausible([best, *rivals], group)
@@ -37,29 +37,32 @@ def choose_reading(
     return best
 
 
-def _fitting(readings: Sequence[Interpretation], group: Array) -> list[Interpretation]:
+def _fitting(interpretations: Sequence[Interpretation], group: Array) -> list[Interpretation]:
     """Keep the readings that fit every cell that any does. If none does, let each group keep those that fit it."""
-    is_unread = [np.isnan(reading.values) for reading in readings]
+    is_unread = [np.isnan(interpretation.values) for interpretation in interpretations]
     is_readable = ~np.all(is_unread, axis=0)
     misses = [flags & is_readable for flags in is_unread]
-    complete = [reading for reading, missed in zip(readings, misses, strict=True) if not missed.any()]
+    complete = [
+        interpretation for interpretation, missed in zip(interpretations, misses, strict=True) if not missed.any()
+    ]
     if complete:
         return complete
 
     ranking = np.argsort([missed.sum() for missed in misses], kind="stable")
-    ranked = [readings[place] for place in ranking]
+    ranked = [interpretations[place] for place in ranking]
     fits = [~in_same_group(misses[place], group) for place in ranking]
-    values = np.select(fits, [reading.values for reading in ranked], default=ranked[0].values)
-    scales = np.select(fits, [reading.scales for reading in ranked], default=ranked[0].scales)
+    values = np.select(fits, [interpretation.values for interpretation in ranked], default=ranked[0].values)
+    scales = np.select(fits, [interpretation.scales for interpretation in ranked], default=ranked[0].scales)
     return [
-        reading._replace(
-            values=np.where(is_fit, reading.values, values), scales=np.where(is_fit, reading.scales, scales)
+        interpretation._replace(
+            values=np.where(is_fit, interpretation.values, values),
+            scales=np.where(is_fit, interpretation.scales, scales),
         )
-        for reading, is_fit in zip(ranked, fits, strict=True)
+        for interpretation, is_fit in zip(ranked, fits, strict=True)
     ]
 
 
-def _plausible(readings: list[Interpretation], group: Array) -> list[Interpretation]:
+def _plausible(interpretations: list[Interpretation], group: Array) -> list[Interpretation]:
     """Drop the readings of dates that make a group last too long, unless all do."""
-    kept = [one for one in readings if not one.is_in_seconds or spans(one.values, group).max() <= _LONGEST_GROUP]
-    return kept or readings
+    kept = [one for one in interpretations if not one.is_in_seconds or spans(one.values, group).max() <= _LONGEST_GROUP]
+    return kept or interpretations

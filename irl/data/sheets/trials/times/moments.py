@@ -42,16 +42,16 @@ class _Days(NamedTuple):
     seconds_ahead: Array
 
 
-def moment_readings(n_texts: int, shapes: Sequence[Shape], codes: Array, group: Array) -> list[Interpretation]:
+def moment_interpretations(n_texts: int, shapes: Sequence[Shape], codes: Array, group: Array) -> list[Interpretation]:
     """List the ways to read a column's times and dates. Row `i` holds text `codes[i]`, and is in `group[i]`."""
-    readings = _readings(n_texts, shapes, codes, group)
+    interpretations = _interpretations(n_texts, shapes, codes, group)
     # 10.05.24 is also how some countries write a time.
     if any(_DOTTED_CLOCK.fullmatch(shape.pattern) for shape in shapes):
         with_colons = [_with_colons(shape) for shape in shapes]
-        for reading in _readings(n_texts, with_colons, codes, group):
-            values = np.where(reading.values < DAY, reading.values, np.nan)
-            readings.append(reading._replace(manner="as clock times", values=values))
-    return readings
+        for interpretation in _interpretations(n_texts, with_colons, codes, group):
+            values = np.where(interpretation.values < DAY, interpretation.values, np.nan)
+            interpretations.append(interpretation._replace(manner="as clock times", values=values))
+    return interpretations
 
 
 def _with_colons(shape: Shape) -> Shape:
@@ -59,18 +59,22 @@ def _with_colons(shape: Shape) -> Shape:
     return shape._replace(pattern=shape.pattern.replace(".", ":")) if is_dotted else shape
 
 
-def _readings(n_texts: int, shapes: Sequence[Shape], codes: Array, group: Array) -> list[Interpretation]:
+def _interpretations(n_texts: int, shapes: Sequence[Shape], codes: Array, group: Array) -> list[Interpretation]:
     stamps, settings = split_stamps(n_texts, shapes)
     stamps = stamps.take(codes)
-    readings = []
+    interpretations = []
     for manner, days in _days_by_order(settings, stamps.setting):
         is_stopwatch, may_be_stopwatch = _stopwatch_rows(stamps, days, group)
-        readings.append(_reading(manner, _DATE_ADVICE, stamps, days, is_stopwatch, group))
+        interpretations.append(_interpretation(manner, _DATE_ADVICE, stamps, days, is_stopwatch, group))
         if may_be_stopwatch.any():
-            readings[-1] = readings[-1]._replace(manner="with 07:10 as hours and minutes", advice=_STOPWATCH_ADVICE)
+            interpretations[-1] = interpretations[-1]._replace(
+                manner="with 07:10 as hours and minutes", advice=_STOPWATCH_ADVICE
+            )
             manner = "with 07:10 as minutes and seconds"
-            readings.append(_reading(manner, _STOPWATCH_ADVICE, stamps, days, is_stopwatch | may_be_stopwatch, group))
-    return readings
+            interpretations.append(
+                _interpretation(manner, _STOPWATCH_ADVICE, stamps, days, is_stopwatch | may_be_stopwatch, group)
+            )
+    return interpretations
 
 
 def _days_by_order(settings: Sequence[Setting], setting_of_row: Array) -> Iterator[tuple[str, _Days]]:
@@ -130,7 +134,7 @@ def _on_clock(stamps: Stamps) -> Array:
     return np.asarray(stamps.hours * float(HOUR) + stamps.minutes * float(MINUTE) + stamps.seconds)
 
 
-def _reading(
+def _interpretation(
     manner: str, advice: str, stamps: Stamps, days: _Days, is_stopwatch: Array, group: Array
 ) -> Interpretation:
     on_clock = _on_clock(stamps)

@@ -30,10 +30,10 @@ def is_number(shape: Shape) -> bool:
     return any(form.fullmatch(shape.pattern) for form in (_DECIMAL, *_WITH_THOUSANDS.values()))
 
 
-def number_readings(texts: Sequence[str], shapes: Sequence[Shape], codes: Array) -> list[Interpretation]:
+def number_interpretations(texts: Sequence[str], shapes: Sequence[Shape], codes: Array) -> list[Interpretation]:
     """List the ways to read a column's numbers. Row `i` holds `texts[codes[i]]`."""
 
-    def reading(manner: str, advice: str, numbers: Array) -> Interpretation:
+    def interpretation(manner: str, advice: str, numbers: Array) -> Interpretation:
         values = numbers[codes]
         scales = np.full(len(codes), _SCALE_OF_NUMBERS)
         return Interpretation(
@@ -41,17 +41,17 @@ def number_readings(texts: Sequence[str], shapes: Sequence[Shape], codes: Array)
         )
 
     decimals = _numbers(len(texts), shapes, _DECIMAL, separator="")
-    readings = [reading("as decimals", _PLAIN_ADVICE, decimals)]
+    interpretations = [interpretation("as decimals", _PLAIN_ADVICE, decimals)]
     if any(len(shape.pattern) > _FLOAT_DIGITS for shape in shapes):
-        readings[0] = readings[0]._replace(remainders=_remainders(texts, decimals)[codes])
+        interpretations[0] = interpretations[0]._replace(remainders=_remainders(texts, decimals)[codes])
     for separator, form in _WITH_THOUSANDS.items():
         if any(separator in shape.pattern and form.fullmatch(shape.pattern) for shape in shapes):
             numbers = _numbers(len(texts), shapes, form, separator)
-            readings.append(reading(f"with {separator!r} between thousands", _PLAIN_ADVICE, numbers))
+            interpretations.append(interpretation(f"with {separator!r} between thousands", _PLAIN_ADVICE, numbers))
     if _may_be_two_counts(shapes):
         advice = "Write 1.09 if it comes before 1.10, or 1.90 if it comes after."
-        readings.append(reading("with 1.10 after 1.9", advice, _two_counts(len(texts), shapes)))
-    return readings
+        interpretations.append(interpretation("with 1.10 after 1.9", advice, _two_counts(len(texts), shapes)))
+    return interpretations
 
 
 def _digit_cycles(values: Array) -> Iterator[Cycle]:

@@ -8,10 +8,10 @@ from forage_envs.errors import listed
 from forage_envs.layout import Array
 from irl.data.sheets.table.columns import codes_of, is_blank, texts_of
 from irl.data.sheets.table.sheet import Sheet
-from irl.data.sheets.trials.times.choosing import choose_reading
+from irl.data.sheets.trials.times.choosing import choose_interpretation
 from irl.data.sheets.trials.times.interpretation import Interpretation, Scope, spans
-from irl.data.sheets.trials.times.moments import moment_readings
-from irl.data.sheets.trials.times.numerals import is_number, number_readings
+from irl.data.sheets.trials.times.moments import moment_interpretations
+from irl.data.sheets.trials.times.numerals import is_number, number_interpretations
 from irl.data.sheets.trials.times.shapes import shapes_of
 from irl.data.sheets.trials.times.unwrapping import unwrapped
 
@@ -39,19 +39,19 @@ def read_order(sheet: Sheet, name: str, group: Array, scope: Scope) -> Order:
     values, scales, remainders = np.full(len(sheet), np.nan), np.full(len(sheet), np.nan), np.zeros(len(sheet))
     is_readable = np.zeros(len(sheet), bool)
     are_plain_numbers = True
-    for readings in filter(None, (numbers, moments)):
-        is_readable |= np.any([~np.isnan(reading.values) for reading in readings], axis=0)
-        reading = choose_reading(sheet, name, readings, group, scope)
-        is_read = ~np.isnan(reading.values)
+    for interpretations in filter(None, (numbers, moments)):
+        is_readable |= np.any([~np.isnan(interpretation.values) for interpretation in interpretations], axis=0)
+        interpretation = choose_interpretation(sheet, name, interpretations, group, scope)
+        is_read = ~np.isnan(interpretation.values)
         if not is_read.any():
             continue
-        rising, may_be_clock = unwrapped(sheet, name, reading, group, scope)
+        rising, may_be_clock = unwrapped(sheet, name, interpretation, group, scope)
         values[is_read] = rising[is_read]
-        scales[is_read] = reading.scales[is_read]
-        if reading.remainders is not None:
-            remainders[is_read] = reading.remainders[is_read]
-        are_plain_numbers &= readings is numbers and not may_be_clock
-        _report_vague(sheet, name, reading)
+        scales[is_read] = interpretation.scales[is_read]
+        if interpretation.remainders is not None:
+            remainders[is_read] = interpretation.remainders[is_read]
+        are_plain_numbers &= interpretations is numbers and not may_be_clock
+        _report_vague(sheet, name, interpretation)
 
     _report_unread(sheet, name, np.isnan(scales), is_readable)
     values[_report_mixed(sheet, name, scales, group, scope)] = np.nan
@@ -66,16 +66,16 @@ def _candidates(sheet: Sheet, name: str, group: Array) -> tuple[list[Interpretat
     shapes = shapes_of(texts)
     numeric = [shape for shape in shapes if is_number(shape)]
     others = [shape for shape in shapes if not is_number(shape)]
-    numbers = number_readings(texts, numeric, codes) if numeric else []
-    moments = moment_readings(len(texts), others, codes, group) if others else []
+    numbers = number_interpretations(texts, numeric, codes) if numeric else []
+    moments = moment_interpretations(len(texts), others, codes, group) if others else []
     return numbers, moments
 
 
-def _report_vague(sheet: Sheet, name: str, reading: Interpretation) -> None:
-    if reading.vague_rows:
+def _report_vague(sheet: Sheet, name: str, interpretation: Interpretation) -> None:
+    if interpretation.vague_rows:
         sheet.report(
             f"column {name!r} lacks the time of day, or the AM or PM, that the rows beside it have.",
-            reading.vague_rows(),
+            interpretation.vague_rows(),
             "Write each time in full, with 00:00 for midnight.",
         )
 

@@ -25,12 +25,14 @@ if TYPE_CHECKING:
 _MOST_STEPS_BACK = 0.1  # as a share of all steps, in a sheet whose rows count as standing in order
 
 
-def unwrapped(sheet: Sheet, name: str, reading: Interpretation, group: Array, scope: Scope) -> tuple[Array, bool]:
+def unwrapped(
+    sheet: Sheet, name: str, interpretation: Interpretation, group: Array, scope: Scope
+) -> tuple[Array, bool]:
     """Carry times on past midnight and the like, or give NaN where in doubt. Also say if they may be clock times."""
-    values = reading.values
+    values = interpretation.values
     is_settled = np.zeros(len(sheet), bool)  # by an earlier cycle
     may_be_clock = False
-    for cycle in reading.cycles():
+    for cycle in interpretation.cycles():
         # Numbers that would leap from 59 to 100 count no visits.
         may_be_clock |= cycle.suits_column and bool(np.any(cycle.seconds >= HOUR))
         is_on_cycle = ~np.isnan(cycle.seconds) & ~is_settled
