@@ -96,6 +96,7 @@ def test_a_bait_column_is_the_thesis_rotation(cli):
         ("--array z --route route --where id=a --fix discount=2", "[0, 1)"),
         ("--array z --route route --json sheet.csv", "would replace"),
         ("--array z --route route --json no/where.json", "folder that exists"),
+        ("--array z --route route --json sheet.csv/fit.json", "folder that exists"),
     ],
 )
 def test_bad_input_gets_one_clear_message(cli, options, message):
