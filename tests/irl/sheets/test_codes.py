@@ -92,6 +92,25 @@ def test_unknown_visits_do_not_bend_the_estimates_as_joining_over_them_does():
     assert "leave" not in irl.fit(read(*cells, ignore="?")).estimates
 
 
+def test_unknown_visits_raise_the_weight_of_leaving_by_about_their_share_but_not_the_discount():
+    truth = {"food": 6, "distance": 1.0, "leave": 1.0, "discount": 0.5}
+    task = model_of("ForagingAlone", array="z", leave=True)
+    simulated = irl.simulate(task, truth, 20_000, seed=0)
+    rng = np.random.default_rng(0)
+    whole, with_unknown = [], []
+    for start, actions in zip(simulated.starts, simulated.actions, strict=True):
+        places = [task.layout.places[start, 0], *actions[actions != task.layout.leave_action]]
+        whole.append("".join(str(place + 1) for place in places))
+        with_unknown.append("".join("?" if rng.random() < 0.15 else visit for visit in whole[-1]))
+
+    before, after = (irl.fit(read(*cells, ignore="?", leave=True), plain=True) for cells in (whole, with_unknown))
+    assert after["leave"] - before["leave"] == pytest.approx(0.15, abs=0.12)
+    assert after["food"] == pytest.approx(before["food"], rel=0.02)
+    for name in ("distance", "discount"):
+        low, high = after.intervals[name]
+        assert low < truth[name] < high, name
+
+
 @pytest.mark.parametrize(
     ("recode", "message"),
     [({"x": 9}, "row 2: .*'x' is recoded as '9', which is not"), ({"x": 1, "X": 2}, "two ways"), (["x"], "a dict")],
