@@ -74,7 +74,7 @@ def for_users(cells: pd.Series) -> pd.Series:
     # A category costs more than a reference to a text, so it pays only if the texts repeat.
     if len(texts) > len(cells) / 2:
         plain = np.asarray(texts, dtype=object)[codes]
-        plain[plain == ""] = np.nan
+        plain[is_blank(cells)] = np.nan
         return pd.Series(plain, index=cells.index)
     column = pd.Categorical.from_codes(codes, texts).set_categories(sorted(filter(None, texts.tolist())))
     return pd.Series(column, index=cells.index)
