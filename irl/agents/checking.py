@@ -13,7 +13,8 @@ from forage_envs.model import TabularModel, require_model
 from irl.agents.fits import caveats, is_plain, learnable_values, true_values_on
 from irl.agents.regret import regret
 from irl.agents.resemblance import Demonstrations, Resemblance, resemblance
-from irl.agents.training import Learner, agent_policy, train
+from irl.agents.tabulating import Learner, agent_policy
+from irl.agents.training import train
 from irl.data.trajectories import Trajectories
 from irl.display import Display, Result, number
 from irl.models.planner.planner import Planner

@@ -1,27 +1,21 @@
-"""Training an agent on a model's environment, and reading its policy back as a table."""
+"""Training an agent on a model's environment."""
 
 import numpy as np
-import torch
-from gymnasium import spaces
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv
-from torch.distributions import Categorical
 from typing_extensions import override
 
 from forage_envs import TabularModel, TabularVectorEnv
-from forage_envs.envs.tables import Observer
 from forage_envs.errors import require_choice, require_count
-from forage_envs.layout import Array
 from irl.agents.fits import learnable_values
+from irl.agents.tabulating import Learner
 from irl.agents.vec_env import Step, TabularVecEnv
 from irl.models.planner.planner import Planner
 from irl.parameters.values import Params
 from irl.progress import Progress
 from irl.results.model_choice import reward_alone
-
-Learner = PPO | MaskablePPO | DQN
 
 # These, and the settings in `_ppo` and `_dqn`, pass on every world that docs/agents.md lists. After changing one, run
 # scripts/studies/agents.py again.
@@ -37,7 +31,6 @@ _SHORTEST_EPISODE = 10
 _LONGEST_EPISODE = 1000
 
 _RANDOM_STEPS = 300  # of each copy, to measure the spread of returns; only its rough size matters
-_STATES_A_BATCH = 2048  # bounds the memory of one-hot observations, which take S numbers each
 
 
 def train(
@@ -91,44 +84,6 @@ def train(
     else:
         agent = _ppo(env, discount, seed, has_masks=not model.action_mask.all())
     return agent.learn(steps, callback=None if progress is None else _ProgressCallback(progress, steps))
-
-
-def agent_policy(agent: Learner, model: TabularModel, *, deterministic: bool = False) -> Array:
-    """Tabulate how a trained agent chooses.
-
-    Args:
-        agent: A PPO, MaskablePPO or DQN agent that observes state numbers, or the layout's coordinates.
-        model: The task that it was trained on.
-        deterministic: Give its single best action in each state. A DQN has only that.
-
-    Returns:
-        (S, A) action probabilities. Those of a masked action go to the one that the environment takes in its place.
-    """
-    observer = Observer(model, "index" if isinstance(agent.observation_space, spaces.Discrete) else "factored")
-    chosen = np.zeros((model.n_states, model.n_actions))
-    for states in np.array_split(np.arange(model.n_states), model.n_states // _STATES_A_BATCH + 1):
-        preferences = _preferences(agent, observer.many(states), model.action_mask[states])
-        if deterministic or isinstance(agent, DQN):
-            chosen[states, preferences.argmax(axis=1)] = 1
-        else:
-            chosen[states] = preferences
-    taken = np.bincount(model.acting_rows().ravel(), chosen.ravel(), chosen.size).reshape(chosen.shape)
-    probabilities: Array = taken / taken.sum(axis=1, keepdims=True)
-    return probabilities
-
-
-def _preferences(agent: Learner, observations: Array, masks: Array) -> Array:
-    """Give a DQN's value of each action, or any other agent's probability."""
-    inputs, _ = agent.policy.obs_to_tensor(observations)
-    with torch.no_grad():
-        if isinstance(agent, DQN):
-            return np.asarray(agent.q_net(inputs))
-        if isinstance(agent, MaskablePPO):
-            choices = agent.policy.get_distribution(inputs, action_masks=masks).distribution
-        else:
-            choices = agent.policy.get_distribution(inputs).distribution
-        assert isinstance(choices, Categorical)
-        return choices.probs.numpy()
 
 
 def _ppo(env: VecEnv, discount: float, seed: int | None, *, has_masks: bool) -> PPO | MaskablePPO:
