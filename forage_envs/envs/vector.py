@@ -180,7 +180,8 @@ class TabularVectorEnv(VectorEnv[Array, ArrayLike, Array]):
         if given.shape == self.states.shape and given.dtype.kind in "iu":
             numbers = given.astype(np.int64, copy=False)
             # Seen as unsigned, a negative action is huge, so one comparison checks both ends.
-            if numbers.view(np.uint64).max() < n_actions:
+            unsigned = numbers.view(np.uint64)
+            if unsigned.item(unsigned.argmax()) < n_actions:  # `max` has several times the overhead
                 return numbers
         raise InputError(f"Give {self.num_envs} actions, each a whole number below {n_actions}; got {given}.")
 

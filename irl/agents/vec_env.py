@@ -1,15 +1,19 @@
 """Our vector environment as a Stable-Baselines3 `VecEnv`."""
 
+import time
 from collections.abc import Sequence
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 from typing_extensions import override
 
 from forage_envs import InputError, TabularVectorEnv
+from forage_envs.envs.tables import chosen_start
+from forage_envs.envs.types import Info as VectorInfo
 from forage_envs.layout import Array
 
 Info = dict[str, object]
@@ -18,6 +22,10 @@ Step = tuple[Array, Array, Array, list[Info]]  # each copy's observation, reward
 
 class TabularVecEnv(VecEnv):
     """Copies of a task that are stepped as arrays. They are one object, so they share attributes and a random stream.
+
+    The infos are those of a `DummyVecEnv` of environments in `Monitor`. When an episode ends, `info["episode"]` holds
+    its return "r", its length "l", and the seconds "t" since this object was made. The return is what the task paid,
+    whatever a wrapper or a subclass then does to the rewards.
 
     Args:
         envs: The copies, made with `autoreset_mode="SameStep"`.
@@ -29,16 +37,28 @@ class TabularVecEnv(VecEnv):
                 'Stable-Baselines3 resets in the same step. Make the copies with autoreset_mode="SameStep".'
             )
         self.envs = envs
+        self._returns = np.zeros(envs.num_envs)
+        # One count of steps serves all copies: an episode's length is the count, less the count when it began.
+        self._step_count = 0
+        self._began_at = [0] * envs.num_envs
+        self._made_at = time.time()
+        self._blank_infos: list[Info] = [{"TimeLimit.truncated": False}] * envs.num_envs
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
 
     @override
     def reset(self) -> Array:
-        shared_options = self._options[0]
-        observations, _ = self.envs.reset(seed=self._seeds[0], options=shared_options)
-        for copy, options in enumerate(self._options):
-            if options != shared_options:
+        if len(self._options) != self.num_envs:
+            raise InputError(f"Give options for each of the {self.num_envs} copies, not for {len(self._options)}.")
+        starts = [chosen_start(self.envs.model, options) for options in self._options]
+        observations, info = self.envs.reset(seed=self._seeds[0], options={"start": starts[0]})
+        for copy, start in enumerate(starts):
+            if start != starts[0]:
                 only_this_copy = np.arange(self.num_envs) == copy
-                observations, _ = self.envs.reset(options=options | {"reset_mask": only_this_copy})
+                observations, info = self.envs.reset(options={"start": start, "reset_mask": only_this_copy})
+        if "action_mask" in info:
+            self.reset_infos = [{"action_mask": mask} for mask in info["action_mask"]]
+        self._returns[:] = 0
+        self._began_at = [self._step_count] * self.num_envs
         self._reset_seeds()
         self._reset_options()
         return np.asarray(observations)
@@ -50,10 +70,17 @@ class TabularVecEnv(VecEnv):
     @override
     def step_wait(self) -> Step:
         observations, rewards, terminated, truncated, info = self.envs.step(self._actions)
+        self._returns += rewards
+        self._step_count += 1
         done = terminated | truncated
-        infos: list[Info] = [{"TimeLimit.truncated": False} for _ in range(self.num_envs)]
+        infos = self._step_infos(info)
         for copy in done.nonzero()[0].tolist():
-            infos[copy] = {"TimeLimit.truncated": not terminated[copy], "terminal_observation": info["final_obs"][copy]}
+            ending = infos[copy]
+            ending["TimeLimit.truncated"] = not terminated[copy]
+            ending["terminal_observation"] = info["final_obs"][copy]
+            ending["episode"] = self._end_episode(copy)
+            if "action_mask" in info:
+                self.reset_infos[copy] = {"action_mask": info["action_mask"][copy]}
         return observations, rewards.astype("float32"), done, infos
 
     @override
@@ -85,7 +112,26 @@ class TabularVecEnv(VecEnv):
 
     @override
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
+        # `evaluate_policy` reads `info["episode"]` only from what claims to be in a `Monitor`.
+        return [wrapper_class is Monitor for _ in self._get_indices(indices)]
+
+    def _step_infos(self, info: VectorInfo) -> list[Info]:
+        """Give each copy an info of its own, as if its episode went on."""
+        if "action_mask" not in info:
+            return list(map(dict.copy, self._blank_infos))  # quicker than building each one
+        masks_before_restarts = info.get("final_info", info)["action_mask"]
+        return [{"TimeLimit.truncated": False, "action_mask": mask} for mask in masks_before_restarts]
+
+    def _end_episode(self, copy: int) -> dict[str, float]:
+        """Give the statistics of a copy's episode, and start those of its next."""
+        statistics = {
+            "r": self._returns.item(copy),
+            "l": self._step_count - self._began_at[copy],
+            "t": time.time() - self._made_at,
+        }
+        self._returns[copy] = 0
+        self._began_at[copy] = self._step_count
+        return statistics
 
     def _frames(self) -> Sequence[Array | str | None]:
         return self.envs.render() or [None] * self.num_envs
@@ -107,15 +153,17 @@ def make_vec_env(
         **settings: Those of `gym.make`, such as `weights`.
 
     Returns:
-        A `VecEnv` that steps all of the copies at once.
+        A `VecEnv` that steps all of the copies at once, and reports each episode as `Monitor` does.
 
     Example:
         >>> make_vec_env("forage/GridWorld-v0", 8, seed=0).reset().shape
         (8,)
     """
-    envs = gym.make_vec(env_id, n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **settings)
-    if not isinstance(envs, TabularVectorEnv):
+    if not env_id.rpartition(":")[2].startswith("forage/"):  # a module to import may come before a colon
         raise InputError(f"{env_id!r} is not one of our environments, such as forage/GridWorld-v0.")
+    settings.setdefault("autoreset_mode", AutoresetMode.SAME_STEP)
+    envs = gym.make_vec(env_id, n_envs, **settings)
+    assert isinstance(envs, TabularVectorEnv)
     vec_env = TabularVecEnv(envs)
     vec_env.seed(seed)
     return vec_env

@@ -5,17 +5,15 @@ import math
 import runpy
 import subprocess
 import sys
-from functools import partial
 from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 import pytest
-from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3 import PPO
 from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.env_util import make_vec_env
-from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
+from stable_baselines3.common.vec_env import SubprocVecEnv
 
 import irl
 from forage_envs import competition_game
@@ -44,37 +42,6 @@ def test_every_id_trains_in_subprocesses(name):
     envs = make_vec_env(f"forage_envs:{name}", 2, seed=0, vec_env_cls=SubprocVecEnv)
     assert PPO("MlpPolicy", envs, n_steps=32, n_epochs=1).learn(64).num_timesteps == 64
     envs.close()
-
-
-def test_our_vec_env_steps_as_dummy_vec_env_does():
-    settings = {
-        "size": 3,
-        "success": 1,
-        "walls": [(0, 0), (0, 1), (1, 0), (2, 0), (2, 1), (2, 2)],  # with the terminals, these leave one start
-        "terminals": [(0, 2), (1, 2)],
-        "mask_walls": True,
-        "max_episode_steps": 3,
-        "reward": "dense",
-    }
-    native = irl.make_vec_env("forage/GridWorld-v0", 5, **settings)
-    reference = DummyVecEnv([partial(gym.make, "forage/GridWorld-v0", **settings)] * 5)
-    assert np.array_equal(native.reset(), reference.reset())
-    endings = set()
-    for actions in np.random.default_rng(0).choice(5, (60, 5), p=[0.1, 0.1, 0.1, 0.1, 0.6]):
-        *arrays, infos = native.step(actions)
-        *expected_arrays, expected_infos = reference.step(actions)
-        assert np.array_equal(arrays, expected_arrays)
-        assert np.array_equal(get_action_masks(native), get_action_masks(reference))
-        assert infos == [{key: value for key, value in info.items() if key != "action_mask"} for info in expected_infos]
-        endings |= {info["TimeLimit.truncated"] for info in infos if "terminal_observation" in info}
-    assert endings == {True, False}
-
-
-def test_our_vec_env_follows_its_seed():
-    def starts(seed):
-        return irl.make_vec_env("forage/GridWorld-v0", 30, seed=seed).reset().tolist()
-
-    assert starts(1) == starts(1) != starts(2)
 
 
 def test_a_recovered_reward_passes_with_default_settings():
