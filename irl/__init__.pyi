@@ -1,6 +1,7 @@
 from . import published as published
 from .agents.checking import check as check
 from .agents.game_checking import check_game as check_game
+from .agents.soft_q import SoftQ as SoftQ
 from .agents.tabulating import agent_policy as agent_policy
 from .agents.training import train as train
 from .agents.vec_env import make_vec_env as make_vec_env

@@ -75,6 +75,7 @@ class SoftQ(OffPolicyAlgorithm):
         gamma: The discount.
         train_freq: The number of steps of each copy in a rollout.
         gradient_steps: The most replays after each rollout.
+        _init_setup_model: False only while an agent is being loaded.
         **settings: Those that Stable-Baselines3's algorithms share, such as `seed` and `verbose`.
     """
 
@@ -140,6 +141,12 @@ class SoftQ(OffPolicyAlgorithm):
 
     @override
     def train(self, gradient_steps: int, batch_size: int) -> None:
+        """Learn from the last rollout and all before it. `learn` calls this.
+
+        Args:
+            gradient_steps: The most replays.
+            batch_size: Not used, as each replay is of everything.
+        """
         self._count_rollout()
         experience = self._experience
         q, self._values = experience.replay(experience.mean_reward(), self.gamma, self._values, gradient_steps)

@@ -10,8 +10,9 @@ from torch.distributions import Categorical
 from forage_envs import TabularModel
 from forage_envs.envs.tables import Observer
 from forage_envs.layout import Array
+from irl.agents.soft_q import SoftQ
 
-Learner = PPO | MaskablePPO | DQN
+Learner = SoftQ | PPO | MaskablePPO | DQN
 
 _STATES_A_BATCH = 2048  # bounds the memory of one-hot observations, which take S numbers each
 
@@ -20,7 +21,7 @@ def agent_policy(agent: Learner, model: TabularModel, *, deterministic: bool = F
     """Tabulate how a trained agent chooses.
 
     Args:
-        agent: A PPO, MaskablePPO or DQN agent that observes state numbers, or the layout's coordinates.
+        agent: A soft, PPO, MaskablePPO or DQN agent that observes state numbers, or the layout's coordinates.
         model: The task that it was trained on.
         deterministic: Give its single best action in each state. A DQN has only that.
 
@@ -46,7 +47,7 @@ def _preferences(agent: Learner, observations: Array, masks: Array) -> Array:
     with torch.no_grad():
         if isinstance(agent, DQN):
             return np.asarray(agent.q_net(inputs))
-        if isinstance(agent, MaskablePPO):
+        if isinstance(agent, MaskablePPO | SoftQ):
             choices = agent.policy.get_distribution(inputs, action_masks=masks).distribution
         else:
             choices = agent.policy.get_distribution(inputs).distribution

@@ -6,6 +6,7 @@ import numpy as np
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.type_aliases import Schedule
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvObs, VecEnvStepReturn, VecEnvWrapper
 from typing_extensions import override
 
@@ -41,6 +42,7 @@ _EFFECTIVE_HORIZONS = 4
 _SHORTEST_EPISODE = 10
 _LONGEST_EPISODE = 1000
 
+_LEAST_SHARE_OF_RATE = 0.01  # so that even a training shorter than one rollout learns something
 _RANDOM_STEPS = 300  # of each copy, to measure the spread of returns; only its rough size matters
 
 
@@ -126,7 +128,7 @@ def _ppo(env: VecEnv, discount: float, seed: int | None, *, has_masks: bool) -> 
         "MlpPolicy",
         env,
         gamma=discount,
-        learning_rate=lambda share_left: 5e-3 * share_left,
+        learning_rate=_falling_from(5e-3),
         n_steps=32,
         batch_size=1024,
         n_epochs=4,
@@ -142,7 +144,7 @@ def _dqn(env: VecEnv, discount: float, seed: int | None, *, buffer_size: int) ->
         "MlpPolicy",
         env,
         gamma=discount,
-        learning_rate=lambda share_left: 3e-3 * share_left,
+        learning_rate=_falling_from(3e-3),
         buffer_size=buffer_size,
         batch_size=256,
         train_freq=1,
@@ -152,6 +154,11 @@ def _dqn(env: VecEnv, discount: float, seed: int | None, *, buffer_size: int) ->
         seed=seed,
         device="cpu",
     )
+
+
+def _falling_from(rate: float) -> Schedule:
+    """Give a learning rate that falls as the steps are used. A last rollout can leave a negative share."""
+    return lambda share_left: rate * max(share_left, _LEAST_SHARE_OF_RATE)
 
 
 def _spread_of_returns(copies: TabularVectorEnv, discount: float, seed: int | None) -> float:
@@ -173,6 +180,7 @@ def _undo_rescaling(agent: PPO | MaskablePPO | DQN, scale: float) -> None:
         agent.replay_buffer.rewards *= scale
         last_layers = [agent.q_net.q_net[-1], agent.q_net_target.q_net[-1]]
     else:
+        agent.vf_coef /= scale**2  # or squared errors of value would drown the gradient of the policy
         last_layers = [agent.policy.value_net]
     for layer in last_layers:
         for parameter in layer.parameters():
