@@ -25,7 +25,7 @@ def animate(model: TabularModel, weights: Weights, states: Iterable[int], path: 
     from PIL import Image
 
     require_writable(path, _ANIMATION)
-    renderer = Renderer(model, weights, "rgb_array")
+    renderer = Renderer(model, weights)
     frames = [Image.fromarray(renderer.picture(int(state))) for state in states]
     if not frames:
         raise InputError("Give at least one state to draw.")

@@ -4,12 +4,14 @@
 """
 
 from collections.abc import Mapping
+from functools import partial
 from inspect import signature
 
 from pettingzoo import AECEnv
-from pettingzoo.utils import parallel_to_aec
+from pettingzoo.utils import OrderEnforcingWrapper
 
-from forage_envs.envs.parallel import TabularParallelEnv
+from forage_envs.envs.parallel import TabularParallelEnv, TabularTurnEnv
+from forage_envs.envs.tables import NO_TIME_LIMIT
 from forage_envs.envs.types import Setting
 from forage_envs.errors import require_settings
 from forage_envs.worlds.competition import competition_game
@@ -25,7 +27,7 @@ def parallel_env(
     weights: Mapping[str, float] | None = None,
     *,
     observation: str = "index",
-    max_cycles: int = 100,
+    max_cycles: int | None = None,
     render_mode: str | None = None,
     **settings: Setting,
 ) -> TabularParallelEnv:
@@ -56,7 +58,7 @@ def parallel_env(
             is that of both.
         observation: "index" for the state's number, or "factored" for flags that mark the agent's own platform, the
             other's, and the platforms with food.
-        max_cycles: The time limit, in moves.
+        max_cycles: The time limit, in moves: None for 100, or −1 for no limit.
         render_mode: "ansi", "rgb_array", "human" or None.
         **settings: `stay_cost`, `features`, `leave`, `speed` and `handling`, as in `competition_game`.
 
@@ -81,7 +83,12 @@ def parallel_env(
         stay_cost=foraging_layout(game).assumptions.stay_cost,
     )
     return TabularParallelEnv(
-        game, weights or {}, defaults=defaults, observation=observation, max_cycles=max_cycles, render_mode=render_mode
+        game,
+        {} if weights is None else weights,
+        defaults=defaults,
+        observation=observation,
+        max_cycles=max_cycles,
+        render_mode=render_mode,
     )
 
 
@@ -95,4 +102,9 @@ def env(*args: Setting, **settings: Setting) -> AECEnv:
     Returns:
         A PettingZoo `AECEnv`.
     """
-    return parallel_to_aec(parallel_env(*args, **settings))
+    return OrderEnforcingWrapper(TabularTurnEnv(parallel_env(*args, **settings)))
+
+
+# What `pettingzoo.make` calls. It always passes a time limit, except when it is asked for none.
+_parallel_entry_point = partial(parallel_env, max_cycles=NO_TIME_LIMIT)
+_aec_entry_point = partial(env, max_cycles=NO_TIME_LIMIT)

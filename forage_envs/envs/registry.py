@@ -8,9 +8,10 @@ import gymnasium as gym
 import pettingzoo
 from gymnasium.envs.registration import EnvSpec
 
+from forage_envs.envs.parallel import DEFAULT_MAX_CYCLES
 from forage_envs.envs.rendering import METADATA
 from forage_envs.envs.single import TabularEnv
-from forage_envs.envs.tables import named_weights
+from forage_envs.envs.tables import checked_time_limit, named_weights
 from forage_envs.envs.types import Observation, Setting
 from forage_envs.envs.vector import TabularVectorEnv
 from forage_envs.errors import require_settings
@@ -54,8 +55,13 @@ class _EntryPoint:
         require_settings(world, settings, [*signature(build).parameters, *env_names])
         env_settings = {name: value for name, value in settings.items() if name in env_names}
         world_settings = {name: value for name, value in settings.items() if name not in env_names}
+        if "max_episode_steps" in env_names and settings.get("max_episode_steps") is None:
+            # `gym.make` takes None for the world's own limit, but `gym.make_vec` leaves that to us.
+            env_settings["max_episode_steps"] = WORLDS[world].time_limit
         built = build(**world_settings)
-        return self.env_class(built.model, named_weights(built, weights), **env_settings)
+        env = self.env_class(built.model, named_weights(built, {} if weights is None else weights), **env_settings)
+        env.role = built.role
+        return env
 
 
 single = _EntryPoint(TabularEnv)
@@ -72,8 +78,9 @@ def register_worlds() -> None:
             max_episode_steps=entry.time_limit,
             kwargs={"world": name},
         )
-    pettingzoo.register("parallel", "forage/competition-v0", "forage_envs.competition_v0:parallel_env")
-    pettingzoo.register("aec", "forage/competition-v0", "forage_envs.competition_v0:env")
+    for kind in ("parallel", "aec"):
+        entry_point = f"forage_envs.competition_v0:_{kind}_entry_point"
+        pettingzoo.register(kind, "forage/competition-v0", entry_point, max_cycles=DEFAULT_MAX_CYCLES)
 
 
 def make_env(
@@ -84,7 +91,7 @@ def make_env(
     Args:
         model: The tables to sample.
         weights: A weight for each feature, by name (a fit will do) or in order.
-        max_episode_steps: The number of steps after which an episode is truncated. By default there is no limit.
+        max_episode_steps: The number of steps after which an episode is truncated. With None or −1 there is no limit.
         **settings: `observation` and `render_mode`, as in `TabularEnv`, and the options of `gym.make`.
 
     Returns:
@@ -98,5 +105,6 @@ def make_env(
         >>> reward, terminated, truncated
         (5.0, False, True)
     """
-    spec = EnvSpec("forage/Tabular-v0", "forage_envs:TabularEnv", max_episode_steps=max_episode_steps)
+    time_limit = checked_time_limit("max_episode_steps", max_episode_steps)
+    spec = EnvSpec("forage/Tabular-v0", "forage_envs:TabularEnv", max_episode_steps=time_limit)
     return gym.make(spec, model=model, weights=weights, **settings)

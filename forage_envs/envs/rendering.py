@@ -45,24 +45,28 @@ def _mean_by_state(states: Array, values: Array, n_states: int) -> Array:
     return totals / counts
 
 
+def require_render_mode(mode: str | None) -> None:
+    """Refuse a mode that `Renderer` does not have."""
+    require_choice("render_mode", mode, [None, *METADATA["render_modes"]])
+
+
 class Renderer:
     """Shows a model's states as text, as pictures or in a window."""
 
-    def __init__(self, model: TabularModel, weights: Weights, mode: str | None) -> None:
-        require_choice("render_mode", mode, [None, *METADATA["render_modes"]])
+    def __init__(self, model: TabularModel, weights: Weights) -> None:
         self.model = model
         self.weights = weights
-        self.mode = mode
         self._canvas: FigureCanvasAgg | None = None
         self._window: Figure | None = None
 
-    def render(self, state: int) -> Frame | None:
-        """Show a state in this renderer's mode."""
-        if self.mode == "ansi":
+    def render(self, state: int, mode: str | None) -> Frame | None:
+        """Show a state in one of Gymnasium's modes."""
+        require_render_mode(mode)
+        if mode == "ansi":
             return self.text(state)
-        if self.mode == "rgb_array":
+        if mode == "rgb_array":
             return self.picture(state)
-        if self.mode == "human":
+        if mode == "human":
             self.show(state)
         return None
 

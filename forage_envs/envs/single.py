@@ -1,19 +1,21 @@
 """The Gymnasium environment of any model."""
 
-from functools import cached_property
 from operator import index
 from typing import SupportsIndex
 
 import gymnasium as gym
+import numpy as np
 from gymnasium import spaces
+from typing_extensions import override
 
-from forage_envs.envs.rendering import METADATA, Frame, Renderer
-from forage_envs.envs.tables import Observer, StepTables, chosen_start, named_weights
+from forage_envs.envs.base import ModelEnv
+from forage_envs.envs.read_only import ReadOnlyDict, ReadOnlyList
+from forage_envs.envs.rendering import METADATA, Frame
+from forage_envs.envs.tables import StepTables, action_error, chosen_start
 from forage_envs.envs.types import Info, Observation, Options
-from forage_envs.errors import InputError
 from forage_envs.exchange import ToyTextTable, to_toy_text
 from forage_envs.layout import Array
-from forage_envs.model import TabularModel, Weights, World
+from forage_envs.model import TabularModel, Weights
 from forage_envs.sampling import ScalarSampler
 
 _UNIFORMS_AT_ONCE = 128  # asking NumPy for one random number a step would cost as much as the step
@@ -31,7 +33,7 @@ class _Views:
         self.terminal: memoryview[bool] = model.terminal.data  # type: ignore[assignment]  # typed as a view of ints
 
 
-class TabularEnv(gym.Env[Observation, SupportsIndex]):
+class TabularEnv(ModelEnv, gym.Env[Observation, SupportsIndex]):
     """A Gymnasium environment that samples a model's transitions, and pays the given weights.
 
     It has no time limit. `make_env` and `gym.make` add one, with Gymnasium's other wrappers.
@@ -44,7 +46,8 @@ class TabularEnv(gym.Env[Observation, SupportsIndex]):
 
     Attributes:
         model: The tables.
-        weights: The weights that are paid, by name.
+        weights: The weights that are paid, by name. Assign to it to change them.
+        role: The animal whose weights are taken from those of both, where the model is one side of a game.
         state: The number of the current state, whatever is observed. It is −1 before the first reset.
 
     Example:
@@ -61,15 +64,11 @@ class TabularEnv(gym.Env[Observation, SupportsIndex]):
     def __init__(
         self, model: TabularModel, weights: Weights, observation: str = "index", render_mode: str | None = None
     ) -> None:
-        self.model = model
-        self.weights = named_weights(World(model, {}), weights)
-        self.render_mode = render_mode
-        self.state = -1
-        self._tables = StepTables(model, self.weights)
-        self._observer = Observer(model, observation)
-        self._renderer = Renderer(model, self.weights, render_mode)
-        self._uniforms: list[float] = []
         self._views: _Views | None = None
+        self._toy_text: ToyTextTable | None = None
+        super().__init__(model, weights, observation, render_mode)
+        self.state = -1
+        self._uniforms: list[float] = []
         self.observation_space = self._observer.space
         self.action_space = spaces.Discrete(model.n_actions)
 
@@ -84,10 +83,10 @@ class TabularEnv(gym.Env[Observation, SupportsIndex]):
         Returns:
             The observation and the info, which holds `action_mask` if the model masks any action.
         """
-        super().reset(seed=seed)
+        start = chosen_start(self._model, options)
         if seed is not None:
+            super().reset(seed=seed)
             self._uniforms = []
-        start = chosen_start(self.model, options)
         if start is None:
             starts = (self._views or self._open_views()).starts
             uniforms = self._uniforms or self._draw_uniforms()
@@ -108,10 +107,13 @@ class TabularEnv(gym.Env[Observation, SupportsIndex]):
         if self.state < 0:
             raise gym.error.ResetNeeded("Call reset before step.")
         views = self._views or self._open_views()
-        action = index(action)
-        if not 0 <= action < views.n_actions:
-            raise InputError(f"Action {action} is not one of the {views.n_actions} actions.")
-        row = self.state * views.n_actions + action
+        try:
+            number = index(action)
+        except TypeError:
+            raise action_error(action, views.n_actions) from None
+        if not 0 <= number < views.n_actions:
+            raise action_error(action, views.n_actions)
+        row = self.state * views.n_actions + number
         if views.acting_rows is not None:
             row = views.acting_rows[row]
 
@@ -121,10 +123,32 @@ class TabularEnv(gym.Env[Observation, SupportsIndex]):
         reward = views.reward[entry if self._tables.pays_by_transition else row]
         return self._observer.one(state), reward, views.terminal[state], False, self._show_state()
 
-    @cached_property
+    @property
+    def np_random(self) -> np.random.Generator:
+        """The source of random numbers. One that is assigned is used from the next draw on."""
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        self._np_random = generator
+        self._np_random_seed = -1  # Gymnasium's mark of an unknown seed
+        self._uniforms = []
+
+    @property
     def P(self) -> ToyTextTable:
-        """The toy-text table: `P[state][action] = [(probability, next state, reward, terminated), …]`."""
-        return to_toy_text(self.model, self.weights)
+        """The toy-text table, read-only: `P[state][action] = [(probability, next state, reward, terminated), …]`."""
+        if self._toy_text is None:
+            self._toy_text = _read_only(to_toy_text(self._model, self._weights))
+        return self._toy_text
+
+    @property
+    def s(self) -> int:
+        """`state`, under the name that toy-text environments give it. Assigning to either moves the agent."""
+        return self.state
+
+    @s.setter
+    def s(self, state: int) -> None:
+        self.state = state
 
     @property
     def initial_state_distrib(self) -> Array:
@@ -137,7 +161,7 @@ class TabularEnv(gym.Env[Observation, SupportsIndex]):
         Returns:
             (A,) booleans, as MaskablePPO expects.
         """
-        mask: Array = self.model.action_mask[self.state]
+        mask: Array = self._model.action_mask[self.state]
         return mask.copy()
 
     def render(self) -> Frame | None:
@@ -146,11 +170,17 @@ class TabularEnv(gym.Env[Observation, SupportsIndex]):
         Returns:
             Text for "ansi", a (height, width, 3) image for "rgb_array", and otherwise None.
         """
-        return self._renderer.render(self.state)
+        return self._renderer.render(self.state, self.render_mode)
 
     def close(self) -> None:
         """Close the window, if one was opened."""
         self._renderer.close()
+
+    @override
+    def _pay(self, weights: dict[str, float]) -> None:
+        super()._pay(weights)
+        self._views = None
+        self._toy_text = None
 
     def _show_state(self) -> Info:
         """Update the window, if there is one, and give the current state's info."""
@@ -170,4 +200,11 @@ class TabularEnv(gym.Env[Observation, SupportsIndex]):
         return self._views
 
     def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"_views": None}  # memory views cannot be pickled
+        # Memory views cannot be pickled, and a copy of P would not be read-only.
+        return vars(self) | {"_views": None, "_toy_text": None}
+
+
+def _read_only(table: ToyTextTable) -> ToyTextTable:
+    for state, by_action in table.items():
+        table[state] = ReadOnlyDict({action: ReadOnlyList(outcomes) for action, outcomes in by_action.items()})
+    return ReadOnlyDict(table)

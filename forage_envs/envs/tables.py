@@ -1,5 +1,6 @@
-"""What the environments share: weights, observations, rewards and starts."""
+"""What the environments share: weights, observations, rewards, actions, starts and time limits."""
 
+import math
 from collections.abc import Mapping
 from numbers import Integral
 
@@ -10,17 +11,17 @@ from scipy import sparse
 from forage_envs.envs.types import Observation, Options
 from forage_envs.errors import InputError, listed, require_choice
 from forage_envs.game import ROLES, qualified, values_of
-from forage_envs.layout import Array
+from forage_envs.layout import Array, Start
 from forage_envs.model import RESERVED_NAMES, TabularModel, Weights, World
 from forage_envs.sampling import Sampler
 
+NO_TIME_LIMIT = -1  # as in `gym.make` and `pettingzoo.make`
 
-def named_weights(world: World, weights: Weights | None) -> dict[str, float]:
+
+def named_weights(world: World, weights: Weights) -> dict[str, float]:
     """Give the world's default weights, overridden by those given, or by its role's own among them."""
     names = world.model.feature_names
-    if weights is None:
-        weights = world.weights
-    elif isinstance(weights, Mapping):
+    if isinstance(weights, Mapping):
         own = values_of(world.role, weights, names)
         # A dict is typed by hand, so an extra name in it is a slip. A fit may also hold the weights of other models.
         is_complete_fit = not isinstance(weights, dict) and len(own) == len(names)
@@ -89,12 +90,37 @@ class StepTables:
         self.acting_rows = model.acting_rows().ravel() if self.has_masks else None
 
 
+def action_error(action: object, n_actions: int, whose: str = "An action") -> InputError:
+    """Make the error for what is not an action. Each `step` tests for that itself, to save the time of a call."""
+    return InputError(f"{whose} must be a whole number from 0 to {n_actions - 1}, not {action!r}.")
+
+
 def chosen_start(model: TabularModel, options: Options | None) -> int | None:
     """Give the state that `options["start"]` names, by number or in the layout's own terms, if it names one."""
     if not options or options.get("start") is None:
         return None
     start = options["start"]
-    state = int(start) if isinstance(start, Integral) else model.layout.locate(start)
+    if isinstance(start, np.ndarray):
+        start = start.tolist()
+    state = int(start) if isinstance(start, Integral) else _locate(model, start)
     if not 0 <= state < model.n_states or model.terminal[state]:
         raise InputError(f"Cannot start at {start!r}: it is terminal, or not one of the {model.n_states} states.")
     return state
+
+
+def _locate(model: TabularModel, start: Start) -> int:
+    try:
+        return model.layout.locate(start)
+    except InputError:
+        raise
+    except (TypeError, ValueError) as error:  # a layout may take the form of a start on trust
+        raise InputError(f"Unknown start {start!r}. Give one state, by number or in the world's own terms.") from error
+
+
+def checked_time_limit(name: str, given: object) -> int | None:
+    """Give a time limit as a number of steps, or as None if there is no limit."""
+    if given in (None, NO_TIME_LIMIT, math.inf):
+        return None
+    if isinstance(given, bool) or not isinstance(given, Integral) or int(given) < 1:
+        raise InputError(f"{name} must be a whole number of at least 1, or -1 for no limit, not {given!r}.")
+    return int(given)

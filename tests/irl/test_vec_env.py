@@ -80,6 +80,24 @@ def test_each_copy_may_have_its_own_start(name, settings, starts):
     np.testing.assert_equal(ours.reset_infos, theirs.reset_infos)
 
 
+@pytest.mark.parametrize("limit", [None, -1, 7])
+def test_the_time_limit_means_what_it_does_in_gym_make(limit):
+    ours, theirs = ours_and_theirs(max_episode_steps=limit)
+    ours.reset()
+    theirs.reset()
+    actions = np.zeros(3, int)
+    for _ in range(60):
+        np.testing.assert_equal(ours.step(actions)[2], theirs.step(actions)[2])
+
+
+def test_weights_that_are_set_are_paid():
+    envs = irl.make_vec_env(GRID, 3)
+    envs.set_attr("weights", {"goal": 2})
+    envs.set_options({"start": (4, 4)})
+    envs.reset()
+    assert envs.step(np.zeros(3, int))[1].tolist() == [2, 2, 2]
+
+
 def test_the_seed_decides_the_starts():
     def starts(seed):
         return irl.make_vec_env(GRID, 30, seed=seed).reset().tolist()
