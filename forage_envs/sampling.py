@@ -52,7 +52,8 @@ class Sampler:
         positions = rng.random(len(rows))
         positions *= self.width.take(rows)
         slots += positions.astype(np.intp)
-        return np.where(positions < self.cut.take(slots), slots, self.alias.take(slots))
+        np.putmask(slots, positions >= self.cut.take(slots), self.alias.take(slots))  # quicker than `where`
+        return slots
 
     def draw(self, rows: Array, rng: np.random.Generator) -> Array:
         """Draw one column from each of the rows."""

@@ -80,6 +80,10 @@ class TabularVectorEnv(ModelEnv, VectorEnv[Array, ArrayLike, Array]):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
+        # With few copies, converting a Python number or filling an array on every step would be a cost that shows.
+        self._rows_per_state = np.array(model.n_actions)
+        self._every_copy = np.ones(num_envs, bool)
+
         self.states: Array = np.zeros(0, np.int64)
         self._spare_starts: Array = np.zeros(0, np.int64)
         self._awaiting_reset: Array = _NO_COPIES
@@ -202,7 +206,7 @@ class TabularVectorEnv(ModelEnv, VectorEnv[Array, ArrayLike, Array]):
         """Move every copy to a next state, and give the rewards."""
         tables = self._tables
         sampler = self._model.sampler
-        rows = self.states * self._model.n_actions
+        rows = self.states * self._rows_per_state
         rows += actions
         if tables.acting_rows is not None:
             rows = tables.acting_rows.take(rows)
@@ -238,7 +242,7 @@ class TabularVectorEnv(ModelEnv, VectorEnv[Array, ArrayLike, Array]):
             return {}
         return {
             "action_mask": self._tables.masks.take(self.states, axis=0),
-            "_action_mask": np.ones(self.num_envs, bool),
+            "_action_mask": self._every_copy.copy(),
         }
 
     def _show_states(self) -> Info:

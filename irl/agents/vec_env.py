@@ -72,16 +72,10 @@ class TabularVecEnv(VecEnv):
         observations, rewards, terminated, truncated, info = self.envs.step(self._actions)
         self._returns += rewards
         self._step_count += 1
-        done = terminated | truncated
         infos = self._step_infos(info)
-        for copy in done.nonzero()[0].tolist():
-            ending = infos[copy]
-            ending["TimeLimit.truncated"] = not terminated[copy]
-            ending["terminal_observation"] = info["final_obs"][copy]
-            ending["episode"] = self._end_episode(copy)
-            if "action_mask" in info:
-                self.reset_infos[copy] = {"action_mask": info["action_mask"][copy]}
-        return observations, rewards.astype("float32"), done, infos
+        if "final_obs" in info:
+            self._report_endings(infos, info, terminated)
+        return observations, rewards.astype(np.float32), terminated | truncated, infos
 
     @override
     def close(self) -> None:
@@ -122,16 +116,24 @@ class TabularVecEnv(VecEnv):
         masks_before_restarts = info.get("final_info", info)["action_mask"]
         return [{"TimeLimit.truncated": False, "action_mask": mask} for mask in masks_before_restarts]
 
-    def _end_episode(self, copy: int) -> dict[str, float]:
-        """Give the statistics of a copy's episode, and start those of its next."""
-        statistics = {
-            "r": self._returns.item(copy),
-            "l": self._step_count - self._began_at[copy],
-            "t": time.time() - self._made_at,
-        }
-        self._returns[copy] = 0
-        self._began_at[copy] = self._step_count
-        return statistics
+    def _report_endings(self, infos: list[Info], info: VectorInfo, terminated: Array) -> None:
+        """Add to the infos of the copies whose episodes ended, and start the statistics of their next ones."""
+        ended = info["_final_obs"].nonzero()[0].tolist()
+        # Memory views give plain Python numbers, several times faster than indexing arrays.
+        returns = self._returns.data
+        is_terminal = terminated.data
+        last_observations = info["final_obs"]
+        seconds = time.time() - self._made_at
+        for copy in ended:
+            ending = infos[copy]
+            ending["TimeLimit.truncated"] = not is_terminal[copy]
+            ending["terminal_observation"] = last_observations[copy]
+            ending["episode"] = {"r": returns[copy], "l": self._step_count - self._began_at[copy], "t": seconds}
+            returns[copy] = 0
+            self._began_at[copy] = self._step_count
+        if "action_mask" in info:
+            for copy in ended:
+                self.reset_infos[copy] = {"action_mask": info["action_mask"][copy]}
 
     def _frames(self) -> Sequence[Array | str | None]:
         return self.envs.render() or [None] * self.num_envs
