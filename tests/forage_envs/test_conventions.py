@@ -12,7 +12,6 @@ import numpy as np
 import pettingzoo
 import pytest
 import supersuit
-from pettingzoo.classic.rps import rps
 
 from forage_envs import InputError, TabularVectorEnv, competition_v0, from_gymnasium, make_env
 
@@ -309,7 +308,7 @@ def test_time_limits_mean_what_they_do_in_gym_make(limit, expected):
 
 
 def test_cycles_are_counted_as_in_pettingzoos_own_game():
-    ours, theirs = competition_v0.env(max_cycles=4), rps.env(max_cycles=4)
+    ours, theirs = competition_v0.env(max_cycles=4), pettingzoo.make("aec", "classic/rps-v2", max_cycles=4)
     assert cycles_until_truncation(ours) == cycles_until_truncation(theirs)
 
 
