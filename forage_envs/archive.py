@@ -13,6 +13,7 @@ from typing_extensions import override
 from forage_envs.errors import InputError
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel
+from forage_envs.outcomes import OutcomeModel
 from forage_envs.validation import FeatureTable, TransitionFeatures
 
 
@@ -120,6 +121,19 @@ class _WithTransitionFeatures(_Archive):
         return lambda states, actions, next_states: self.transition_features
 
 
+class _WithOutcomes(_WithTransitionFeatures):
+    outcomes_data: _Vector
+    outcomes_indices: _Integers
+    outcomes_indptr: _Integers
+    outcomes_features: _Matrix
+
+    @override
+    def build(self) -> TabularModel:
+        model = super().build()
+        parts = self.outcomes_data, self.outcomes_indices, self.outcomes_indptr
+        return OutcomeModel(_sparse_table("outcomes", *parts, model.transitions.shape), self.outcomes_features, model)
+
+
 class _Counts(BaseModel, arbitrary_types_allowed=True):
     """The further members of a model whose transitions were learnt."""
 
@@ -142,7 +156,9 @@ def counts_from_members(members: Mapping[str, Array], model: TabularModel) -> sp
 def model_from_members(members: Mapping[str, Array]) -> TabularModel:
     """Validate an archive's members and build their model, or raise an `InputError` that names the first fault."""
     schema: type[_Archive]
-    if "transition_features" in members:
+    if any(name.startswith("outcomes_") for name in members):
+        schema = _WithOutcomes
+    elif "transition_features" in members:
         schema = _WithTransitionFeatures
     elif any(name.startswith("features_") for name in members):
         schema = _WithSparseFeatures

@@ -11,6 +11,8 @@ from scipy.sparse import csgraph
 from forage_envs.errors import InputError, require_size
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel, Weights
+from forage_envs.outcomes import OutcomeModel
+from forage_envs.wrappers import wrapped_rewards
 
 Outcome = tuple[float, int, float, bool]  # probability, next state, reward, terminated
 ToyTextTable = dict[int, dict[int, list[Outcome]]]
@@ -22,6 +24,7 @@ _MOST_OUTCOMES = 10_000_000
 _BYTES_PER_OUTCOME = 200
 
 _SMALLEST_DIVISOR = 1e-300  # keeps the mean reward of a transition of probability 0 at 0
+_ROUNDING = 1e-12  # the mean of equal rewards may differ from them by this share
 
 
 class HasToyTextTable(Protocol):
@@ -49,11 +52,13 @@ def from_gymnasium(env: gym.Env[SupportsIndex, SupportsIndex] | HasToyTextTable)
     Args:
         env: An environment, wrapped or not, whose `P[state][action]` is a list of (probability, next state, reward,
             terminated). Episodes start from its `initial_state_distrib`, or else uniformly from the states that are
-            not terminal.
+            not terminal. `TransformReward` and `ClipReward` are applied. Any other wrapper that may change what the
+            table lists is refused.
 
     Returns:
         A model with the same states and actions, whose one feature, `reward`, is the environment's reward. If a state
-        can be entered both with and without ending the episode, every ending goes to one added terminal state.
+        can be entered both with and without ending the episode, every ending goes to one added terminal state. Outcomes
+        that share a next state keep their own rewards in the model's environment.
 
     Example:
         >>> from_gymnasium(gym.make("FrozenLake-v1"))
@@ -66,6 +71,7 @@ def from_gymnasium(env: gym.Env[SupportsIndex, SupportsIndex] | HasToyTextTable)
     n_states = len(inner.P)
     n_actions = len(inner.P[0])
     outcomes = _read_outcomes(inner.P, n_states, n_actions)
+    outcomes = outcomes._replace(reward=wrapped_rewards(env, outcomes.reward))
 
     terminal = np.zeros(n_states, bool)
     terminal[outcomes.next_state[outcomes.terminated]] = True
@@ -77,7 +83,7 @@ def from_gymnasium(env: gym.Env[SupportsIndex, SupportsIndex] | HasToyTextTable)
         outcomes = outcomes._replace(next_state=np.where(outcomes.terminated, added_state, outcomes.next_state))
         initial = np.append(initial, 0)
         terminal = np.arange(n_states + 1) == added_state
-    return _model_of(outcomes, n_actions, initial, terminal)
+    return _with_outcomes(_model_of(outcomes, n_actions, initial, terminal), outcomes)
 
 
 def _read_outcomes(table: Mapping[int, Mapping[int, Sequence[Outcome]]], n_states: int, n_actions: int) -> _Outcomes:
@@ -116,6 +122,26 @@ def _model_of(outcomes: _Outcomes, n_actions: int, initial: Array, terminal: Arr
     return TabularModel(transitions, mean_reward, ["reward"], initial=initial, terminal=terminal)
 
 
+def _with_outcomes(model: TabularModel, outcomes: _Outcomes) -> TabularModel:
+    """Keep the outcomes apart, if any of them pays other than the mean of its transition."""
+    live = _Outcomes(*(column[~model.terminal[outcomes.state]] for column in outcomes))
+    means = model.transition_reward([1])[model.find(live.state, live.action, live.next_state)]
+    if np.allclose(live.reward, means, rtol=_ROUNDING, atol=0):
+        return model
+
+    live_rows = live.state * model.n_actions + live.action
+    loop_rows = np.flatnonzero(np.repeat(model.terminal, model.n_actions))
+    rows = np.append(live_rows, loop_rows)
+    order = np.argsort(rows, kind="stable")
+    chances = np.append(live.probability, np.ones(len(loop_rows)))
+    chances /= np.bincount(rows, chances)[rows]
+    next_states = np.append(live.next_state, loop_rows // model.n_actions).astype(np.int32)
+    rewards = np.append(live.reward, np.zeros(len(loop_rows)))
+    row_bounds = np.append(0, np.cumsum(np.bincount(rows))).astype(np.int32)
+    table = sparse.csr_array((chances[order], next_states[order], row_bounds), shape=model.transitions.shape)
+    return OutcomeModel(table, rewards[order, None], model)
+
+
 def to_toy_text(model: TabularModel, weights: Weights) -> ToyTextTable:
     """Write a model as the table `P` of Gymnasium's toy-text environments.
 
@@ -132,12 +158,12 @@ def to_toy_text(model: TabularModel, weights: Weights) -> ToyTextTable:
         >>> to_toy_text(model, {"food": 5})[0]
         {0: [(1.0, 1, 5.0, True)]}
     """
-    table = model.transitions
+    table = model.outcomes
     remedy = "Use model.transitions."
     require_size("A toy-text table of this model", table.nnz, _MOST_OUTCOMES, _BYTES_PER_OUTCOME, remedy)
     probabilities = table.data.tolist()
     next_states = table.indices.tolist()
-    rewards = model.transition_reward(weights).tolist()
+    rewards = model.outcome_reward(weights).tolist()
     terminated = model.terminal[table.indices].tolist()
     outcomes = list(zip(probabilities, next_states, rewards, terminated, strict=True))
     row_bounds = table.indptr.tolist()

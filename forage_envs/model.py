@@ -159,7 +159,7 @@ class TabularModel(Task):
         return from_features.reshape(self.n_states, self.n_actions) + self.base_reward
 
     def transition_reward(self, weights: Weights) -> Array:
-        """Give the reward of each stored transition, which is what an environment pays.
+        """Give the reward of each stored transition.
 
         Args:
             weights: A weight for each feature, by name (a fit will do) or in order.
@@ -173,6 +173,22 @@ class TabularModel(Task):
         from_features: Array = self.transition_features @ self.weight_vector(weights)
         base: Array = np.repeat(self.base_reward, widths)
         return from_features + base
+
+    @property
+    def outcomes(self) -> sparse.csr_array:
+        """What an environment draws from. It is `transitions`, unless ways to one next state pay differently."""
+        return self.transitions
+
+    def outcome_reward(self, weights: Weights) -> Array:
+        """Give the reward of each outcome, which is what an environment pays.
+
+        Args:
+            weights: A weight for each feature, by name (a fit will do) or in order.
+
+        Returns:
+            A reward for each entry of `outcomes.data`.
+        """
+        return self.transition_reward(weights)
 
     def weight_vector(self, weights: Weights) -> Array:
         """Put weights in the order of the features.
@@ -253,7 +269,7 @@ class TabularModel(Task):
     @cached_property
     def sampler(self) -> Sampler:
         """Tables for drawing next states in constant time, built on first use."""
-        return Sampler(self.transitions)
+        return Sampler(self.outcomes)
 
     @cached_property
     def _entry_numbers(self) -> Array | sparse.csr_array:

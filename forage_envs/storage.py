@@ -13,6 +13,7 @@ from forage_envs.files import Kind, PathLike, begins_with, replacing
 from forage_envs.layout import Array
 from forage_envs.learnt import LearntModel
 from forage_envs.model import TabularModel
+from forage_envs.outcomes import OutcomeModel
 
 FORMAT = 1
 _MOST_STORED_BYTES = 4 * 10**9
@@ -39,7 +40,8 @@ _SAVED_MODEL = Kind("a model written by save_model", _is_saved_model)
 def save_model(model: TabularModel, path: PathLike) -> None:
     """Write a model's tables and labels as a compressed NumPy archive, without pickles.
 
-    A world's geometry is not kept, and nor is anything that a subclass adds, except a `LearntModel`'s counts.
+    A world's geometry is not kept, and nor is anything that a subclass adds, except a `LearntModel`'s counts and
+    the separate outcomes that `from_gymnasium` found.
 
     Args:
         model: The model.
@@ -66,6 +68,8 @@ def save_model(model: TabularModel, path: PathLike) -> None:
         members |= _sparse_members("features", model.features)
     if isinstance(model, LearntModel):
         members |= _learnt_members(model)
+    if isinstance(model, OutcomeModel):
+        members |= _sparse_members("outcomes", model.outcomes) | {"outcomes_features": model.outcome_features}
 
     with replacing(path, _SAVED_MODEL) as scratch, scratch.open("wb") as file:
         np.savez_compressed(file, **members)  # type: ignore[arg-type]  # its types take a member for `allow_pickle`

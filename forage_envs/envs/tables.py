@@ -83,7 +83,7 @@ class StepTables:
 
     def __init__(self, model: TabularModel, weights: Weights) -> None:
         self.pays_by_transition = model.transition_features is not None
-        self.reward = model.transition_reward(weights) if self.pays_by_transition else model.reward(weights).ravel()
+        self.reward = model.outcome_reward(weights) if self.pays_by_transition else model.reward(weights).ravel()
         self.starts = Sampler(sparse.csr_array(model.initial[None]))
         self.has_masks = not model.action_mask.all()
         self.masks = model.action_mask.astype(np.int8)
