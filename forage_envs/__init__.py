@@ -2,6 +2,8 @@
 
 from forage_envs import competition_v0
 from forage_envs.animation import animate
+from forage_envs.crawling.crawl import crawl
+from forage_envs.crawling.model import CrawledModel
 from forage_envs.envs.registry import make_env, register_worlds
 from forage_envs.envs.single import TabularEnv
 from forage_envs.envs.vector import TabularVectorEnv
@@ -15,6 +17,7 @@ from forage_envs.worlds.competition import competition_game
 from forage_envs.worlds.platforms import PlatformArray, polygon
 
 __all__ = [
+    "CrawledModel",
     "InputError",
     "LearntModel",
     "PlatformArray",
@@ -26,6 +29,7 @@ __all__ = [
     "blank_model",
     "competition_game",
     "competition_v0",
+    "crawl",
     "from_gymnasium",
     "load_model",
     "make_env",

@@ -1,46 +1,24 @@
-"""Demonstrations from any Gymnasium environment and any policy."""
+"""Demonstrations from any Gymnasium environment, or our PettingZoo ones, and any policy."""
 
-import inspect
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, Protocol, SupportsInt, TypeAlias, runtime_checkable
+from collections.abc import Mapping
+from typing import overload
 
 import gymnasium as gym
 import numpy as np
-from numpy.typing import ArrayLike
+from pettingzoo import AECEnv, ParallelEnv
 
-from forage_envs.envs.single import TabularEnv
 from forage_envs.errors import InputError, require_count
-from forage_envs.layout import Array
+from forage_envs.model import TabularModel
+from irl.data.play import Play
 from irl.data.trajectories import Trajectories
-from irl.parameters.values import Params
-from irl.simulation import behaviour
-
-Observation: TypeAlias = Any  # whatever the environment gives
-Env = gym.Env[Observation, int]
-StateReader = Callable[[Observation], int]
+from irl.simulation.actors import Policy, seeded_globals
+from irl.simulation.runners import Env, GameRunner, LoneRunner, StateReader
 
 _LONGEST_EPISODE = 1_000_000  # steps; an episode that outlasts this is taken to be endless
+_SEED_RANGE = 2**31  # every library takes a seed below this
 
 
-@runtime_checkable
-class Predictor(Protocol):
-    """An agent in the style of Stable-Baselines3, whose `predict` returns an action and a hidden state."""
-
-    @property
-    def predict(self) -> Callable[..., tuple[SupportsInt, object]]:
-        """The method that acts on an observation. It may also take `action_masks`."""
-
-
-Policy = Params | ArrayLike | Callable[[Observation], SupportsInt] | Predictor
-
-
-class _Actor(NamedTuple):
-    """Any kind of policy, in one form."""
-
-    choose: Callable[[Observation, int, int], SupportsInt]  # from the observation, its state and the step
-    most_steps: int = _LONGEST_EPISODE
-
-
+@overload
 def collect(
     env: Env,
     policy: Policy,
@@ -49,21 +27,49 @@ def collect(
     seed: int | None = None,
     max_steps: int | None = None,
     state_of: StateReader | None = None,
-) -> Trajectories:
-    """Run episodes in a Gymnasium environment, and keep them as demonstrations.
+    model: TabularModel | None = None,
+) -> Trajectories: ...
+
+
+@overload
+def collect(
+    env: ParallelEnv | AECEnv,
+    policy: Policy | Mapping[str, Policy],
+    n: int,
+    *,
+    seed: int | None = None,
+    max_steps: int | None = None,
+) -> Play: ...
+
+
+def collect(
+    env: Env | ParallelEnv | AECEnv,
+    policy: Policy | Mapping[str, Policy],
+    n: int,
+    *,
+    seed: int | None = None,
+    max_steps: int | None = None,
+    state_of: StateReader | None = None,
+    model: TabularModel | None = None,
+) -> Trajectories | Play:
+    """Run episodes in an environment, and keep them as demonstrations.
 
     Args:
-        env: An environment with discrete actions.
+        env: A Gymnasium environment with discrete actions; or one of `competition_v0`, parallel or AEC. Either may be
+            wrapped.
         policy: (S, A) action probabilities, or (T, S, A) for each of T steps; a function from an observation to an
-            action; or an agent with Stable-Baselines3's `predict`, whose actions are sampled. In our own environments
-            it may also be parameters, or a fit.
+            action; or an agent with Stable-Baselines3's `predict`. An agent samples its actions, sees through its
+            `VecNormalize`, and does not explore. In our own environments, or with `model`, it may also be parameters or
+            a fit. In a game it serves both agents, unless it is a dict with a policy for each agent or role.
         n: The number of episodes.
-        seed: Seeds the environment, and the draws from a table of probabilities.
+        seed: Seeds the environment, its action space and the policy. Global random generators are left as they were.
         max_steps: Cuts an episode short.
         state_of: Turns an observation into a state number, where it is not one already.
+        model: The model of another library's environment. One from `forage_envs.crawl` also numbers the states, and
+            each episode then begins at one of the starts that were crawled.
 
     Returns:
-        The episodes, with their final states.
+        The episodes, with their final states: `Trajectories`, or a `Play` of a game.
 
     Example:
         >>> collect(gym.make("forage/GridWorld-v0"), lambda observation: 0, n=2, seed=0, max_steps=3)
@@ -72,76 +78,39 @@ def collect(
     require_count("n", n)
     if max_steps is not None:
         require_count("max_steps", max_steps)
-    state_of = state_of or _state_reader(env)
-    actor = _actor(env, policy, seed)
-    limit = min(max_steps or _LONGEST_EPISODE, actor.most_steps)
-    all_states = []
-    all_actions = []
-    for episode in range(n):
-        states, actions = _run_episode(env, actor, state_of, limit, seed=seed if episode == 0 else None)
-        if len(actions) == _LONGEST_EPISODE and max_steps is None:
-            raise InputError(f"An episode was still going after {_LONGEST_EPISODE:,} steps. Give max_steps.")
-        all_states.append(states)
-        all_actions.append(actions)
-    return Trajectories(all_states, all_actions)
-
-
-def _run_episode(
-    env: Env, actor: _Actor, state_of: StateReader, limit: int, seed: int | None
-) -> tuple[list[int], list[int]]:
-    """Give the states and the actions of one episode."""
-    observation, _ = env.reset(seed=seed)
-    states = [state_of(observation)]
-    actions = []
-    for step in range(limit):
-        action = int(actor.choose(observation, states[-1], step))
-        observation, _, terminated, truncated, _ = env.step(action)
-        actions.append(action)
-        states.append(state_of(observation))
-        if terminated or truncated:
-            break
-    return states, actions
-
-
-def _state_reader(env: Env) -> StateReader:
-    unwrapped = env.unwrapped
-    if isinstance(unwrapped, TabularEnv):
-        return lambda observation: unwrapped.state
-    if not isinstance(env.observation_space, gym.spaces.Discrete):
-        raise InputError("These observations are not state numbers. Give state_of, which turns one into a state.")
-    return int
-
-
-def _actor(env: Env, policy: Policy, seed: int | None) -> _Actor:
-    if isinstance(policy, Mapping):
-        if not isinstance(env.unwrapped, TabularEnv):
-            raise InputError("Only our own environments know their model. Give irl.policy(model, params).")
-        return _table_actor(env, behaviour.policy(env.unwrapped.model, policy), seed)
-    if isinstance(policy, Predictor):
-        return _agent_actor(env, policy)
-    if callable(policy):
-        return _Actor(lambda observation, state, step: policy(observation))
-    return _table_actor(env, np.asarray(policy, float), seed)
-
-
-def _agent_actor(env: Env, agent: Predictor) -> _Actor:
-    takes_masks = "action_masks" in inspect.signature(agent.predict).parameters
-
-    def choose(observation: Observation, state: int, step: int) -> SupportsInt:
-        if takes_masks:
-            return agent.predict(observation, action_masks=env.get_wrapper_attr("action_masks")())[0]
-        return agent.predict(observation)[0]
-
-    return _Actor(choose)
-
-
-def _table_actor(env: Env, table: Array, seed: int | None) -> _Actor:
-    space = env.action_space
-    if table.ndim not in (2, 3) or not isinstance(space, gym.spaces.Discrete) or table.shape[-1] != space.n:
-        raise InputError(f"The policy has shape {table.shape}; expected (S, A) or (T, S, A) for {space}.")
-    n_actions: int = table.shape[-1]
+    if seed is not None:
+        require_count("seed", seed, least=0)
+        seed = int(seed)
     # The seed alone would give the environment's own stream, and so tie each choice to an outcome.
     rng = np.random.default_rng(None if seed is None else [seed, 1])
-    if table.ndim == 2:
-        return _Actor(lambda observation, state, step: rng.choice(n_actions, p=table[state]))
-    return _Actor(lambda observation, state, step: rng.choice(n_actions, p=table[step, state]), most_steps=len(table))
+    runner = _runner_for(env, policy, rng, model, state_of)
+
+    policy_seed = None
+    if seed is not None:
+        seeds = rng.spawn(1)[0]  # which leaves the draws of `rng` as they would be
+        policy_seed = int(seeds.integers(_SEED_RANGE))
+        for seat in runner.seats:
+            seat.action_space.seed(int(seeds.integers(_SEED_RANGE)))
+
+    limit = min([max_steps or _LONGEST_EPISODE, *(actor.horizon for actor in runner.actors if actor.horizon)])
+    episodes = []
+    with seeded_globals(policy_seed):
+        for index in range(n):
+            episodes.append(runner.run(limit, seed if index == 0 else None))
+            if len(episodes[-1].actions) == _LONGEST_EPISODE and max_steps is None:
+                raise InputError(f"An episode was still going after {_LONGEST_EPISODE:,} steps. Give max_steps.")
+    return runner.trials(episodes)
+
+
+def _runner_for(
+    env: Env | ParallelEnv | AECEnv,
+    policy: Policy | Mapping[str, Policy],
+    rng: np.random.Generator,
+    model: TabularModel | None,
+    state_of: StateReader | None,
+) -> LoneRunner | GameRunner:
+    if isinstance(env, gym.Env):
+        return LoneRunner(env, policy, rng, model, state_of)  # type: ignore[arg-type]  # a mapping is parameters here
+    if state_of is not None or model is not None:
+        raise InputError(f"state_of and model are for one Gymnasium environment, not a {type(env).__name__}.")
+    return GameRunner(env, policy, rng)
