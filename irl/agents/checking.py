@@ -1,151 +1,29 @@
 """Does an independent learner, given a recovered reward, learn the behaviour?"""
 
-import math
 import time
-from dataclasses import dataclass, field, replace
-from typing import ClassVar, NamedTuple
+from dataclasses import replace
+from typing import NamedTuple
 
-from typing_extensions import override
-
-from forage_envs.errors import listed
+from forage_envs.errors import require_choice, require_count
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel, require_model
-from irl.agents.fits import caveats, is_plain, learnable_values, true_values_on
+from irl.agents.discount import DiscountTest
+from irl.agents.fits import caveats, learnable_values, noisy_policy
+from irl.agents.readings import Evidence, gather_evidence, learnt_discount
 from irl.agents.regret import regret
-from irl.agents.resemblance import Demonstrations, Resemblance, resemblance
-from irl.agents.tabulating import Learner, agent_policy
-from irl.agents.training import train
+from irl.agents.resemblance import Demonstrations, resemblance
+from irl.agents.tabulating import agent_policy
+from irl.agents.training import ALGORITHMS, train
+from irl.agents.verdict import TOLERANCE, Check
+from irl.data.dataset import Dataset
 from irl.data.trajectories import Trajectories
-from irl.display import Display, Result, number
+from irl.models.model import Model
 from irl.models.planner.planner import Planner
 from irl.parameters.values import Params
 from irl.progress import Progress
 from irl.results.fit import Fit
-from irl.results.model_choice import reward_alone
+from irl.results.model_choice import model_for, reward_alone
 from irl.simulation.behaviour import policy
-
-TOLERANCE = 0.05  # the most regret that passes; in docs/agents.md no trained agent has above 0.01
-_MOST_TOTALS_SHOWN = 20  # so that the table fits on a screen
-
-
-@dataclass(frozen=True, repr=False)
-class Check(Result):
-    """What an agent made of a reward. Print it for the verdict.
-
-    Regret is (V* − V) / (V* − V_uniform) from the task's starts, computed exactly: 0 is optimal and 1 is random. It is
-    NaN where the best policy is no better than a random one. If the agent is under-trained, the planner's optimum
-    stands in for it in `true_regret` and `resemblance`.
-
-    Attributes:
-        regret: The agent's, under the reward that it was trained on.
-        greedy_regret: That of a policy that looks one step ahead. If it would pass, the discount is not tested.
-        true_regret: The agent's under the true reward, if that was given.
-        resemblance: How its rollouts compare with the demonstrations, if there were any.
-        seconds: The time that training took.
-        agent: The trained Stable-Baselines3 agent.
-        policy: (S, A), with 1 for the agent's best action in each state.
-        notes: The sentences that end the verdict, such as what the agent could not take from a fit.
-        title: The heading of the verdict.
-    """
-
-    regret: float
-    greedy_regret: float
-    true_regret: float | None
-    resemblance: Resemblance | None
-    seconds: float
-    agent: Learner
-    policy: Array
-    notes: list[str] = field(default_factory=list)
-    title: str = "The agent check"
-    json_key: ClassVar[str] = "checks"
-
-    @property
-    def informative(self) -> bool:
-        """Whether there was anything to learn, under the given reward and under any true one."""
-        if self.true_regret is not None and math.isnan(self.true_regret):
-            return False
-        return not math.isnan(self.regret)
-
-    @property
-    def failed(self) -> list[str]:
-        """Which of "learning", "resemblance" and "true reward" failed."""
-        questions = []
-        if self.regret > TOLERANCE:
-            questions.append("learning")
-        if self.resemblance is not None and self.resemblance.differences:
-            questions.append("resemblance")
-        if self.true_regret is not None and self.true_regret > TOLERANCE:
-            questions.append("true reward")
-        return questions
-
-    @property
-    def passed(self) -> bool:
-        """Whether the check was informative, and nothing failed."""
-        return self.informative and not self.failed
-
-    @property
-    def outcome(self) -> str:
-        """How the check went, such as "passed" or "failed on learning"."""
-        if self.failed:
-            return f"failed on {listed(self.failed)}"
-        return "passed" if self.informative else "is uninformative"
-
-    @override
-    def record(self) -> dict[str, object]:
-        return {
-            "title": self.title,
-            "passed": self.passed,
-            "informative": self.informative,
-            "failed": self.failed,
-            "regret": self.regret,
-            "greedy_regret": self.greedy_regret,
-            "true_regret": self.true_regret,
-            "seconds": self.seconds,
-            "verdict": " ".join(self._sentences()),
-        }
-
-    @override
-    def display(self) -> Display:
-        footer = f"{type(self.agent).__name__} trained for {self.agent.num_timesteps:,} steps in {self.seconds:.0f} s."
-        if self.resemblance is None:
-            return Display(self._sentences(), footer=footer, title=self.title)
-        header = ("", "demonstrations", "agent", "fitted noisy policy")
-        totals = [
-            [f"total {total.feature}", number(total.demonstrated), number(total.agent), number(total.noisy)]
-            for total in self.resemblance.totals[:_MOST_TOTALS_SHOWN]
-        ]
-        routes = [[f"from {route.start}", route.demonstrated, route.agent, ""] for route in self.resemblance.routes]
-        return Display(self._sentences(), header, totals + routes, footer, self.title)
-
-    def _sentences(self) -> list[str]:
-        sentences = [f"The check {self.outcome}.", self._about_learning(), self._about_resemblance()]
-        if self.true_regret is not None:
-            result = (
-                "all policies do alike" if math.isnan(self.true_regret) else f"its regret is {self.true_regret:.3f}"
-            )
-            sentences.append(f"Under the true reward, {result}.")
-        return sentences + self.notes
-
-    def _about_learning(self) -> str:
-        if math.isnan(self.regret):
-            return "Here the best policy is no better than a random one, so there is nothing to learn."
-        if self.regret > TOLERANCE:
-            return (
-                f"Learning: the agent is under-trained (regret {self.regret:.3f}, above {TOLERANCE}). That says "
-                "nothing against the reward: give it more steps. The planner's optimum stands in for it below."
-            )
-        greedy = f"A one-step greedy policy has regret {self.greedy_regret:.3f}"
-        if self.greedy_regret <= TOLERANCE:
-            greedy += ", which would also pass, so this check cannot test the discount"
-        return f"Learning: the agent reaches the planner's optimum (regret {self.regret:.3f}). {greedy}."
-
-    def _about_resemblance(self) -> str:
-        if self.resemblance is None:
-            return "Resemblance was not tested, as no demonstrations were given."
-        differences = self.resemblance.differences
-        if differences:
-            return f"Resemblance: the demonstrations differ by more than noise explains: {'; '.join(differences)}."
-        return "Resemblance: its rollouts are like the demonstrations, allowing for their noise."
 
 
 class Training(NamedTuple):
@@ -157,6 +35,13 @@ class Training(NamedTuple):
     progress: Progress | None
 
 
+class Reward(NamedTuple):
+    """A plain planner's weights and discount, with the task that has those features."""
+
+    task: TabularModel
+    values: dict[str, float]
+
+
 def check(
     model: TabularModel,
     params: Params,
@@ -165,7 +50,7 @@ def check(
     data: Trajectories | None = None,
     truth: Params | None = None,
     arena: TabularModel | None = None,
-    algorithm: str = "ppo",
+    algorithm: str | None = None,
     steps: int | None = None,
     progress: Progress | None = None,
 ) -> Check:
@@ -180,7 +65,8 @@ def check(
         data: The demonstrations that the agent should resemble. By default, those that a fit holds for this task.
         truth: The true weights and discount, under which the agent should also do well.
         arena: The task on which the demonstrations were gathered, if that was not `model`.
-        algorithm: "ppo" or "dqn".
+        algorithm: "soft" tests the whole noisy policy, and so the discount; "ppo" and "dqn" test only the best one.
+            The default is "soft", or "ppo" if the fit or the demonstrations have no noise.
         steps: How long to train. By default, as for `irl.train`.
         progress: Called with the fraction of the training that is done.
 
@@ -188,49 +74,86 @@ def check(
         The verdict, with the regrets and the trained agent.
     """
     task = require_model(model)
-    rewarded_task, reward = reward_alone(task, params)
-    values = learnable_values(Planner().parameters(rewarded_task), reward)
-    true_values = None if truth is None else true_values_on(rewarded_task, task, Planner(), truth)
+    reward = _reward_on(task, params)
+    true_reward = None if truth is None else _reward_on(task, truth)
+    # A fit's model adds for itself whatever it needs to the task. Other values come with the task that they need.
+    planned_task, planned = (task, params) if isinstance(params, Fit | dict) else reward
+    animal = model_for(planned_task, planned)
 
     trials = _fitted_trials(task, params) if data is None else data
-    demonstrations = None
+    demonstrations, dataset = None, None
     if trials is not None and trials.n_decisions:
-        noisy_policy = policy(rewarded_task, values) if is_plain(params) else policy(task, params)
-        demonstrations = Demonstrations(arena or task, trials, noisy_policy)
+        demonstrations = Demonstrations(arena or task, trials, noisy_policy(animal, planned_task, planned))
+        dataset = params.data if data is None and isinstance(params, Fit) else Dataset([(planned_task, trials)])
 
-    training = Training(algorithm, steps, seed, progress)
-    result = train_and_judge(rewarded_task, values, true_values, demonstrations, training)
+    algorithm, evidence = prepare(algorithm, steps, animal, params, dataset)
+    discount = None
+    if evidence is not None:
+        discount = evidence.about("discount", reward.values, None if true_reward is None else true_reward.values)
+    result = train_and_judge(reward, true_reward, demonstrations, discount, Training(algorithm, steps, seed, progress))
     if not isinstance(params, Fit):
         return result
-    return replace(result, notes=caveats(params, values, has_demonstrations=demonstrations is not None))
+    return replace(result, notes=caveats(params, reward.values, has_demonstrations=demonstrations is not None))
+
+
+def prepare(
+    algorithm: str | None, steps: int | None, model: Model, params: Params, data: Dataset | None
+) -> tuple[str, Evidence | None]:
+    """Settle the algorithm, and gather the evidence on the discount if the agent will be able to test that."""
+    require_choice("algorithm", algorithm, (*ALGORITHMS, None))
+    if steps is not None:
+        require_count("steps", steps)
+    if algorithm not in ("soft", None):
+        return algorithm, None
+    evidence = gather_evidence(model, params, data)
+    if algorithm is None and evidence.is_noise_free:
+        return "ppo", None
+    return "soft", evidence
 
 
 def train_and_judge(
-    task: TabularModel,
-    values: dict[str, float],
-    true_values: dict[str, float] | None,
+    reward: Reward,
+    true_reward: Reward | None,
     demonstrations: Demonstrations | None,
+    discount: DiscountTest | None,
     training: Training,
 ) -> Check:
-    """Train an agent on a plain planner's values, and answer each question that can be asked of it."""
+    """Train an agent on a reward, and answer each question that can be asked of it."""
+    task, values = reward
+    soft = training.algorithm == "soft"
     began = time.perf_counter()
     agent = train(task, values, **training._asdict())
     seconds = time.perf_counter() - began
 
-    learnt = agent_policy(agent, task, deterministic=True)
-    agent_regret = regret(task, values, learnt)
+    learnt = agent_policy(agent, task, deterministic=not soft)
+    agent_regret = regret(task, values, learnt, soft=soft)
     greedy = policy(task, values | {"discount": 0}, optimal=True)
-    # An under-trained agent says nothing about the reward, so the optimum answers for it.
-    judged = policy(task, values, optimal=True) if agent_regret > TOLERANCE else learnt
+    # An under-trained agent says nothing about the reward, so the planner answers for it.
+    planned = policy(task, values, optimal=not soft)
+    judged = planned if agent_regret > TOLERANCE else learnt
+    if discount is not None and agent_regret <= TOLERANCE and (discount.demonstrated or discount.true):
+        discount = replace(discount, learnt=learnt_discount(task, learnt, training.seed))
     return Check(
         regret=agent_regret,
         greedy_regret=regret(task, values, greedy),
-        true_regret=None if true_values is None else regret(task, true_values, judged),
+        true_regret=None if true_reward is None else _true_regret(true_reward, judged, planned, soft=soft),
         resemblance=None if demonstrations is None else resemblance(demonstrations, judged, training.seed),
         seconds=seconds,
         agent=agent,
         policy=learnt,
+        discount=discount,
     )
+
+
+def _true_regret(truth: Reward, learnt: Array, planned: Array, *, soft: bool) -> float:
+    """Give the agent's regret under the true reward. If that is too much, its own error is left out."""
+    agent_regret = regret(*truth, learnt, soft=soft)
+    return regret(*truth, planned, soft=soft) if agent_regret > TOLERANCE else agent_regret
+
+
+def _reward_on(task: TabularModel, params: Params) -> Reward:
+    rewarded_task, reward = reward_alone(task, params)
+    return Reward(rewarded_task, learnable_values(Planner().parameters(rewarded_task), reward))
 
 
 def _fitted_trials(task: TabularModel, params: Params) -> Trajectories | None:

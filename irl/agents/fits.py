@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from forage_envs.errors import InputError, listed
+from forage_envs.layout import Array
 from forage_envs.task import Task
-from forage_envs.worlds.foraging_states import foraging_layout
 from irl.models.extensions import core_and_extensions, soft_core
 from irl.models.level_k import LevelK
 from irl.models.model import Model
@@ -29,11 +29,9 @@ def learnable_values(parameters: Sequence[Parameter], params: Params) -> dict[st
     return {parameter.key: value for parameter, value in zip(parameters, values, strict=True)}
 
 
-def true_values_on(rewarded_task: Task, given_task: Task, planner: Model, truth: Params) -> dict[str, float]:
-    """Give the true values on a task where a fit may have made staying a feature. Its true cost is the known one."""
-    if rewarded_task is not given_task:
-        truth = {"stay": foraging_layout(given_task).assumptions.stay_cost, **truth}
-    return learnable_values(planner.parameters(rewarded_task), truth)
+def noisy_policy(model: Model, task: Task, params: Params, mover: int = 0) -> Array:
+    """Tabulate how a model's animals choose."""
+    return model.policy(task, params, mover)
 
 
 def caveats(fit: Fit, learnt_names: Iterable[str], *, has_demonstrations: bool) -> list[str]:

@@ -10,9 +10,11 @@ from typing_extensions import override
 from forage_envs.envs.parallel import AGENTS, TabularParallelEnv
 from forage_envs.game import ROLES, TabularGame, other_role, qualified
 from forage_envs.layout import Array
-from irl.agents.checking import Check, Training, train_and_judge
-from irl.agents.fits import caveats, learnable_values, true_values_on
+from irl.agents.checking import Reward, Training, prepare, train_and_judge
+from irl.agents.fits import caveats, learnable_values, noisy_policy
 from irl.agents.resemblance import Demonstrations
+from irl.agents.verdict import Check
+from irl.data.dataset import Dataset
 from irl.data.play import Play
 from irl.display import Display, Result, number
 from irl.models.level_k import LevelK
@@ -23,7 +25,7 @@ from irl.results.fit import Fit
 from irl.results.model_choice import model_for, reward_alone
 from irl.simulation.behaviour import LONGEST_GAME, level_policy
 
-_EPISODES = 300  # of the two agents together; both are deterministic, so these only sample the starts
+_EPISODES = 300  # of the two agents together; their totals only describe, so need not be exact
 
 
 class RoleTotal(NamedTuple):
@@ -82,7 +84,7 @@ def check_game(
     play: Play | None = None,
     truth: Params | None = None,
     seed: int | None = 0,
-    algorithm: str = "ppo",
+    algorithm: str | None = None,
     steps: int | None = None,
     progress: Progress | None = None,
 ) -> GameCheck:
@@ -100,7 +102,7 @@ def check_game(
         play: The demonstrations. By default, those that a fit holds for this game.
         truth: The true weights and discounts, named like `params`, under which the agents should also do well.
         seed: Seeds the training, the rollouts and the agents' trials together.
-        algorithm: "ppo" or "dqn".
+        algorithm: "soft", "ppo" or "dqn". By default, as for `irl.check`.
         steps: How long to train each agent. By default, as for `irl.train`.
         progress: Called with the fraction of the training that is done.
 
@@ -108,12 +110,15 @@ def check_game(
         Each role's check, and the trials of the two agents together.
     """
     model = model_for(game, params, levels=levels).variants()[0]
-    fitted_policies = dict(zip(ROLES, model.policies(game, params), strict=True))
-    play = play or _fitted_play(game, params)
-    given_game = game
-    game, reward = reward_alone(given_game, params)
-    values = learnable_values(LevelK().parameters(game), reward)
-    true_values = None if truth is None else true_values_on(game, given_game, LevelK(), truth)
+    fitted_policies = {role: noisy_policy(model, game, params, mover) for mover, role in enumerate(ROLES)}
+    true_game, true_values = (game, None) if truth is None else _reward_on(game, truth)
+    dataset = Dataset([(game, play)]) if play and play.n_decisions else None
+    if not play:
+        play = _fitted_play(game, params)
+        dataset = params.data if play and isinstance(params, Fit) else None
+    game, values = _reward_on(game, params)
+    demonstrations = {role: _demonstrations(game, play, role, fitted_policies) for role in ROLES}
+    algorithm, evidence = prepare(algorithm, steps, model, params, dataset)
 
     checks = {}
     for index, role in enumerate(ROLES):
@@ -121,15 +126,15 @@ def check_game(
         imagined_rival = fitted_policies[rival]
         if model.settings.levels is not None:
             imagined_rival = level_policy(game, values, rival, model.settings.levels_by_role[role] - 1)
-        role_values = _planner_values(game, values, role)
+        reward = _own_reward(game, values, role, imagined_rival)
         result = train_and_judge(
-            task=game.model(role, imagined_rival),
-            values=role_values,
-            true_values=None if true_values is None else _planner_values(game, true_values, role),
-            demonstrations=_demonstrations(game, play, role, fitted_policies),
+            reward,
+            true_reward=None if true_values is None else _own_reward(true_game, true_values, role, imagined_rival),
+            demonstrations=demonstrations[role],
+            discount=None if evidence is None else evidence.about(qualified(role, "discount"), values, true_values),
             training=Training(algorithm, steps, seed, portion(progress or no_progress, index, len(ROLES))),
         )
-        checks[role] = replace(result, title=f"The {role}", notes=_role_caveats(params, role, role_values, result))
+        checks[role] = replace(result, title=f"The {role}", notes=_role_caveats(params, role, reward.values, result))
 
     max_steps = int(play.lengths.max()) if play else LONGEST_GAME
     together = _play_together(game, values, checks, max_steps, seed)
@@ -144,9 +149,15 @@ def _fitted_play(game: TabularGame, params: Params) -> Play | None:
     return None
 
 
-def _planner_values(game: TabularGame, values: Params, role: str) -> dict[str, float]:
-    """Give one role's weights and discount under their bare names, for its own view of the game."""
-    return {parameter.name: values[parameter.key] for parameter in LevelK().parameters(game) if parameter.owner == role}
+def _reward_on(game: TabularGame, params: Params) -> tuple[TabularGame, dict[str, float]]:
+    rewarded_game, reward = reward_alone(game, params)
+    return rewarded_game, learnable_values(LevelK().parameters(rewarded_game), reward)
+
+
+def _own_reward(game: TabularGame, values: Params, role: str, rival_policy: Array) -> Reward:
+    """Give one role's view of the game, with its weights and discount under their bare names."""
+    own = [parameter for parameter in LevelK().parameters(game) if parameter.owner == role]
+    return Reward(game.model(role, rival_policy), {parameter.name: values[parameter.key] for parameter in own})
 
 
 def _demonstrations(
@@ -172,20 +183,24 @@ def _role_caveats(params: Params, role: str, role_values: Params, result: Check)
 def _play_together(
     game: TabularGame, values: Params, checks: Mapping[str, Check], max_steps: int, seed: int | None
 ) -> Play:
-    """Run episodes in which each agent takes its best action."""
+    """Run episodes in which each agent follows the policy that was checked."""
     weight_keys = [qualified(role, name) for role in ROLES for name in game.feature_names]
     env = TabularParallelEnv(game, {key: values[key] for key in weight_keys}, max_cycles=max_steps)
-    best_actions = {role: check.policy.argmax(axis=1) for role, check in checks.items()}
-    episodes = []
+    rng = np.random.default_rng(None if seed is None else [seed, 1])  # not the environment's own stream
+    policies = {agent: checks[role].policy for agent, role in AGENTS.items()}
+    all_states, all_actions = [], []
     for episode in range(_EPISODES):
         env.reset(seed=seed if episode == 0 else None)
-        states = [env.state().item()]
+        states, actions = [env.state().item()], []
         while env.agents:
-            env.step({agent: best_actions[role][states[-1]] for agent, role in AGENTS.items()})
+            chosen = {agent: rng.choice(game.n_actions, p=table[states[-1]]) for agent, table in policies.items()}
+            env.step(chosen)
             states.append(env.state().item())
-        episodes.append(np.array(states))
-    dominant, subordinate = ([best_actions[role][states[:-1]] for states in episodes] for role in ROLES)
-    return Play(episodes, dominant, subordinate)
+            actions.append(list(chosen.values()))
+        all_states.append(np.array(states))
+        all_actions.append(np.transpose(actions))
+    dominant, subordinate = zip(*all_actions, strict=True)
+    return Play(all_states, dominant, subordinate)
 
 
 def _compare_totals(game: TabularGame, together: Play, play: Play | None) -> list[RoleTotal]:

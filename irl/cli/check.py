@@ -17,8 +17,8 @@ from irl.cli.output import Outputs
 from irl.progress import progress_bar
 
 if TYPE_CHECKING:
-    from irl.agents.checking import Check
     from irl.agents.game_checking import GameCheck
+    from irl.agents.verdict import Check
 
 Checks: TypeAlias = "list[Check | GameCheck]"
 
@@ -28,7 +28,7 @@ _NOT_PASSED = 3  # as an exit code, 1 is an error and 2 is a misused option
 class Training(TypedDict):
     """How an agent is trained."""
 
-    algorithm: str
+    algorithm: str | None
     steps: int | None
     seed: int
 
@@ -38,7 +38,7 @@ def check(
     group: Annotated[str | None, option("NAME", "Which of several fits.")] = None,
     env: Annotated[str | None, option("ID", "The world of a fit made in Python, such as forage/GridWorld-v0.")] = None,
     model: Annotated[Path | None, option("FILE", "Or its saved model.", "--model")] = None,
-    algorithm: Annotated[str, option("NAME", "ppo or dqn.")] = "ppo",
+    algorithm: Annotated[str | None, option("NAME", "soft, ppo or dqn. By default soft, or ppo without noise.")] = None,
     steps: Annotated[int | None, Option(min=1, help="How long to train.")] = None,
     seed: Seed = 0,
     json: JsonOut = None,

@@ -1,0 +1,104 @@
+"""The fits from which a check reads discounts: of the demonstrations, and of the agent's own rollouts."""
+
+from typing import NamedTuple
+
+from forage_envs.errors import InputError
+from forage_envs.layout import Array
+from forage_envs.model import TabularModel
+from irl.agents.discount import DiscountTest, Reading
+from irl.data.dataset import Dataset
+from irl.fitting.fit import fit as fit_trials
+from irl.fitting.selection import refit
+from irl.models.extensions import is_noise_free, soft_core
+from irl.models.model import Model, parameters_on
+from irl.models.rollouts import rollout
+from irl.parameters.values import Params
+from irl.results.fit import Fit
+
+# Enough for the sampling error of the agent's discount to be far below that of any study's.
+_AGENT_TRIALS = 20_000
+_AGENT_TRIAL_LENGTH = 50
+_DISCOUNT_ALONE = ()  # as `intervals`, since a discount is profiled whether it is named or not
+
+
+class Evidence(NamedTuple):
+    """The fits that say how well a discount is known.
+
+    Attributes:
+        own: The fit under test, with intervals if it can have them. It is None for plain values.
+        demonstrated: A default fit to the demonstrations, with the discount free, if one can be made.
+    """
+
+    own: Fit | None
+    demonstrated: Fit | None
+
+    @property
+    def is_noise_free(self) -> bool:
+        """Whether the animals make only the best moves, according to either fit."""
+        return any(is_noise_free(fit.model) for fit in self if fit is not None)
+
+    def about(self, key: str, values: Params, true_values: Params | None) -> DiscountTest:
+        """Set out what is known of the discount that has this key, before any agent is trained."""
+        claimed = Reading.point(values[key])
+        if self.own is not None:
+            own_key = key if key in self.own else "discount"  # one animal's fit may serve for two
+            claimed = Reading.of(self.own.parameters[own_key])._replace(value=values[key])
+        return DiscountTest(
+            claimed,
+            demonstrated=None if self.demonstrated is None else Reading.of(self.demonstrated.parameters[key]),
+            true=None if true_values is None else Reading.point(true_values[key]),
+        )
+
+
+def gather_evidence(model: Model, params: Params, data: Dataset | None) -> Evidence:
+    """Fit whatever is needed to judge the discount of `params`, whose model this is, by some demonstrations."""
+    if not isinstance(params, Fit):
+        return Evidence(None, None if data is None else _default_fit(model, data))
+    own = params
+    lacks_interval = any(row.is_free and row.interval is None for row in own.discounts)
+    if lacks_interval and own.data is not None and _can_be_refitted(own):
+        own = refit(own, own.data, intervals=_DISCOUNT_ALONE)
+    if data is None:
+        return Evidence(own, None)
+    if data is params.data and (_is_default(own) or not _can_be_refitted(own)):
+        is_free = all(row.is_free for row in own.discounts)
+        return Evidence(own, own if is_free else None)
+    return Evidence(own, _default_fit(model, data, own))
+
+
+def learnt_discount(task: TabularModel, policy: Array, seed: int | None) -> Reading:
+    """Fit a plain planner to rollouts of an agent's policy, with every weight free."""
+    trials = rollout(task, policy, _AGENT_TRIALS, seed=seed, max_steps=_AGENT_TRIAL_LENGTH)
+    return Reading.of(fit_trials(task, trials, plain=True, intervals=_DISCOUNT_ALONE).parameters["discount"])
+
+
+def _default_fit(model: Model, data: Dataset, like: Fit | None = None) -> Fit | None:
+    """Fit with whatever the data call for, since what a model leaves out lands in its discount.
+
+    The weights that `like` holds fixed stay so, as they may be what identifies the rest.
+    """
+    core = soft_core(model)
+    fixed, ridge = {}, 0.0
+    if like is not None:
+        weights = {parameter.key for parameter in parameters_on(core, data.tasks) if parameter.is_weight}
+        fixed = {key: value for key, value in like.fixed.items() if key in weights}
+        ridge = like.ridge
+    try:
+        fit = fit_trials(core, data, fixed=fixed, ridge=ridge, intervals=_DISCOUNT_ALONE)
+    except InputError:  # such as trials from another arena, which the animal's own task rules out
+        return None
+    return fit if fit.converged else None
+
+
+def _is_default(fit: Fit) -> bool:
+    """Say whether a fit was free to choose its discount, and to add whatever its data call for."""
+    request = fit.request
+    if request is None or request.plain or request.withheld or request.population is False:
+        return False
+    return all(row.is_free for row in fit.discounts)
+
+
+def _can_be_refitted(fit: Fit) -> bool:
+    """Say whether a fit's trials hold all that it needs. Saved ones have lost their order and their individuals."""
+    was_loaded = fit.request is None
+    return not (was_loaded and (fit.model.remembers_trials or fit.variation is not None))
