@@ -8,7 +8,7 @@ from forage_envs.errors import require_choice, require_count
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel, require_model
 from irl.agents.discount import DiscountTest
-from irl.agents.fits import caveats, learnable_values, noisy_policy
+from irl.agents.fits import caveats, learnable_values, noisy_policies
 from irl.agents.readings import Evidence, gather_evidence, learnt_discount
 from irl.agents.regret import regret
 from irl.agents.resemblance import Demonstrations, resemblance
@@ -83,13 +83,15 @@ def check(
     trials = _fitted_trials(task, params) if data is None else data
     demonstrations, dataset = None, None
     if trials is not None and trials.n_decisions:
-        demonstrations = Demonstrations(arena or task, trials, noisy_policy(animal, planned_task, planned))
+        [noisy_policy] = noisy_policies(animal, planned_task, planned, int(trials.lengths.max()))
+        demonstrations = Demonstrations(arena or task, trials, noisy_policy, animal.remembers_trials)
         dataset = params.data if data is None and isinstance(params, Fit) else Dataset([(planned_task, trials)])
 
     algorithm, evidence = prepare(algorithm, steps, animal, params, dataset)
     discount = None
     if evidence is not None:
         discount = evidence.about("discount", reward.values, None if true_reward is None else true_reward.values)
+        demonstrations = demonstrations and replace(demonstrations, shortfall=evidence.shortfall(reward.values))
     result = train_and_judge(reward, true_reward, demonstrations, discount, Training(algorithm, steps, seed, progress))
     if not isinstance(params, Fit):
         return result

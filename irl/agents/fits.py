@@ -1,19 +1,25 @@
 """What an agent can learn of a fit, which is a reward and a discount, and what a check says about the rest."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from forage_envs.errors import InputError, listed
 from forage_envs.layout import Array
 from forage_envs.task import Task
 from irl.models.extensions import core_and_extensions, soft_core
+from irl.models.joint import joint_model, joint_policy
 from irl.models.level_k import LevelK
 from irl.models.model import Model
 from irl.models.planner.planner import Planner
 from irl.parameters.parameter import Parameter
 from irl.parameters.values import Params, as_vector, list_keys
 from irl.results.fit import Fit
+from irl.simulation.exact import occupancy
 
 _MOST_NAMES = 6  # in a note, so that a fit with hundreds of weights still gets one line
+_FEWEST_VISITS = 1e-12  # so that a state which nobody reaches still has a policy
 
 
 def is_plain(params: Params) -> bool:
@@ -29,9 +35,24 @@ def learnable_values(parameters: Sequence[Parameter], params: Params) -> dict[st
     return {parameter.key: value for parameter, value in zip(parameters, values, strict=True)}
 
 
-def noisy_policy(model: Model, task: Task, params: Params, mover: int = 0) -> Array:
-    """Tabulate how a model's animals choose."""
-    return model.policy(task, params, mover)
+def noisy_policies(model: Model, task: Task, params: Params, longest_trial: int) -> list[Array]:
+    """Tabulate how each of a task's animals chooses.
+
+    A population's table mixes those of its individuals, each by its share of the visits to a state. That gives the
+    same mean totals as they do together, which the median individual's table does not.
+    """
+    if not (isinstance(params, Fit) and params.variation is not None and params.is_population):
+        return model.policies(task, params)
+    arena = joint_model(task)
+    weighted_policies, all_visits = np.zeros(()), np.zeros(())
+    for individual in params.variation.individuals.values():
+        policies = model.policies(task, replace(params, parameters={**params.parameters, **individual.values}))
+        by_step = occupancy(arena, joint_policy(policies), horizon=model.settings.horizon or longest_trial)
+        visits = by_step.sum(axis=-1, keepdims=True) + _FEWEST_VISITS
+        visits = individual.n_trials * (visits if model.settings.horizon else visits.sum(axis=0))
+        weighted_policies = weighted_policies + visits * np.array(policies)
+        all_visits = all_visits + visits
+    return list(weighted_policies / all_visits)
 
 
 def caveats(fit: Fit, learnt_names: Iterable[str], *, has_demonstrations: bool) -> list[str]:
@@ -49,6 +70,8 @@ def caveats(fit: Fit, learnt_names: Iterable[str], *, has_demonstrations: bool) 
             note += " The fitted noisy policy is that model's own"
             note += ", in a first trial." if fit.model.remembers_trials else "."
         notes.append(note)
+    if fit.is_population:
+        notes.append("The agent stands for the median individual, and the fitted noisy policy for them all.")
     return notes
 
 

@@ -11,13 +11,14 @@ from forage_envs.envs.parallel import AGENTS, TabularParallelEnv
 from forage_envs.game import ROLES, TabularGame, other_role, qualified
 from forage_envs.layout import Array
 from irl.agents.checking import Reward, Training, prepare, train_and_judge
-from irl.agents.fits import caveats, learnable_values, noisy_policy
+from irl.agents.fits import caveats, learnable_values, noisy_policies
 from irl.agents.resemblance import Demonstrations
 from irl.agents.verdict import Check
 from irl.data.dataset import Dataset
 from irl.data.play import Play
 from irl.display import Display, Result, number
 from irl.models.level_k import LevelK
+from irl.models.model import Model
 from irl.models.settings import Levels
 from irl.parameters.values import Params
 from irl.progress import Progress, no_progress, portion
@@ -110,14 +111,15 @@ def check_game(
         Each role's check, and the trials of the two agents together.
     """
     model = model_for(game, params, levels=levels).variants()[0]
-    fitted_policies = {role: noisy_policy(model, game, params, mover) for mover, role in enumerate(ROLES)}
     true_game, true_values = (game, None) if truth is None else _reward_on(game, truth)
     dataset = Dataset([(game, play)]) if play and play.n_decisions else None
     if not play:
         play = _fitted_play(game, params)
         dataset = params.data if play and isinstance(params, Fit) else None
+    max_steps = int(play.lengths.max()) if play else LONGEST_GAME
+    fitted_policies = dict(zip(ROLES, noisy_policies(model, game, params, max_steps), strict=True))
     game, values = _reward_on(game, params)
-    demonstrations = {role: _demonstrations(game, play, role, fitted_policies) for role in ROLES}
+    demonstrations = {role: _demonstrations(game, play, role, fitted_policies, model) for role in ROLES}
     algorithm, evidence = prepare(algorithm, steps, model, params, dataset)
 
     checks = {}
@@ -127,16 +129,16 @@ def check_game(
         if model.settings.levels is not None:
             imagined_rival = level_policy(game, values, rival, model.settings.levels_by_role[role] - 1)
         reward = _own_reward(game, values, role, imagined_rival)
-        result = train_and_judge(
-            reward,
-            true_reward=None if true_values is None else _own_reward(true_game, true_values, role, imagined_rival),
-            demonstrations=demonstrations[role],
-            discount=None if evidence is None else evidence.about(qualified(role, "discount"), values, true_values),
-            training=Training(algorithm, steps, seed, portion(progress or no_progress, index, len(ROLES))),
-        )
+        true_reward = None if true_values is None else _own_reward(true_game, true_values, role, imagined_rival)
+        shown, discount = demonstrations[role], None
+        if evidence is not None:
+            discount = evidence.about(qualified(role, "discount"), values, true_values)
+            own_values = {qualified(role, name): value for name, value in reward.values.items()}
+            shown = shown and replace(shown, shortfall=evidence.shortfall(own_values))
+        training = Training(algorithm, steps, seed, portion(progress or no_progress, index, len(ROLES)))
+        result = train_and_judge(reward, true_reward, shown, discount, training)
         checks[role] = replace(result, title=f"The {role}", notes=_role_caveats(params, role, reward.values, result))
 
-    max_steps = int(play.lengths.max()) if play else LONGEST_GAME
     together = _play_together(game, values, checks, max_steps, seed)
     return GameCheck(checks, together, _compare_totals(game, together, play))
 
@@ -161,7 +163,7 @@ def _own_reward(game: TabularGame, values: Params, role: str, rival_policy: Arra
 
 
 def _demonstrations(
-    game: TabularGame, play: Play | None, role: str, fitted_policies: Mapping[str, Array]
+    game: TabularGame, play: Play | None, role: str, fitted_policies: Mapping[str, Array], model: Model
 ) -> Demonstrations | None:
     """Give one role's trials, which were against the real competitor and not the one that it imagines."""
     if play is None:
@@ -170,7 +172,7 @@ def _demonstrations(
     if not trials.n_decisions:
         return None
     arena = game.model(role, fitted_policies[other_role(role)])
-    return Demonstrations(arena, trials, noisy_policy=fitted_policies[role])
+    return Demonstrations(arena, trials, fitted_policies[role], model.remembers_trials)
 
 
 def _role_caveats(params: Params, role: str, role_values: Params, result: Check) -> list[str]:

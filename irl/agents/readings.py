@@ -1,6 +1,9 @@
 """The fits from which a check reads discounts: of the demonstrations, and of the agent's own rollouts."""
 
+from dataclasses import replace
 from typing import NamedTuple
+
+from scipy.special import chdtri
 
 from forage_envs.errors import InputError
 from forage_envs.layout import Array
@@ -18,6 +21,7 @@ from irl.results.fit import Fit
 # Enough for the sampling error of the agent's discount to be far below that of any study's.
 _AGENT_TRIALS = 20_000
 _AGENT_TRIAL_LENGTH = 50
+_BY_CHANCE = 0.001  # how often the true values may fall clearly short of refitted ones
 _DISCOUNT_ALONE = ()  # as `intervals`, since a discount is profiled whether it is named or not
 
 
@@ -48,6 +52,17 @@ class Evidence(NamedTuple):
             demonstrated=None if self.demonstrated is None else Reading.of(self.demonstrated.parameters[key]),
             true=None if true_values is None else Reading.point(true_values[key]),
         )
+
+    def shortfall(self, values: Params) -> float:
+        """Give the log-likelihood that a choice loses when these values replace the refitted ones, if that is clear."""
+        best = self.demonstrated
+        # A population's choices are not independent, and those of a planner without noise have no graded likelihood.
+        if best is None or best is self.own or best.variation is not None or is_noise_free(best.model):
+            return 0.0
+        replaced = {key: replace(row, value=values[key]) for key, row in best.parameters.items() if key in values}
+        loss = _total_score(best) - _total_score(replace(best, parameters={**best.parameters, **replaced}))
+        is_clear = 2 * loss > chdtri(len(replaced), _BY_CHANCE)
+        return loss / best.n_decisions if is_clear else 0.0
 
 
 def gather_evidence(model: Model, params: Params, data: Dataset | None) -> Evidence:
@@ -88,6 +103,10 @@ def _default_fit(model: Model, data: Dataset, like: Fit | None = None) -> Fit | 
     except InputError:  # such as trials from another arena, which the animal's own task rules out
         return None
     return fit if fit.converged else None
+
+
+def _total_score(fit: Fit) -> float:
+    return sum(float(fit.model.scores(task, trials, fit).sum()) for task, trials in fit.require_data())
 
 
 def _is_default(fit: Fit) -> bool:

@@ -1,4 +1,4 @@
-"""Whether a maximising agent behaves like noisy demonstrators.
+"""Whether an agent behaves like noisy demonstrators.
 
 The fitted noisy policy says how far noise alone should part them. So a feature total agrees if the demonstrations'
 lies between the agent's and the noisy policy's, and a choice disagrees only if the demonstrators clearly prefer an
@@ -25,6 +25,7 @@ _RELATIVE_SLACK = 0.1  # of a total, since with enough trials the least misfit e
 _ROUNDING = 1e-9  # for a total that is 0 in every trial
 _CLEAR_ODDS = 1.2  # the noisy policy ranks one action above another only beyond these odds, so near ties do not count
 _MOST_REVERSED_SHARE = 0.2
+_MOST_SHORTFALL = 0.03  # three values fitted to 250 other choices fall short by 0.006 on average
 
 # These keep the verdict short.
 _MOST_DIFFERENCES = 6
@@ -40,11 +41,17 @@ class Demonstrations:
         task: Where the trials were gathered.
         trials: The trials, which are checked against it.
         noisy_policy: The fitted animal's (S, A) action probabilities, or (T, S, A) with a horizon.
+        is_first_trial_only: Whether that policy holds only in a first trial, as it does with habit. Later trials may
+            then settle on any route, so no total or choice counts against the reward.
+        shortfall: How much worse the weights and the discount explain a choice than refitted ones do, in
+            log-likelihood. It is 0 where chance could account for that, or if nothing was refitted.
     """
 
     task: TabularModel
     trials: Trajectories
     noisy_policy: Array
+    is_first_trial_only: bool = False
+    shortfall: float = 0.0
 
     def __post_init__(self) -> None:
         self.trials.check(self.task)
@@ -75,17 +82,26 @@ class Resemblance(NamedTuple):
         totals: One for each feature.
         routes: One for each of the commonest starts.
         reversed_share: The share of demonstrations that meet a choice on which they disagree with the agent.
+        shortfall: That of `Demonstrations`.
+        only_describes: Whether the totals and the reversals test nothing, since the animals remember earlier trials.
     """
 
     totals: list[Total]
     routes: list[Route]
     reversed_share: float
+    shortfall: float = 0.0
+    only_describes: bool = False
 
     @property
     def differences(self) -> list[str]:
         """What noise does not explain, in words. It is empty if the two are alike."""
+        phrases = []
+        if self.shortfall > _MOST_SHORTFALL:
+            phrases.append(f"other values explain them better, by {self.shortfall:.2f} in log-likelihood a choice")
+        if self.only_describes:
+            return phrases
         disagreeing = [total for total in self.totals if not total.agrees]
-        phrases = [
+        phrases += [
             f"{total.feature} totals {total.demonstrated:.3g} a trial against the agent's {total.agent:.3g}"
             for total in disagreeing[:_MOST_DIFFERENCES]
         ]
@@ -113,6 +129,8 @@ def resemblance(demonstrations: Demonstrations, agent_policy: Array, seed: Seed)
         totals=_compare_totals(task, trials, agent_trials, noisy_trials),
         routes=_compare_routes(task, trials, agent_trials),
         reversed_share=_reversed_share(trials, agent_policy, demonstrations.noisy_policy),
+        shortfall=demonstrations.shortfall,
+        only_describes=demonstrations.is_first_trial_only,
     )
 
 

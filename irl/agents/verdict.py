@@ -148,4 +148,6 @@ class Check(Result):
             return f"Resemblance: the demonstrations differ by more than noise explains: {'; '.join(differences)}."
         if self.discount is not None and self.discount.demonstrations_disagree:
             return "Resemblance: the demonstrations show another discount."
+        if self.resemblance.only_describes:
+            return "Resemblance: the totals only describe, as animals that remember their trials may take any route."
         return "Resemblance: its rollouts are like the demonstrations, allowing for their noise."
