@@ -96,13 +96,13 @@ class DiscountTest:
         """Say why a wrong discount might have passed, if it might."""
         witnesses = [reading for reading in (self.demonstrated, self.true) if reading]
         if not witnesses:
-            return "there is no truth to compare it with, and no demonstrations that can be fitted"
+            return "there is no truth to compare it with, and no fit of demonstrations could be made"
         if not any(map(self._rules_out_rivals, witnesses)):
             return f"the data are too weak to tell one that is wrong by {WRONG_BY}"
         if not self._rules_out_rivals(self.claimed):
             return f"the fit's own {self.claimed} leaves room for one that is wrong by {WRONG_BY}"
         if self.learnt is None or not self._rules_out_rivals(self.learnt):
-            return f"the agent's choices are too weak to tell one that is wrong by {WRONG_BY}"
+            return f"the agent's rollouts cannot tell one that is wrong by {WRONG_BY}"
         return None
 
     def _rules_out_rivals(self, reading: Reading) -> bool:

@@ -8,6 +8,7 @@ from scipy.special import chdtri
 from forage_envs.errors import InputError
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel
+from forage_envs.task import Task
 from irl.agents.discount import DiscountTest, Reading
 from irl.data.dataset import Dataset
 from irl.fitting.fit import fit as fit_trials
@@ -21,6 +22,7 @@ from irl.results.fit import Fit
 # Enough for the sampling error of the agent's discount to be far below that of any study's.
 _AGENT_TRIALS = 20_000
 _AGENT_TRIAL_LENGTH = 50
+_MOST_WEIGHTS = 200  # a refit of a thousand takes minutes, and so free a reward seldom fixes the discount
 _BY_CHANCE = 0.001  # how often the true values may fall clearly short of refitted ones
 _DISCOUNT_ALONE = ()  # as `intervals`, since a discount is profiled whether it is named or not
 
@@ -67,6 +69,8 @@ class Evidence(NamedTuple):
 
 def gather_evidence(model: Model, params: Params, data: Dataset | None) -> Evidence:
     """Fit whatever is needed to judge the discount of `params`, whose model this is, by some demonstrations."""
+    if data is not None and _has_too_many_weights(data.tasks[0]):
+        return Evidence(params if isinstance(params, Fit) else None, None)
     if not isinstance(params, Fit):
         return Evidence(None, None if data is None else _default_fit(model, data))
     own = params
@@ -81,8 +85,10 @@ def gather_evidence(model: Model, params: Params, data: Dataset | None) -> Evide
     return Evidence(own, _default_fit(model, data, own))
 
 
-def learnt_discount(task: TabularModel, policy: Array, seed: int | None) -> Reading:
+def learnt_discount(task: TabularModel, policy: Array, seed: int | None) -> Reading | None:
     """Fit a plain planner to rollouts of an agent's policy, with every weight free."""
+    if _has_too_many_weights(task):
+        return None
     trials = rollout(task, policy, _AGENT_TRIALS, seed=seed, max_steps=_AGENT_TRIAL_LENGTH)
     return Reading.of(fit_trials(task, trials, plain=True, intervals=_DISCOUNT_ALONE).parameters["discount"])
 
@@ -103,6 +109,10 @@ def _default_fit(model: Model, data: Dataset, like: Fit | None = None) -> Fit | 
     except InputError:  # such as trials from another arena, which the animal's own task rules out
         return None
     return fit if fit.converged else None
+
+
+def _has_too_many_weights(task: Task) -> bool:
+    return len(task.feature_names) > _MOST_WEIGHTS
 
 
 def _total_score(fit: Fit) -> float:

@@ -47,6 +47,7 @@ def test_every_id_trains_in_subprocesses(name):
 def test_a_recovered_reward_passes_with_default_settings():
     result = irl.check(PENTAGON, irl.fit(PENTAGON, DATA), seed=0, truth=TRUTH)
     assert result.passed and result.regret < 0.05 < result.greedy_regret and result.resemblance
+    assert result.discount_tested and result.policy == pytest.approx(irl.policy(PENTAGON, TRUTH), abs=0.1)
 
 
 @pytest.mark.parametrize(
@@ -59,16 +60,18 @@ def test_the_other_algorithms_learn(settings, algorithm, name):
     assert result.passed and type(result.agent).__name__ == name
 
 
+@pytest.mark.parametrize("algorithm", ["soft", "ppo"])
 @pytest.mark.parametrize("wrong", [{"food": -4, "distance": -0.65}, {"discount": 0.05}])
-def test_wrong_parameters_fail_on_the_reward_and_not_on_learning(wrong):
-    result = irl.check(PENTAGON, TRUTH | wrong, data=DATA, truth=TRUTH, steps=QUICK)
+def test_wrong_parameters_fail_on_the_reward_and_not_on_learning(wrong, algorithm):
+    result = irl.check(PENTAGON, TRUTH | wrong, data=DATA, truth=TRUTH, algorithm=algorithm, steps=QUICK)
     assert result.failed == ["resemblance", "true reward"] and not result.passed
 
 
-def test_an_under_trained_agent_is_not_a_wrong_reward():
+@pytest.mark.parametrize("algorithm", ["soft", "ppo"])
+def test_an_under_trained_agent_is_not_a_wrong_reward(algorithm):
     truth = {"step": 5, "discount": 0.99}
-    result = irl.check(model_of("MountainCar"), truth, truth=truth, steps=1)
-    assert result.failed == ["learning"] and "under-trained" in str(result)
+    result = irl.check(model_of("MountainCar"), truth, truth=truth, algorithm=algorithm, steps=1)
+    assert result.failed == ["learning"] and "under-trained" in str(result) and not result.discount_tested
 
 
 def test_nothing_to_learn_is_never_a_pass():
@@ -146,7 +149,7 @@ def test_the_real_vervets_from_a_saved_fit(cli, real_data):
     options = "--array z --route Trial --where Array=Zarray --where Species=Vervet --json fit.json"
     cli("fit", real_data / "primate_routes/Visits Raw.csv", *options.split())
     result = cli("check", "fit.json", "--json", "check.json")
-    assert result.error is None and "cannot test the discount" in result.out and "like the demonstrations" in result.out
+    assert result.error is None and "The demonstrations show" in result.out and "like the demonstrations" in result.out
     assert json.loads(Path("check.json").read_text())["checks"][0]["passed"]
 
 
