@@ -105,8 +105,8 @@ def test_what_the_agent_does_not_learn_is_not_held_against_a_fit(extra, who):
     assert (fit.additions or fit.is_population) and check(PENTAGON, fit).passed
 
 
-def test_a_plain_fit_that_took_lapses_for_a_discount_fails():
-    trials = irl.simulate(PENTAGON, FOOD | {"lapse": 0.2}, 1500, seed=0)
+def test_a_plain_fit_that_took_staying_for_a_discount_fails():
+    trials = irl.simulate(PENTAGON, FOOD | {"stay": 3}, 1500, seed=0)
     plain = irl.fit(PENTAGON, trials, plain=True)
     assert abs(plain["discount"] - 0.8) > 0.3 and check(PENTAGON, plain).discount.demonstrations_disagree
 
