@@ -16,6 +16,7 @@ from forage_envs.envs.types import Observation, Setting
 from forage_envs.envs.vector import TabularVectorEnv
 from forage_envs.errors import require_settings
 from forage_envs.model import TabularModel, Weights, World
+from forage_envs.worlds.binaryworld import binaryworld
 from forage_envs.worlds.competition import foraging_competition
 from forage_envs.worlds.foraging import foraging_alone
 from forage_envs.worlds.gridworld import gridworld
@@ -35,6 +36,7 @@ WORLDS = {
     "ForagingCompetition": Entry(foraging_competition, time_limit=100),
     "GridWorld": Entry(gridworld, time_limit=50),
     "ObjectWorld": Entry(objectworld, time_limit=50),
+    "BinaryWorld": Entry(binaryworld, time_limit=50),
     "MountainCar": Entry(mountaincar, time_limit=200),
 }
 

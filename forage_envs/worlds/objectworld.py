@@ -1,11 +1,14 @@
 """ObjectWorld (Levine, Popović and Koltun 2011), as Giwa and Lee use it."""
 
+import math
+
 import numpy as np
 
 from forage_envs.errors import InputError, require_choice, require_count, require_size
 from forage_envs.layout import Array
-from forage_envs.model import TabularModel, World
-from forage_envs.worlds.cells import MOVES, GridLayout, Size, grid_shape, neighbours, slippery
+from forage_envs.model import World
+from forage_envs.worlds.cells import MOVES, GridLayout, Size, grid_shape
+from forage_envs.worlds.rules import rule_world
 
 # The rule: how near, in cells, the first two outer colours must be, and what that pays.
 _FIRST_COLOUR_RANGE = 3
@@ -14,6 +17,7 @@ _RULE_WEIGHTS = {"near_both": 1.0, "near_first_only": -1.0}
 
 _CELLS_PER_OBJECT = 12  # by default, which puts 10 objects on the default grid
 _MOST_COLOURS = 8  # as many as the picture has
+_LONGEST_THRESHOLD = 32  # Levine's, on his 32×32 grid. More would only make a large grid's table huge
 _MOST_FEATURE_VALUES = 100_000_000  # about 2.4 GB
 _BYTES_PER_FEATURE_VALUE = 24
 
@@ -52,8 +56,8 @@ def objectworld(
         success: The probability that the chosen move happens. The other four share the rest evenly.
         features: "indicators" are `near_both` and `near_first_only`, in which the rule is exactly linear.
             "continuous" are the distances to the nearest object of each inner and outer colour. "discrete" say whether
-            each of those distances is within 1, 2, and so on. With the last two, the default weights are the
-            least-squares fit to the rule.
+            each of those distances is within 1, 2, and so on up to the grid's diagonal, or 32. With the last two, the
+            default weights are the least-squares fit to the rule. Every layout of one size has the same features.
         n_objects: The number of objects, at least one for each colour. By default, one for every 12 cells.
         n_colours: The number of colours, from 2 to 8.
         layout_seed: Decides where the objects stand and what colours they have.
@@ -74,15 +78,12 @@ def objectworld(
     distances = _distances_to_colours(objects, n_colours, shape)
     indicators = _indicators(distances)
     if features == "indicators":
-        columns = indicators
-        weights = dict(_RULE_WEIGHTS)
+        shown = indicators
+    elif features == "continuous":
+        shown = distances
     else:
-        columns = distances if features == "continuous" else _thresholds(distances)
-        weights = _least_squares_weights(columns, indicators)
-
-    transitions = slippery(neighbours(layout.walls), success)
-    model = TabularModel(transitions, _table(columns), list(columns), state_labels=layout, action_labels=list(MOVES))
-    return World(model, weights)
+        shown = _thresholds(distances, shape)
+    return rule_world(layout, success, shown, indicators, _RULE_WEIGHTS)
 
 
 def _scatter_objects(shape: tuple[int, int], n_objects: int | None, n_colours: int, seed: int) -> Array:
@@ -123,25 +124,15 @@ def _indicators(distances: dict[str, Array]) -> dict[str, Array]:
     return {"near_both": near_first & near_second, "near_first_only": near_first & ~near_second}
 
 
-def _thresholds(distances: dict[str, Array]) -> dict[str, Array]:
-    """Compare each distance with 1, 2, and so on. A threshold that every cell meets says nothing, and is left out."""
-    n_values = int(sum(distance.max() * distance.size * len(MOVES) for distance in distances.values()))
-    remedy = "Use more objects or a smaller grid."
+def _thresholds(distances: dict[str, Array], shape: tuple[int, int]) -> dict[str, Array]:
+    """Compare each distance with 1, 2, and so on. The thresholds follow from the size, so that rewards transfer."""
+    diagonal = math.hypot(shape[0] - 1, shape[1] - 1)
+    longest = int(np.clip(diagonal, 1, _LONGEST_THRESHOLD))
+    n_values = len(distances) * longest * math.prod(shape) * len(MOVES)
+    remedy = "Use fewer colours or a smaller grid."
     require_size("This set of discrete features", n_values, _MOST_FEATURE_VALUES, _BYTES_PER_FEATURE_VALUE, remedy)
     return {
         f"{name}_within_{threshold}": distance <= threshold
         for name, distance in distances.items()
-        for threshold in range(1, int(np.ceil(distance.max())))
+        for threshold in range(1, longest + 1)
     }
-
-
-def _least_squares_weights(columns: dict[str, Array], indicators: dict[str, Array]) -> dict[str, float]:
-    """Fit the rule's reward with these features and a constant. The constant changes no choice, so it is dropped."""
-    reward = _table(indicators) @ np.array([_RULE_WEIGHTS[name] for name in indicators])
-    with_constant = np.column_stack([_table(columns), np.ones(len(reward))])
-    coefficients = np.linalg.lstsq(with_constant, reward)[0]
-    return dict(zip(columns, coefficients[:-1].tolist(), strict=True))
-
-
-def _table(columns: dict[str, Array]) -> Array:
-    return np.column_stack(list(columns.values()))

@@ -83,6 +83,33 @@ def test_objectworld_follows_the_papers_rule():
     assert not np.array_equal(objects, model_of("ObjectWorld").layout.objects)
 
 
+@pytest.mark.parametrize(("size", "n_thresholds"), [(11, 14), (32, 32), (60, 32), ((1, 2), 1)])
+def test_objectworlds_discrete_features_are_the_same_in_every_layout(size, n_thresholds):
+    names = {model_of("ObjectWorld", size=size, features="discrete", layout_seed=seed).feature_names for seed in range(6)}
+    assert [len(shared) for shared in names] == [4 * n_thresholds]
+
+
+def test_a_threshold_that_every_cell_meets_has_no_weight():
+    weights = gym.make("forage/ObjectWorld-v0", features="discrete").unwrapped.weights
+    assert weights["outer_1_within_14"] == 0
+    assert weights["outer_2_within_2"] > 0.1
+
+
+@pytest.mark.parametrize("shape", [(32, 32), (3, 7)])
+def test_binaryworld_follows_the_papers_rule(shape):
+    env = gym.make("forage/BinaryWorld-v0", size=shape, layout_seed=3).unwrapped
+    discrete = model_of("BinaryWorld", size=shape, layout_seed=3, features="discrete")
+    blue = {(row, column) for row, column, *_ in env.model.layout.objects}
+    paid = env.model.reward(env.weights)[:, 0]
+    for state, (row, column) in enumerate(np.ndindex(shape)):
+        around = [(row + down, column + right) in blue for down in (-1, 0, 1) for right in (-1, 0, 1)]
+        assert paid[state] == {4: 1, 5: -1}.get(sum(around), 0)
+        assert discrete.features[5 * state].tolist() == around
+    assert set(paid) == {-1, 0, 1}
+    assert 0.3 < len(blue) / len(paid) < 0.7
+    assert not np.array_equal(paid, model_of("BinaryWorld", size=shape).reward(env.weights)[:, 0])
+
+
 @pytest.mark.parametrize("size", [5, 6, 7, 9, 20, 33, (8, 50), 100])
 def test_the_mountain_can_be_climbed_at_any_resolution(size):
     model = model_of("MountainCar", size=size)
