@@ -204,6 +204,41 @@ def substitute(storage: Storage, factors: Array, right_sides: Array) -> Array:
 
 
 @kernel
+def substitute_transposed(storage: Storage, factors: Array, right_sides: Array) -> Array:
+    """Solve the transposed system with the same factors. Each row then acts as a column, and the last block is first."""
+    first, band_start, block_start = storage.first, storage.band_start, storage.block_start
+    outer = factors[band_start[-1] :]
+    solutions = np.empty_like(right_sides)
+    for side in range(len(right_sides)):
+        x = right_sides[side][storage.order]  # turns into one solution, in elimination order
+        block_end = len(first)
+        while block_end > 0:
+            block = range(block_start[block_end - 1], block_end)
+            # Forwards through the transpose of U.
+            for row in block:
+                pivot = band_start[row] - first[row] + row
+                x[row] *= factors[pivot]
+                _subtract_multiple(x[row], factors, pivot + 1, x, row + 1, storage.last[row] - row)
+            # Backwards through the transpose of L, and on into the earlier blocks.
+            for row in range(block.stop - 1, block.start - 1, -1):
+                _subtract_multiple(x[row], factors, band_start[row], x, first[row], row - first[row])
+                for entry in range(storage.outer_start[row], storage.outer_start[row + 1]):
+                    x[storage.outer_column[entry]] -= outer[entry] * x[row]
+                solutions[side, storage.order[row]] = x[row]
+            block_end = block.start
+    return solutions
+
+
+@kernel
+def _subtract_multiple(
+    multiplier: float, source: Array, source_start: int, target: Array, target_start: int, length: int
+) -> None:
+    """Subtract a multiple of a stretch of one array from a stretch of another."""
+    for step in range(np.uint64(length)):
+        target[np.uint64(target_start) + step] -= multiplier * source[np.uint64(source_start) + step]
+
+
+@kernel
 def _dot(left: Array, left_start: int, right: Array, right_start: int, length: int) -> float:
     """The dot product of two stretches of arrays."""
     total = 0.0

@@ -27,7 +27,6 @@ from scipy.sparse import csgraph
 from forage_envs.errors import InputError
 from forage_envs.layout import Array
 from irl.planning.dynamics import Dynamics
-from irl.planning.linear import Elimination
 from irl.planning.soft import Discount
 
 
@@ -52,10 +51,8 @@ def finite_value(dynamics: Dynamics, policies: Array, reward: Array, discount: D
 def stationary_visits(dynamics: Dynamics, policy: Array, initial: Array, discount: float) -> Array:
     """Σₜ γᵗ·P(sₜ = s, aₜ = a), as (A, S), from the (S,) distribution of starts `initial`."""
     _require_an_end(dynamics, policy, discount)
-    # The reversed chain is a pattern of its own, with one action.
-    inflow = dynamics.chain(policy).T.tocsr()
-    solve = Elimination(inflow).factorise(inflow.data, weights=np.ones((1, dynamics.n_states)), scale=float(discount))
-    state_visits = solve(np.array([initial]))[0]
+    solve = dynamics.factorise(policy, discount)
+    state_visits = solve(np.array([initial]), transposed=True)[0]
     visits: Array = policy * state_visits * dynamics.live
     return visits
 

@@ -9,8 +9,8 @@ eliminating the blocks in that order then decides the method:
 - Where states are so well connected that the factors would be dense, GMRES iterates instead.
 """
 
-from collections.abc import Callable
 from functools import cache
+from typing import Protocol
 
 import numpy as np
 from scipy import sparse
@@ -21,8 +21,6 @@ from forage_envs.layout import Array
 from forage_envs.transitions import row_of_entries
 from irl.planning import banded
 
-Solve = Callable[[Array], Array]  # (n, S) right-hand sides to (n, S) solutions
-
 # Work is counted in multiplications a state, for one banded factorisation. An n×n grid takes about n², which is S.
 _REORDER_ABOVE = 200  # below this work, looking for a narrower band costs more than it saves
 _SUPERLU_ABOVE = 8_000  # about a 90×90 grid. SuperLU has more overhead, but its work grows more slowly
@@ -32,6 +30,13 @@ _GMRES_TOLERANCE = 1e-12  # the planners' own
 _GMRES_RESTART = 60  # steps in a cycle, each of which keeps one more vector of length S
 _GMRES_CYCLES = 4  # a chain that needs more mixes too slowly for iteration, and is factorised after all
 _GMRES_MOST_SIDES = 100  # GMRES starts afresh for each right-hand side, whereas one factorisation serves them all
+
+
+class Solve(Protocol):
+    """The solver of one system, for any right-hand sides."""
+
+    def __call__(self, right_sides: Array, *, transposed: bool = False) -> Array:
+        """Solve x = b + W·x for each row b of an (n, S) array, or x = b + Wᵀ·x if `transposed`."""
 
 
 class Elimination:
@@ -74,10 +79,8 @@ class Elimination:
             weights: The (A, S) weight of each action, such as a policy.
             scale: A factor on all the weights, such as the discount.
         """
-        storage = self._storage
-        if storage is not None:
-            factors = banded.factorise(storage, probabilities, weights, scale)
-            return lambda right_sides: banded.substitute(storage, factors, np.ascontiguousarray(right_sides))
+        if self._storage is not None:
+            return _banded_solver(self._storage, banded.factorise(self._storage, probabilities, weights, scale))
         system = _sparse_system(self._entries, probabilities, scale * weights)
         return _gmres_solver(system) if self.is_iterative else _superlu_solver(system)
 
@@ -116,10 +119,23 @@ def _blocks(graph: sparse.csr_array) -> Array:
     return blocks
 
 
+def _banded_solver(storage: banded.Storage, factors: Array) -> Solve:
+    def solve(right_sides: Array, *, transposed: bool = False) -> Array:
+        substitute = banded.substitute_transposed if transposed else banded.substitute
+        return substitute(storage, factors, np.ascontiguousarray(right_sides))
+
+    return solve
+
+
 def _superlu_solver(system: sparse.csr_array) -> Solve:
     # SuperLU takes columns, which the transpose gives without a copy. A diagonally dominant matrix needs no pivoting.
     factors = splu(system.T, permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
-    return lambda right_sides: factors.solve(right_sides.T, trans="T").T
+
+    def solve(right_sides: Array, *, transposed: bool = False) -> Array:
+        solutions: Array = factors.solve(right_sides.T, trans="N" if transposed else "T").T
+        return solutions
+
+    return solve
 
 
 def _gmres_solver(system: sparse.csr_array) -> Solve:
@@ -129,18 +145,19 @@ def _gmres_solver(system: sparse.csr_array) -> Solve:
     def direct_solver() -> Solve:
         return _superlu_solver(system.copy())  # SuperLU sorts indices in place, and GMRES may be reading them
 
-    def solve_one(right_side: Array) -> Array:
+    def solve_one(right_side: Array, transposed: bool) -> Array:
+        matrix = system.T if transposed else system
         solution: Array
         solution, failed = gmres(
-            system, right_side, rtol=_GMRES_TOLERANCE, restart=_GMRES_RESTART, maxiter=_GMRES_CYCLES
+            matrix, right_side, rtol=_GMRES_TOLERANCE, restart=_GMRES_RESTART, maxiter=_GMRES_CYCLES
         )
         if failed:
-            solution = direct_solver()(right_side[None])[0]
+            solution = direct_solver()(right_side[None], transposed=transposed)[0]
         return solution
 
-    def solve(right_sides: Array) -> Array:
+    def solve(right_sides: Array, *, transposed: bool = False) -> Array:
         if len(right_sides) > _GMRES_MOST_SIDES:
-            return direct_solver()(right_sides)
-        return np.array([solve_one(right_side) for right_side in right_sides])
+            return direct_solver()(right_sides, transposed=transposed)
+        return np.array([solve_one(right_side, transposed) for right_side in right_sides])
 
     return solve

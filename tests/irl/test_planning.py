@@ -69,8 +69,10 @@ def assert_matches_a_dense_solve(dynamics, n_sides=3):
     policy = rng.dirichlet(np.ones(dynamics.n_actions), dynamics.n_states).T
     right_sides = rng.normal(size=(n_sides, dynamics.n_states))
     chain = np.einsum("as,sat->st", policy, dense_transitions(dynamics))
-    expected = np.linalg.solve(np.eye(dynamics.n_states) - 0.999 * chain, right_sides.T).T
-    assert np.allclose(dynamics.factorise(policy, 0.999)(right_sides), expected, atol=1e-9)
+    system = np.eye(dynamics.n_states) - 0.999 * chain
+    solve = dynamics.factorise(policy, 0.999)
+    assert np.allclose(solve(right_sides), np.linalg.solve(system, right_sides.T).T, atol=1e-9)
+    assert np.allclose(solve(right_sides, transposed=True), np.linalg.solve(system.T, right_sides.T).T, atol=1e-9)
 
 
 @pytest.mark.parametrize("superlu_above", [0, 10**9])

@@ -1,0 +1,1 @@
+from irl.neural.planner import log_policy

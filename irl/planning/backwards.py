@@ -1,0 +1,106 @@
+"""The soft policy of any table of rewards, and derivatives that are carried backwards through it.
+
+Let a loss depend on log π, with slope G(a, s). Since log π = Q − V and ∂V/∂Q = π, the loss's slope in Q is a *flow*
+
+    f(a, s) = G(a, s) + π(a|s)·(λ(s) − Σₐ G(a, s))
+
+where λ(s′) = γ·Σ f(a, s)·P(s′|s, a) is what the decisions before pass on through V(s′). Then
+
+    ∂loss/∂R = f        ∂loss/∂γ = Σ f(a, s)·P(s′|s, a)·V(s′)
+
+With a horizon, λ is 0 at the first step, and one pass through time gives the rest. Without one, λ solves the transpose
+of the system that Newton's method has just factorised. Either way the cost does not grow with the number of parameters.
+"""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from forage_envs.layout import Array
+from irl.planning import soft
+from irl.planning.dynamics import Dynamics
+
+
+class Gradient(NamedTuple):
+    """The slopes of a loss."""
+
+    reward: Array  # (A, S)
+    discount: float
+
+
+class Plan(Protocol):
+    """A solved problem, which keeps what its derivatives need."""
+
+    def gradient(self, slopes: Array) -> Gradient:
+        """Carry back the slopes of a loss in log π. They are (T, A, S), and T is 1 without a horizon."""
+
+
+class StationaryPlan:
+    """The plan without a horizon.
+
+    Args:
+        dynamics: The transitions.
+        reward: (A, S).
+        discount: Below 1.
+        start: The values of a nearby problem, if any.
+        out: (1, A, S), to be filled with Q − V.
+
+    Attributes:
+        value: The (S,) values.
+    """
+
+    def __init__(self, dynamics: Dynamics, reward: Array, discount: float, start: Array | None, out: Array) -> None:
+        solution, self._solve = soft.stationary(dynamics, reward, discount, start)
+        self._dynamics = dynamics
+        self._discount = discount
+        self._policy = solution.policy
+        self.value = solution.value
+        _write_advantage(reward, discount, dynamics.expect(self.value), self.value, out[0])
+
+    def gradient(self, slopes: Array) -> Gradient:
+        """Carry back the (1, A, S) slopes of a loss in log π."""
+        direct_flow = slopes[0] - self._policy * slopes[0].sum(axis=0, dtype=float)
+        direct_arrivals = self._dynamics.advance(direct_flow)
+        arrivals = self._solve(direct_arrivals[None], transposed=True)[0]  # λ / γ
+        flow = direct_flow + self._policy * (self._discount * arrivals)
+        return Gradient(reward=flow, discount=float(arrivals @ self.value))
+
+
+class FinitePlan:
+    """The plan for T decisions.
+
+    Args:
+        dynamics: The transitions.
+        reward: (A, S).
+        discount: At most 1.
+        out: (T, A, S), to be filled with Q − V.
+    """
+
+    def __init__(self, dynamics: Dynamics, reward: Array, discount: float, out: Array) -> None:
+        self._dynamics = dynamics
+        self._discount = discount
+        self._policies = np.empty(out.shape)
+        self._values = np.zeros((len(out) + 1, dynamics.n_states))
+        for step in reversed(range(len(out))):
+            backup = soft.backup(dynamics, reward, discount, self._values[step + 1], out=self._policies[step])
+            self._values[step] = backup.value
+            _write_advantage(reward, discount, backup.next_value, backup.value, out[step])
+
+    def gradient(self, slopes: Array) -> Gradient:
+        """Carry back the (T, A, S) slopes of a loss in log π."""
+        total_flow = np.zeros(self._dynamics.shape)
+        arrivals = np.zeros(self._values.shape)  # λ / γ, at each step
+        for step, policy in enumerate(self._policies):
+            flow = np.array(slopes[step], dtype=float, order="C")
+            flow += policy * (self._discount * arrivals[step] - np.add.reduce(flow))
+            total_flow += flow
+            arrivals[step + 1] = self._dynamics.advance(flow)
+        return Gradient(reward=total_flow, discount=float(np.vdot(arrivals, self._values)))
+
+
+def _write_advantage(reward: Array, discount: float, next_value: Array, value: Array, out: Array) -> None:
+    """Write Q − V, which keeps its precision where π has underflowed. It overwrites `next_value`."""
+    next_value *= discount
+    next_value += reward
+    next_value -= value
+    out[...] = next_value
