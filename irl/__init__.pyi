@@ -1,3 +1,4 @@
+from . import neural as neural
 from . import published as published
 from .agents.checking import check as check
 from .agents.game_checking import check_game as check_game

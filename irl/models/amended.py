@@ -4,8 +4,7 @@ Each takes the task and the trials as the user has them, and shows its base mode
 """
 
 from abc import abstractmethod
-from collections.abc import Sequence
-from typing import ClassVar
+from collections.abc import Callable, Sequence
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -30,27 +29,33 @@ from irl.parameters.values import Params
 from irl.planning.workspace import Workspace
 
 
+class OncePerTask:
+    """An amendment that is made once for each task, and kept for as long as that task lives."""
+
+    def __init__(self, amend: Callable[[Task], Task]) -> None:
+        self._amend = amend
+        self._amended: WeakKeyDictionary[Task, Task] = WeakKeyDictionary()
+
+    def __call__(self, task: Task) -> Task:
+        """Give the amended task."""
+        if task not in self._amended:
+            self._amended[task] = self._amend(task)
+        return self._amended[task]
+
+    def __reduce__(self) -> tuple[type, tuple[object]]:
+        return OncePerTask, (self._amend,)  # weak references cannot go to a worker
+
+
+_with_stay_feature = OncePerTask(with_stay_feature)
+_with_leaving = OncePerTask(with_leaving)
+
+
 class Amended(Enclosing):
     """The base model, on an amended task."""
 
-    _tasks: ClassVar[WeakKeyDictionary[Task, Task]]  # each is amended once, for as long as it lives
-
-    @classmethod
-    def amended(cls, task: Task) -> Task:
+    @abstractmethod
+    def amended(self, task: Task) -> Task:
         """Give the amended task. One that needs no amending is given back."""
-        if not cls._needs_amending(task):
-            return task
-        if task not in cls._tasks:
-            cls._tasks[task] = cls._amend(task)
-        return cls._tasks[task]
-
-    @staticmethod
-    @abstractmethod
-    def _needs_amending(task: Task) -> bool: ...
-
-    @staticmethod
-    @abstractmethod
-    def _amend(task: Task) -> Task: ...
 
     def _amended_trials(self, task: Task, trials: Trials) -> Trials:
         return trials
@@ -90,13 +95,9 @@ class Amended(Enclosing):
 class FittedStay(Amended):
     """The cost of staying is the weight `stay`, and not a known number."""
 
-    _tasks: ClassVar[WeakKeyDictionary[Task, Task]] = WeakKeyDictionary()
-    _amend = staticmethod(with_stay_feature)
-
-    @staticmethod
     @override
-    def _needs_amending(task: Task) -> bool:
-        return "stay" not in task.feature_names
+    def amended(self, task: Task) -> Task:
+        return task if "stay" in task.feature_names else _with_stay_feature(task)
 
     @override
     def describe(self) -> str:
@@ -110,13 +111,10 @@ class Leaving(Amended):
     actions, given that the animal goes on. A first choice from outside the array is always scored given that.
     """
 
-    _tasks: ClassVar[WeakKeyDictionary[Task, Task]] = WeakKeyDictionary()
-    _amend = staticmethod(with_leaving)
-
-    @staticmethod
     @override
-    def _needs_amending(task: Task) -> bool:
-        return task.layout.leave_action is None or task.layout.has_approach
+    def amended(self, task: Task) -> Task:
+        needs_amending = task.layout.leave_action is None or task.layout.has_approach
+        return _with_leaving(task) if needs_amending else task
 
     @override
     def _amended_trials(self, task: Task, trials: Trials) -> Trials:

@@ -102,7 +102,9 @@ class _BatchPlanner:
         """Give (B, T, S, A) log-probabilities, from (B, S, A) rewards and (B,) discounts."""
         result = np.empty((len(rewards), self._horizon or 1, *self._is_choice.shape), rewards.dtype)
         for member, (reward, discount) in enumerate(zip(rewards, discounts.tolist(), strict=True)):
-            self._plans.append(self._plan(member, self._checked(reward), self._discount.check(discount), result[member]))
+            self._plans.append(
+                self._plan(member, self._checked(reward), self._discount.check(discount), result[member])
+            )
         if not self._are_all_choices:
             np.copyto(result, self._without_choice(result.dtype), where=~self._is_choice)
         return result.swapaxes(-1, -2)

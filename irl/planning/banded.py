@@ -205,7 +205,7 @@ def substitute(storage: Storage, factors: Array, right_sides: Array) -> Array:
 
 @kernel
 def substitute_transposed(storage: Storage, factors: Array, right_sides: Array) -> Array:
-    """Solve the transposed system with the same factors. Each row then acts as a column, and the last block is first."""
+    """Solve the transposed system with the same factors. Rows then act as columns, and the last block is first."""
     first, band_start, block_start = storage.first, storage.band_start, storage.block_start
     outer = factors[band_start[-1] :]
     solutions = np.empty_like(right_sides)

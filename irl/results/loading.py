@@ -39,13 +39,15 @@ from irl.results.variation import Coefficient, Correlation, Individual, Variatio
 
 def load(path: PathLike, group: str | None, model: Model | None) -> Summary:
     """Read the one fit in a file, or that of one group."""
-    with _naming_damage(path):
+    with naming_damage(path):
         document = json.loads(Path(path).read_bytes())
         version = Versioned.model_validate(document).format
     if version != FORMAT:
         raise InputError(f"{path} has format {version}; this version of forage-irl reads format {FORMAT}.")
-    with _naming_damage(path):
+    with naming_damage(path):
         fits = SavedFile.model_validate(document).fits
+    if model is None and "networks" in document:
+        raise InputError(f"{path} holds a neural fit. Read it in Python, with irl.neural.load.")
     if not fits:
         raise InputError(f"{path} holds no fit.")
     chosen = [fit for fit in fits if group in (None, fit.group)]
@@ -54,12 +56,13 @@ def load(path: PathLike, group: str | None, model: Model | None) -> Summary:
     core = None if model is None else core_and_extensions(model)[0]  # the file itself says which extensions it has
     if core is not None and name_of(core) != _model_name(chosen[0]):
         raise InputError(f"The model in {path} is the {_model_name(chosen[0])}, and not the {name_of(core)}.")
-    with _naming_damage(path):
+    with naming_damage(path):
         return _summary(chosen[0], core)
 
 
 @contextmanager
-def _naming_damage(path: PathLike) -> Iterator[None]:
+def naming_damage(path: PathLike) -> Iterator[None]:
+    """Turn any fault in reading a file into one message."""
     try:
         yield
     except ValidationError as error:

@@ -99,14 +99,16 @@ def extension_keys(names: Iterable[Extension], task: Task) -> set[str]:
 def reward_alone(task: TaskKind, params: Params) -> tuple[TaskKind, Params]:
     """Set the built-in extensions aside, for a use that needs only a reward and a way of discounting.
 
-    A fitted cost of staying is part of the reward, so the task that is given back has it as a feature.
+    A fitted cost of staying is part of the reward, so the task that is given back has it as a feature. So it has the
+    output of a reward network.
     """
     model = model_for(task, params)
     _, extensions = core_and_extensions(model)
     if "stay" in extensions:
-        task = cast(TaskKind, FittedStay.amended(task))
+        task = cast(TaskKind, FittedStay().amended(task))
     if isinstance(params, Fit):
-        return task, replace(params, model=soft_core(model))
+        core, rewarded_task = soft_core(model).on_amended_task(task)
+        return cast(TaskKind, rewarded_task), replace(params, model=core)
     set_aside = extension_keys(set(extensions) - {"stay"}, task)
     return task, {key: value for key, value in params.items() if key not in set_aside} if set_aside else params
 

@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Sequence
+from typing import ClassVar, Protocol
 
 import numpy as np
 
 from forage_envs.files import Kind, PathLike, begins_with, replacing
-from irl.display import Result
 from irl.inference.curve import ProfileCurve
 from irl.models.extensions import core_and_extensions
 from irl.models.level_k import LevelK
@@ -29,7 +29,16 @@ _OPENING = r'\{\s*"format":\s*\d+,\s*"fits":\s*\[\s*(\{\s*"group":|\],\s*"plans"
 SAVED_RESULT = Kind("a result saved by forage-irl", begins_with(_OPENING))
 
 
-def save(fits: Sequence[Summary], path: PathLike, results: Sequence[Result] = ()) -> None:
+class Recordable(Protocol):
+    """Anything that is saved beside the fits, such as a `Result`."""
+
+    json_key: ClassVar[str]
+
+    def record(self) -> dict[str, object]:
+        """Give its fields by name."""
+
+
+def save(fits: Sequence[Summary], path: PathLike, results: Sequence[Recordable] = ()) -> None:
     """Write fits, and any further results, each kind under its own key."""
     from pydantic_core import to_jsonable_python
 

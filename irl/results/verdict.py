@@ -28,6 +28,7 @@ _TERMS_IN_WORDS = {
     "leave": "leaving",
     "habit": "habit",
 }
+_UNKNOWNS_IN_WORDS = {MEMORY: "how long habit lasts", Lapse.share: "what share of the choices are lapses"}
 
 INDEPENDENT_TRIALS = "No individuals were named, so trials were treated as independent."
 
@@ -213,9 +214,11 @@ def _about_weights(rows: list[Estimate]) -> Iterator[str]:
     weights = [row for row in rows if row.is_free and not row.parameter.searched_globally]
     n_without_bounds = sum(row.parameter.is_weight for row in weights)
     unbounded = [row.parameter.key for row in weights if row.status == "unbounded"]
-    unidentified = [row.parameter.key for row in weights if row.status == "not_identified" and row.parameter != MEMORY]
-    if any(row.parameter == MEMORY and row.status == "not_identified" for row in weights):
-        yield "The data do not show how long habit lasts."
+    not_identified = [row.parameter for row in weights if row.status == "not_identified"]
+    unidentified = [parameter.key for parameter in not_identified if parameter not in _UNKNOWNS_IN_WORDS]
+    for parameter, unknown in _UNKNOWNS_IN_WORDS.items():
+        if parameter in not_identified:
+            yield f"The data do not show {unknown}."
     nothing_but = "no choice but a lapse" if _has_lapses(rows) else "no choice"
     subject = f"The weight of {listed(unbounded, _MOST_NAMED)}"
     if unbounded and any(map(_is_vanishing, rows)):

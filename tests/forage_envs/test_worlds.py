@@ -85,7 +85,9 @@ def test_objectworld_follows_the_papers_rule():
 
 @pytest.mark.parametrize(("size", "n_thresholds"), [(11, 14), (32, 32), (60, 32), ((1, 2), 1)])
 def test_objectworlds_discrete_features_are_the_same_in_every_layout(size, n_thresholds):
-    names = {model_of("ObjectWorld", size=size, features="discrete", layout_seed=seed).feature_names for seed in range(6)}
+    names = {
+        model_of("ObjectWorld", size=size, features="discrete", layout_seed=seed).feature_names for seed in range(6)
+    }
     assert [len(shared) for shared in names] == [4 * n_thresholds]
 
 
