@@ -6,7 +6,7 @@
     inputs     the distinct rows of features that a network sees, and the way from its outputs to a reward
     networks   the default network, and the ensemble that a fit keeps
     training   gradient ascent, stopped on held-out trials
-    discount   what the data say about the discount, when the reward may be any function of the features
+    discount   what the data say about the discount, when the reward is that flexible
     model      a trained network as an `irl.Model`, so that whatever takes a fit takes this one
     result     NeuralFit, which `storage` saves
     fitting    fit

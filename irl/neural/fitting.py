@@ -48,7 +48,7 @@ def fit(
 
     Five copies of the network are trained, each without a fifth of the trials, until those stop improving. The reward
     is their mean. A share of random choices is learnt too, and kept if the held-out trials call for it. The discount
-    is an estimate only if the data would determine it under any reward of these features.
+    is an estimate only if the data would determine it under any reward that the network could give.
 
     Args:
         model: The task; or a dataset, or a list of (task, trials) pairs, whose tasks have the same features.
@@ -88,7 +88,7 @@ def fit(
         else:
             trained = run(held, progress=portion(progress, 0, 3))
             finding = judge_discount(
-                dataset, inputs, trained.certainty, fixed=held, horizon=horizon, progress=portion(progress, 1, 3)
+                dataset, inputs, trained, fixed=held, horizon=horizon, progress=portion(progress, 1, 3)
             )
             estimate = _with_working_value(finding.estimate, discount, trained.discount)
             if estimate.value != trained.discount:
