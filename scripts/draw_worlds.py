@@ -8,10 +8,10 @@ from scripts.figures import PICTURES
 
 WORLDS = [
     ("ForagingAlone", {}),
-    ("ForagingAlone", {"array": "z"}),
     ("ForagingCompetition", {}),
     ("GridWorld", {"reward": "dense", "walls": [(1, 1), (2, 1)], "terminals": [(4, 4)]}),
     ("ObjectWorld", {}),
+    ("BinaryWorld", {"size": 11}),
     ("MountainCar", {}),
 ]
 

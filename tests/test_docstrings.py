@@ -12,7 +12,7 @@ import forage_envs
 import irl
 from forage_envs import competition_v0
 from forage_envs.envs.registry import WORLDS
-from irl import published
+from irl import neural, published
 from irl.reporting import plots
 
 OURS = ("irl.", "forage_envs.")
@@ -29,7 +29,7 @@ def is_ours(value):
 
 
 def public_objects():
-    for module in (irl, forage_envs, published, plots, competition_v0):
+    for module in (irl, forage_envs, neural, published, plots, competition_v0):
         exported = dir(irl) if module is irl else module.__all__
         yield from filter(is_ours, (getattr(module, name) for name in exported))
     for world in WORLDS.values():
@@ -54,6 +54,8 @@ def test_a_public_docstring_explains_each_argument_and_the_result(name):
     if inspect.isclass(value) and issubclass(value, Exception):
         return
     signature = inspect.signature(value)
+    if inspect.isclass(value) and value is not irl.Fit and issubclass(value, irl.Fit):
+        text += inspect.getdoc(irl.Fit)
     explained = set(re.findall(r"^\s+\**(\w+):", text, re.MULTILINE))
     assert set(signature.parameters) - {"self"} <= explained
     if not inspect.isclass(value) and signature.return_annotation not in (None, "None"):

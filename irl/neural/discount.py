@@ -91,13 +91,13 @@ def _directions(network: nn.Module, rows: Array) -> Array:
     """Give a basis for a network's (G,) outputs, their slopes in its weights and a constant, each of unit size."""
     precise = deepcopy(network).to("cpu", torch.float64)  # the fit would take rounding for further directions
 
-    def outputs(weights: dict[str, Tensor]) -> Tensor:
-        rewards: Tensor = torch.func.functional_call(precise, weights, torch.tensor(rows))
-        return rewards.flatten()
+    def output(weights: dict[str, Tensor], row: Tensor) -> Tensor:
+        reward: Tensor = torch.func.functional_call(precise, weights, row[None])
+        return reward.sum()
 
-    weights = _trainable(precise)
-    slopes = torch.func.jacfwd(outputs)(weights).values()
-    columns = np.column_stack([part.reshape(len(rows), -1).detach() for part in (outputs(weights), *slopes)])
+    for_each_row = torch.func.vmap(torch.func.grad_and_value(output), in_dims=(None, 0))
+    slopes, outputs = for_each_row(_trainable(precise), torch.tensor(rows))
+    columns = np.column_stack([part.reshape(len(rows), -1).detach() for part in (outputs, *slopes.values())])
     varying = columns[:, np.ptp(columns, axis=0) > 0]
     basis = linalg.orth(stats.zscore(varying), rcond=_NEGLIGIBLE) * np.sqrt(len(rows))
     return np.column_stack([basis, np.ones(len(rows))])

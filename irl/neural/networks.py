@@ -56,7 +56,14 @@ class RewardNetwork(nn.Module):
         self.scale.copy_(torch.from_numpy(np.divide(1, deviation, out=np.zeros(len(mean)), where=varies)))
 
     def forward(self, features: Tensor) -> Tensor:
-        """Give the (n, 1) rewards of (n, K) features."""
+        """Give the reward of each row.
+
+        Args:
+            features: (n, K), unscaled.
+
+        Returns:
+            (n, 1) rewards.
+        """
         *hidden_layers, last_layer = self.layers
         activity = (features - self.mean) * self.scale
         for layer in hidden_layers:
@@ -65,7 +72,11 @@ class RewardNetwork(nn.Module):
         return rewards
 
     def penalty(self) -> Tensor:
-        """Give a negative log-prior, to subtract from the total log-likelihood. So it matters less as data grow."""
+        """Give a negative log-prior for the weights.
+
+        Returns:
+            A scalar to subtract from the total log-likelihood, so that it matters less as the data grow.
+        """
         first, *later = (layer.get_parameter("weight") for layer in self.layers)
         group_lasso = torch.linalg.vector_norm(first, dim=0).sum()  # a group is one feature's weights
         nuclear_norm = torch.linalg.svdvals(first).sum()
@@ -91,7 +102,10 @@ class Ensemble(nn.Module):
 
     def each(self, features: Tensor) -> Tensor:
         """Give the rewards of (n, K) features as (members, n)."""
-        outputs = [member(features) for member in self.members]
+        try:
+            outputs = [member(features) for member in self.members]
+        except RuntimeError as error:
+            raise InputError(f"The network cannot take {tuple(features.shape)} features: {error}") from error
         n_rows = len(features)
         if not isinstance(outputs[0], Tensor) or outputs[0].shape not in ((n_rows,), (n_rows, 1)):
             given = tuple(outputs[0].shape) if isinstance(outputs[0], Tensor) else type(outputs[0]).__name__

@@ -6,9 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 import torch
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 
-from forage_envs.errors import InputError, require_count, require_size
+from forage_envs.errors import InputError, as_numbers, require_count, require_size
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel, require_model
 from irl.models.tables import action_tables
@@ -76,7 +75,7 @@ def _broadcast(task: TabularModel, reward: Tensor, discount: Tensor | float) -> 
             f"reward has shape {tuple(reward.shape)}, but must end in (states, actions), which is {table}. "
             "For a reward by state, give reward[..., None]."
         )
-    discounts = discount if isinstance(discount, Tensor) else torch.tensor(discount, dtype=torch.float64)
+    discounts = discount if isinstance(discount, Tensor) else torch.from_numpy(as_numbers("discount", discount))
     try:
         batch = np.broadcast_shapes(reward.shape[:-2], discounts.shape)
     except ValueError:
@@ -98,15 +97,15 @@ class _BatchPlanner:
         self._are_all_choices = bool(self._is_choice.all())
         self._plans: list[Plan] = []
 
-    def forward(self, rewards: Array, discounts: Array) -> Array:
-        """Give (B, T, S, A) log-probabilities, from (B, S, A) rewards and (B,) discounts."""
+    def forward(self, rewards: Array, discounts: Array, lowest: float) -> Array:
+        """Give (B, T, S, A) log-probabilities from (B, S, A) rewards and (B,) discounts, with `lowest` for −∞."""
         result = np.empty((len(rewards), self._horizon or 1, *self._is_choice.shape), rewards.dtype)
         for member, (reward, discount) in enumerate(zip(rewards, discounts.tolist(), strict=True)):
             self._plans.append(
                 self._plan(member, self._checked(reward), self._discount.check(discount), result[member])
             )
         if not self._are_all_choices:
-            np.copyto(result, self._without_choice(result.dtype), where=~self._is_choice)
+            np.copyto(result, self._without_choice(lowest), where=~self._is_choice)
         return result.swapaxes(-1, -2)
 
     def backward(self, slopes: Array) -> tuple[Array, Array]:
@@ -137,10 +136,10 @@ class _BatchPlanner:
         table += self._tables.prior
         return table
 
-    def _without_choice(self, dtype: np.dtype[np.floating]) -> Array:
+    def _without_choice(self, lowest: float) -> Array:
         """Give the (A, S) log-probabilities that no reward moves: a terminal state's are even, as in `irl.policy`."""
         allowed = self._task.action_mask.T
-        return np.where(allowed, -np.log(allowed.sum(axis=0)), np.finfo(dtype).min)
+        return np.where(allowed, -np.log(allowed.sum(axis=0)), lowest)
 
 
 class _SoftPlanning(torch.autograd.Function):
@@ -150,12 +149,15 @@ class _SoftPlanning(torch.autograd.Function):
     def forward(context: _Context, rewards: Tensor, discounts: Tensor, planner: _BatchPlanner) -> Tensor:
         context.planner = planner
         context.save_for_backward(rewards, discounts)
-        result = planner.forward(_as_batch(rewards, n_own=2), _as_batch(discounts, n_own=0))
+        result = planner.forward(
+            _as_batch(rewards, n_own=2), _as_batch(discounts, n_own=0), lowest=torch.finfo(rewards.dtype).min
+        )
         return torch.from_numpy(result).reshape(*discounts.shape, *result.shape[1:]).to(rewards)
 
     @staticmethod
-    @once_differentiable
     def backward(context: _Context, slopes: Tensor) -> tuple[Tensor, Tensor, None]:
+        if torch.is_grad_enabled():  # as with create_graph. Torch would take the missing terms for 0
+            raise RuntimeError("log_policy has no second derivatives, so it cannot be used with create_graph=True.")
         rewards, discounts = context.saved_tensors
         by_reward, by_discount = context.planner.backward(_as_batch(slopes, n_own=3))
         return _shaped_like(rewards, by_reward), _shaped_like(discounts, by_discount), None

@@ -16,6 +16,7 @@ SECTIONS = (
     "scale",
     "sheets",
     "gradients",
+    "neural",
     "competition",
     "environments",
     "agents",

@@ -1,4 +1,4 @@
-"""Times one gradient of imitation's MCEIRL on a saved problem, and prints its answers as JSON."""
+"""Times one training step of imitation's MCEIRL on a saved problem, and prints its answers as JSON."""
 
 import json
 import sys
@@ -18,9 +18,12 @@ env = TabularModelPOMDP(
     horizon=int(saved["horizon"]),
     initial_state_dist=saved["initial"],
 )
-net = BasicRewardNet(env.observation_space, env.action_space, use_action=False, hid_sizes=[])
-weights, bias = net.parameters()
-weights.data[0], bias.data[0] = torch.tensor(saved["weights"]), 0
+# The saved layers are a weight and then a bias for each, as `parameter_0` and so on.
+layers = [saved[name] for name in saved.files if name.startswith("parameter_")]
+hidden_sizes = [len(bias) for bias in layers[1:-2:2]]
+net = BasicRewardNet(env.observation_space, env.action_space, use_action=False, hid_sizes=hidden_sizes)
+for parameter, values in zip(net.parameters(), layers, strict=True):
+    parameter.data[...] = torch.tensor(values)
 learner = MCEIRL(saved["visits"], env, net, np.random.default_rng(0), optimizer_kwargs={"lr": 0}, log_interval=None)
 times = []
 for _ in range(6):
