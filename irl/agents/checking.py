@@ -76,16 +76,14 @@ def check(
     task = require_model(model)
     reward = _reward_on(task, params)
     true_reward = None if truth is None else _reward_on(task, truth)
-    # A fit's model adds for itself whatever it needs to the task. Other values come with the task that they need.
-    planned_task, planned = (task, params) if isinstance(params, Fit | dict) else reward
-    animal = model_for(planned_task, planned)
+    animal = model_for(task, params)
 
     trials = _fitted_trials(task, params) if data is None else data
     demonstrations, dataset = None, None
     if trials is not None and trials.n_decisions:
-        [noisy_policy] = noisy_policies(animal, planned_task, planned, int(trials.lengths.max()))
+        [noisy_policy] = noisy_policies(animal, task, params, int(trials.lengths.max()))
         demonstrations = Demonstrations(arena or task, trials, noisy_policy, animal.remembers_trials)
-        dataset = params.data if data is None and isinstance(params, Fit) else Dataset([(planned_task, trials)])
+        dataset = params.data if data is None and isinstance(params, Fit) else Dataset([(task, trials)])
 
     algorithm, evidence = prepare(algorithm, steps, animal, params, dataset)
     discount = None
@@ -102,7 +100,8 @@ def prepare(
     algorithm: str | None, steps: int | None, model: Model, params: Params, data: Dataset | None
 ) -> tuple[str, Evidence | None]:
     """Settle the algorithm, and gather the evidence on the discount if the agent will be able to test that."""
-    require_choice("algorithm", algorithm, (*ALGORITHMS, None))
+    if algorithm is not None:
+        require_choice("algorithm", algorithm, ALGORITHMS)
     if steps is not None:
         require_count("steps", steps)
     if algorithm not in ("soft", None):

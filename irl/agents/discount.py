@@ -55,17 +55,19 @@ class DiscountTest:
         demonstrated: That of a default fit to the demonstrations, with the discount free.
         true: The true discount.
         learnt: That of a plain fit to the agent's rollouts.
+        is_misfit: Whether the demonstrations clearly depart from their own fit, which then settles nothing.
     """
 
     claimed: Reading
     demonstrated: Reading | None = None
     true: Reading | None = None
     learnt: Reading | None = None
+    is_misfit: bool = False
 
     @property
     def demonstrations_disagree(self) -> bool:
         """Whether the demonstrations rule the discount out."""
-        return self.demonstrated is not None and self.demonstrated.disagrees_with(self.claimed)
+        return self.demonstrated is not None and not self.is_misfit and self.demonstrated.disagrees_with(self.claimed)
 
     @property
     def truth_disagrees(self) -> bool:
@@ -94,7 +96,9 @@ class DiscountTest:
 
     def _weakness(self) -> str | None:
         """Say why a wrong discount might have passed, if it might."""
-        witnesses = [reading for reading in (self.demonstrated, self.true) if reading]
+        witnesses = [reading for reading in (None if self.is_misfit else self.demonstrated, self.true) if reading]
+        if not witnesses and self.is_misfit:
+            return "the demonstrations clearly depart even from a default fit, whose discount may be far off"
         if not witnesses:
             return "there is no truth to compare it with, and no fit of demonstrations could be made"
         if not any(map(self._rules_out_rivals, witnesses)):

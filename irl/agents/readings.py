@@ -32,7 +32,8 @@ class Evidence(NamedTuple):
 
     Attributes:
         own: The fit under test, with intervals if it can have them. It is None for plain values.
-        demonstrated: A default fit to the demonstrations, with the discount free, if one can be made.
+        demonstrated: A default fit to the demonstrations, with the discount free, if one can be made. Failing that, it
+            is the fit under test, if that is of the same trials and chose its discount.
     """
 
     own: Fit | None
@@ -53,6 +54,7 @@ class Evidence(NamedTuple):
             claimed,
             demonstrated=None if self.demonstrated is None else Reading.of(self.demonstrated.parameters[key]),
             true=None if true_values is None else Reading.point(true_values[key]),
+            is_misfit=self.demonstrated is not None and self.demonstrated.misfit,
         )
 
     def shortfall(self, values: Params) -> float:
@@ -69,20 +71,13 @@ class Evidence(NamedTuple):
 
 def gather_evidence(model: Model, params: Params, data: Dataset | None) -> Evidence:
     """Fit whatever is needed to judge the discount of `params`, whose model this is, by some demonstrations."""
-    if data is not None and _has_too_many_weights(data.tasks[0]):
-        return Evidence(params if isinstance(params, Fit) else None, None)
     if not isinstance(params, Fit):
-        return Evidence(None, None if data is None else _default_fit(model, data))
-    own = params
-    lacks_interval = any(row.is_free and row.interval is None for row in own.discounts)
-    if lacks_interval and own.data is not None and _can_be_refitted(own):
-        own = refit(own, own.data, intervals=_DISCOUNT_ALONE)
-    if data is None:
-        return Evidence(own, None)
-    if data is params.data and (_is_default(own) or not _can_be_refitted(own)):
-        is_free = all(row.is_free for row in own.discounts)
-        return Evidence(own, own if is_free else None)
-    return Evidence(own, _default_fit(model, data, own))
+        return Evidence(None, _default_fit(model, data))
+    own = _with_intervals(params)
+    is_own_evidence = data is not None and data is params.data and all(row.is_free for row in own.discounts)
+    if is_own_evidence and (_is_default(own) or _has_lost_what_it_needs(own)):
+        return Evidence(own, own)  # no refit could do better
+    return Evidence(own, _default_fit(model, data, own) or (own if is_own_evidence else None))
 
 
 def learnt_discount(task: TabularModel, policy: Array, seed: int | None) -> Reading | None:
@@ -93,11 +88,21 @@ def learnt_discount(task: TabularModel, policy: Array, seed: int | None) -> Read
     return Reading.of(fit_trials(task, trials, plain=True, intervals=_DISCOUNT_ALONE).parameters["discount"])
 
 
-def _default_fit(model: Model, data: Dataset, like: Fit | None = None) -> Fit | None:
+def _with_intervals(fit: Fit) -> Fit:
+    """Repeat a fit that was made without intervals, if it can be."""
+    is_lacking = any(row.is_free and row.is_determined and row.interval is None for row in fit.discounts)
+    if not is_lacking or fit.data is None or _has_lost_what_it_needs(fit) or _has_too_many_weights(fit.data.tasks[0]):
+        return fit
+    return refit(fit, fit.data, intervals=_DISCOUNT_ALONE)
+
+
+def _default_fit(model: Model, data: Dataset | None, like: Fit | None = None) -> Fit | None:
     """Fit with whatever the data call for, since what a model leaves out lands in its discount.
 
     The weights that `like` holds fixed stay so, as they may be what identifies the rest.
     """
+    if data is None or _has_too_many_weights(data.tasks[0]):
+        return None
     core = soft_core(model)
     fixed, ridge = {}, 0.0
     if like is not None:
@@ -106,7 +111,7 @@ def _default_fit(model: Model, data: Dataset, like: Fit | None = None) -> Fit | 
         ridge = like.ridge
     try:
         fit = fit_trials(core, data, fixed=fixed, ridge=ridge, intervals=_DISCOUNT_ALONE)
-    except InputError:  # such as trials from another arena, which the animal's own task rules out
+    except InputError:  # as from a model that cannot be refitted, or from trials that only another arena allows
         return None
     return fit if fit.converged else None
 
@@ -120,14 +125,12 @@ def _total_score(fit: Fit) -> float:
 
 
 def _is_default(fit: Fit) -> bool:
-    """Say whether a fit was free to choose its discount, and to add whatever its data call for."""
+    """Say whether a fit was free to add whatever its data call for."""
     request = fit.request
-    if request is None or request.plain or request.withheld or request.population is False:
-        return False
-    return all(row.is_free for row in fit.discounts)
+    return request is not None and not (request.plain or request.withheld or request.population is False)
 
 
-def _can_be_refitted(fit: Fit) -> bool:
-    """Say whether a fit's trials hold all that it needs. Saved ones have lost their order and their individuals."""
+def _has_lost_what_it_needs(fit: Fit) -> bool:
+    """Say whether a fit rests on the order of its trials or on their individuals, which saved trials do not keep."""
     was_loaded = fit.request is None
-    return not (was_loaded and (fit.model.remembers_trials or fit.variation is not None))
+    return was_loaded and (fit.model.remembers_trials or fit.variation is not None)

@@ -160,15 +160,17 @@ def alarms():
 
 
 def vervets():
-    data = read("Zarray", "Vervet", "z")
-    [task] = data.tasks
-    options = {"Default": {}, "Plain": {"plain": True}, "Discount held at 0.772": {"fixed": {"discount": 0.772}}}
+    fits = {"Default": {}, "Plain": {"plain": True}}
+    fits |= {f"Held at {wrong}": {"fixed": {"discount": wrong}} for wrong in (0.16, 0.76)}
     rows = []
-    for name in options:
-        result = irl.check(task, irl.fit(data, **options[name]))
+    for sequence, name in product((None, "rows"), fits):
+        data = read("Zarray", "Vervet", "z", sequence=sequence)
+        result = irl.check(data.tasks[0], irl.fit(data, intervals=[], **fits[name]))
         test = result.discount
-        rows.append([name, test.claimed, test.demonstrated, result.outcome, "yes" if test.is_tested else "no"])
-    return markdown(("Fit", "Its discount", "The demonstrations show", "The check", "Discount tested"), rows)
+        shown = f"{test.demonstrated}, a misfit" if test.is_misfit else test.demonstrated
+        order, tested = ("yes" if flag else "no" for flag in (sequence, test.is_tested))
+        rows.append([order, name, test.claimed, shown, result.outcome, tested])
+    return markdown(("In order", "Fit", "Its discount", "The routes show", "The check", "Discount tested"), rows)
 
 
 if __name__ == "__main__":

@@ -146,10 +146,11 @@ def test_a_game_check_refuses_bad_levels_and_names_before_training(params, level
 
 
 def test_the_real_vervets_from_a_saved_fit(cli, real_data):
-    options = "--array z --route Trial --where Array=Zarray --where Species=Vervet --json fit.json"
+    options = "--array z --route Trial --where Array=Zarray --where Species=Vervet --plain --json fit.json"
     cli("fit", real_data / "primate_routes/Visits Raw.csv", *options.split())
     result = cli("check", "fit.json", "--json", "check.json")
-    assert result.error is None and "The demonstrations show" in result.out and "like the demonstrations" in result.out
+    assert result.error is None and "like the demonstrations" in result.out
+    assert "discount was not tested, as the demonstrations clearly depart" in result.out
     assert json.loads(Path("check.json").read_text())["checks"][0]["passed"]
 
 

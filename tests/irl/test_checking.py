@@ -140,3 +140,10 @@ def test_the_command_fails_a_saved_fit_whose_discount_was_held_wrong(cli):
     assert "0.17 is ruled out" in cli("check", "fit.json", "--steps=30000", "--json=check.json").out
     [record] = json.loads(Path("check.json").read_text())["checks"]
     assert record["failed"] == ["resemblance"] and record["discount_tested"]
+
+
+def test_demonstrations_that_no_fit_explains_settle_nothing_about_the_discount():
+    north = np.tile([0.8, 0.05, 0.05, 0.05, 0.05], (25, 1))
+    trials = irl.rollout(GRID, (north + irl.policy(GRID, GOAL | {"discount": 0.9})) / 2, 500, seed=0, max_steps=50)
+    result = check(GRID, irl.fit(GRID, trials, plain=True))
+    assert not result.discount_tested and "clearly depart even from a default fit" in verdict(result)
