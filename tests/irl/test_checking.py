@@ -10,6 +10,7 @@ import irl
 from forage_envs import TabularModel, competition_game
 from forage_envs.worlds.platforms import BUILT_IN
 from irl.agents.discount import DiscountTest, Reading
+from irl.agents.regret import regret
 from irl.simulation.sheets import simulate_sheet
 from tests.oracles import model_of
 
@@ -147,3 +148,26 @@ def test_demonstrations_that_no_fit_explains_settle_nothing_about_the_discount()
     trials = irl.rollout(GRID, (north + irl.policy(GRID, GOAL | {"discount": 0.9})) / 2, 500, seed=0, max_steps=50)
     result = check(GRID, irl.fit(GRID, trials, plain=True))
     assert not result.discount_tested and "clearly depart even from a default fit" in verdict(result)
+
+
+def test_a_vague_fit_or_an_agent_that_drifted_tests_nothing():
+    half, vague, drifted = Reading.point(0.5), Reading(0.5, ((0.1, 0.6),)), Reading(0.7, ((0.69, 0.71),))
+    assert DiscountTest(half, true=half, learnt=half).is_tested
+    assert "the fit's own 0.50 (0.10 to 0.60) leaves room" in DiscountTest(vague, true=half, learnt=half).sentence()
+    assert "the agent's rollouts cannot tell" in DiscountTest(half, true=half, learnt=drifted).sentence()
+
+
+def test_a_refit_that_gains_by_chance_on_a_few_trials_is_no_failure():
+    for seed in range(3):
+        assert check(PENTAGON, FOOD, data=irl.simulate(PENTAGON, FOOD, 5, seed=seed)).passed
+
+
+def test_a_fit_without_intervals_is_held_to_the_truth_as_well():
+    fit = irl.fit(PENTAGON, irl.simulate(PENTAGON, FOOD, 750, seed=0), intervals=False)
+    assert check(PENTAGON, fit, truth=FOOD | {"discount": 0.5}).discount.truth_disagrees
+
+
+def test_the_agents_error_is_not_added_to_that_of_the_reward():
+    truth = GOAL | {"goal": 8}
+    result = check(GRID, GOAL, truth=truth, steps=8000)
+    assert result.passed and regret(GRID, truth, result.policy, soft=True) > 0.05
