@@ -100,7 +100,7 @@ class DiscountTest:
         if not witnesses and self.is_misfit:
             return "the demonstrations clearly depart even from a default fit, whose discount may be far off"
         if not witnesses:
-            return "there is no truth to compare it with, and no fit of demonstrations could be made"
+            return "there is no truth, and no refit of demonstrations, to compare it with"
         if not any(map(self._rules_out_rivals, witnesses)):
             return f"the data are too weak to tell one that is wrong by {WRONG_BY}"
         if not self._rules_out_rivals(self.claimed):

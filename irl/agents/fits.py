@@ -8,6 +8,7 @@ import numpy as np
 from forage_envs.errors import InputError, listed
 from forage_envs.layout import Array
 from forage_envs.task import Task
+from irl.models.amended import Amended
 from irl.models.extensions import core_and_extensions, soft_core
 from irl.models.joint import joint_model, joint_policy
 from irl.models.level_k import LevelK
@@ -78,6 +79,8 @@ def caveats(fit: Fit, learnt_names: Iterable[str], *, has_demonstrations: bool) 
 def _unlearnt(model: Model) -> str:
     """Name what a model has besides a reward and a discount, if anything."""
     core, extensions = core_and_extensions(model)
+    while isinstance(core, Amended):  # what such a model adds is in the task that the agent is given
+        core = core.base
     if not isinstance(soft_core(core), Planner | LevelK):
         return f"what the model {type(core).__name__} adds"
     return listed(name for name in extensions if name != "stay")

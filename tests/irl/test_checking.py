@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import irl
+import irl.neural
 from forage_envs import TabularModel, competition_game
 from forage_envs.worlds.platforms import BUILT_IN
 from irl.agents.discount import DiscountTest, Reading
@@ -171,3 +172,10 @@ def test_the_agents_error_is_not_added_to_that_of_the_reward():
     truth = GOAL | {"goal": 8}
     result = check(GRID, GOAL, truth=truth, steps=8000)
     assert result.passed and regret(GRID, truth, result.policy, soft=True) > 0.05
+
+
+def test_a_neural_fit_is_judged_by_its_own_interval():
+    fit = irl.neural.fit(GRID, irl.simulate(GRID, GOAL, 100, seed=0, max_steps=20))
+    result = check(GRID, fit)
+    assert result.passed and result.discount.demonstrated == Reading.of(fit.parameters["discount"])
+    assert not result.notes
