@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple
 
-import numpy as np
 from typing_extensions import override
 
-from forage_envs.envs.parallel import AGENTS, TabularParallelEnv
+from forage_envs.envs.parallel import TabularParallelEnv
 from forage_envs.game import ROLES, TabularGame, other_role, qualified
 from forage_envs.layout import Array
 from irl.agents.checking import Reward, Training, prepare, train_and_judge
@@ -25,6 +24,7 @@ from irl.progress import Progress, no_progress, portion
 from irl.results.fit import Fit
 from irl.results.model_choice import model_for, reward_alone
 from irl.simulation.behaviour import LONGEST_GAME, level_policy
+from irl.simulation.episodes import collect
 
 _EPISODES = 300  # of the two agents together; their totals only describe, so need not be exact
 
@@ -188,21 +188,7 @@ def _play_together(
     """Run episodes in which each agent follows the policy that was checked."""
     weight_keys = [qualified(role, name) for role in ROLES for name in game.feature_names]
     env = TabularParallelEnv(game, {key: values[key] for key in weight_keys}, max_cycles=max_steps)
-    rng = np.random.default_rng(None if seed is None else [seed, 1])  # not the environment's own stream
-    policies = {agent: checks[role].policy for agent, role in AGENTS.items()}
-    all_states, all_actions = [], []
-    for episode in range(_EPISODES):
-        env.reset(seed=seed if episode == 0 else None)
-        states, actions = [env.state().item()], []
-        while env.agents:
-            chosen = {agent: rng.choice(game.n_actions, p=table[states[-1]]) for agent, table in policies.items()}
-            env.step(chosen)
-            states.append(env.state().item())
-            actions.append(list(chosen.values()))
-        all_states.append(np.array(states))
-        all_actions.append(np.transpose(actions))
-    dominant, subordinate = zip(*all_actions, strict=True)
-    return Play(all_states, dominant, subordinate)
+    return collect(env, {role: check.policy for role, check in checks.items()}, _EPISODES, seed=seed)
 
 
 def _compare_totals(game: TabularGame, together: Play, play: Play | None) -> list[RoleTotal]:
