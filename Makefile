@@ -1,7 +1,5 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
-# The release that the agent tests are run against.
-TORCH ?= torch==2.13.0
 
 .PHONY: demo test lint wheel benchmark
 
@@ -22,14 +20,13 @@ wheel: .venv/.dev
 	$(BIN)/python -m scripts.check_wheel
 
 benchmark: .venv/.dev
-	TORCH='$(TORCH)' $(BIN)/python -m scripts.benchmark
+	$(BIN)/python -m scripts.benchmark
 
-.venv/.core: pyproject.toml
+.venv/.core: pyproject.toml .python-version
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -e .
 	touch $@
 
 .venv/.dev: .venv/.core
-	$(BIN)/pip install -q '$(TORCH)'
 	$(BIN)/pip install -q -e '.[dev]'
 	touch $@

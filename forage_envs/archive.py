@@ -2,13 +2,12 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import Annotated
+from typing import Annotated, override
 
 import numpy as np
 from pydantic import AfterValidator, BaseModel, ValidationError
 from pydantic_core import PydanticCustomError
 from scipy import sparse
-from typing_extensions import override
 
 from forage_envs.errors import InputError
 from forage_envs.layout import Array

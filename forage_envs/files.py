@@ -38,7 +38,7 @@ def require_replaceable(path: PathLike, kind: Kind) -> None:
     """Refuse a path unless it is free, or holds a writable file that is empty or of this kind."""
     try:
         status = Path(path).stat()
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return
     if not stat.S_ISREG(status.st_mode):  # before it is opened, since a pipe would wait for ever
         raise InputError(f"Cannot write {path}: it must be a file, and not a folder, a pipe or a device.")

@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self, override
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from typing_extensions import override
 
 from forage_envs.errors import InputError, require_choice
 from forage_envs.layout import Array, Layout
@@ -21,8 +20,6 @@ ROLES = ("dominant", "subordinate")
 
 # Added to each probability when features are averaged, so that a transition of probability 0 still has features.
 _NEGLIGIBLE_PROBABILITY = 1e-200
-
-_Value = TypeVar("_Value")
 
 
 class Side(NamedTuple):
@@ -231,7 +228,7 @@ def qualified(owner: str | None, name: str) -> str:
     return name if owner is None else f"{owner}.{name}"
 
 
-def values_of(role: str | None, values: Mapping[str, _Value], names: Iterable[str]) -> dict[str, _Value]:
+def values_of[Value](role: str | None, values: Mapping[str, Value], names: Iterable[str]) -> dict[str, Value]:
     """Look up one animal's values.
 
     Args:

@@ -58,7 +58,7 @@ class Layout:
             raise InputError(f"Unknown start {start!r}. Give a state's number or one of {listed(self.labels)}.")
         return self.labels.index(start)
 
-    def seen_by(self, player: int) -> "Layout":
+    def seen_by(self, player: int) -> Layout:
         """Describe the same states from the side of one player of a game.
 
         Args:

@@ -1,11 +1,10 @@
 """A task whose transitions are estimated from counted moves."""
 
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, override
 
 import numpy as np
 from scipy import sparse
-from typing_extensions import override
 
 from forage_envs.errors import InputError, as_numbers, require_count
 from forage_envs.layout import Array

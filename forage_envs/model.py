@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, override
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from typing_extensions import override
 
 from forage_envs.errors import InputError, as_numbers, listed
 from forage_envs.layout import Array, Layout

@@ -1,9 +1,10 @@
 """Models in which one move can reach one next state in several ways, which pay differently."""
 
+from typing import override
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from typing_extensions import override
 
 from forage_envs.errors import InputError
 from forage_envs.layout import Array

@@ -1,7 +1,7 @@
 """Checking the input of a `TabularModel`, and copying it into the one form in which the model holds it."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,8 +11,8 @@ from forage_envs.errors import InputError, as_numbers, listed
 from forage_envs.layout import Array, Layout
 from forage_envs.transitions import row_of_entries, with_loops
 
-TableLike: TypeAlias = ArrayLike | sparse.sparray | sparse.spmatrix
-FeatureTable: TypeAlias = Array | sparse.csr_array
+type TableLike = ArrayLike | sparse.sparray | sparse.spmatrix
+type FeatureTable = Array | sparse.csr_array
 TransitionFeatures = Callable[[Array, Array, Array], Array]  # from n states, actions and next states to (n, K)
 
 SUM_TOLERANCE = 1e-6  # how far from 1 a distribution may sum; wide enough for one held in single precision

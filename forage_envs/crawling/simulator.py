@@ -5,7 +5,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 from enum import Enum
 from numbers import Number
-from typing import Any, NamedTuple, SupportsFloat, TypeAlias
+from typing import Any, NamedTuple, SupportsFloat
 
 import gymnasium as gym
 import numpy as np
@@ -13,7 +13,7 @@ from gymnasium.envs.registration import EnvSpec
 
 from forage_envs.errors import InputError
 
-Observation: TypeAlias = Any  # whatever the environment gives
+type Observation = Any  # whatever the environment gives
 Env = gym.Env[Observation, Any]
 Key = Callable[[Env], object]
 
@@ -136,5 +136,5 @@ class Simulator:
         value = self.features[name](step)
         try:
             return float(value)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError(f"The feature {name} must give one number for a step, not {value!r}.") from None

@@ -17,7 +17,7 @@ class Route(NamedTuple):
     reset: Reset
     actions: tuple[int, ...] = ()
 
-    def then(self, action: int) -> "Route":
+    def then(self, action: int) -> Route:
         """Give the route that is one step longer."""
         return Route(self.reset, (*self.actions, action))
 

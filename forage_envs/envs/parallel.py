@@ -253,7 +253,7 @@ class TabularParallelEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo does 
                 continue
             try:
                 action = actions[agent]
-            except (LookupError, TypeError):
+            except LookupError, TypeError:
                 raise InputError(f"Give a dict with an action for each of {self.agents}; got {actions}.") from None
             numbers.append(_action_number(agent, action, self._game.n_actions))
         return numbers

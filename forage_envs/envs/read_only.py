@@ -1,11 +1,8 @@
 """Dicts and lists that refuse edits, for what an environment shows but does not read back when it steps."""
 
-from typing import NoReturn, TypeVar
+from typing import NoReturn
 
 from forage_envs.errors import InputError
-
-_Key = TypeVar("_Key")
-_Value = TypeVar("_Value")
 
 
 def _refuse(*args: object, **kwargs: object) -> NoReturn:
@@ -15,7 +12,7 @@ def _refuse(*args: object, **kwargs: object) -> NoReturn:
     )
 
 
-class ReadOnlyDict(dict[_Key, _Value]):
+class ReadOnlyDict[Key, Value](dict[Key, Value]):
     """A dict that cannot be edited. Unlike a mapping proxy it can be pickled or written as JSON, as a plain dict."""
 
     __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
@@ -24,7 +21,7 @@ class ReadOnlyDict(dict[_Key, _Value]):
         return dict, (dict(self),)
 
 
-class ReadOnlyList(list[_Value]):
+class ReadOnlyList[Value](list[Value]):
     """A list that cannot be edited. Unlike a tuple it equals a list, and its copies are plain lists."""
 
     __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse

@@ -1,12 +1,11 @@
 """The Gymnasium environment of any model."""
 
 from operator import index
-from typing import SupportsIndex
+from typing import SupportsIndex, override
 
 import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
-from typing_extensions import override
 
 from forage_envs.envs.base import ModelEnv
 from forage_envs.envs.read_only import ReadOnlyDict, ReadOnlyList

@@ -1,12 +1,12 @@
 """The types in Gymnasium's and PettingZoo's signatures."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from forage_envs.layout import Array
 
-Setting: TypeAlias = Any  # a value that Gymnasium passes through by name, so that only its receiver knows its type
+type Setting = Any  # a value that Gymnasium passes through by name, so that only its receiver knows its type
 Options = dict[str, Setting]
 Info = dict[str, Setting]
 Observation = np.int64 | Array  # a state's number, or its coordinates

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import override
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from typing_extensions import override
 
 from forage_envs.errors import InputError, require_count, require_size
 from forage_envs.layout import Array, Layout, Start

@@ -7,10 +7,9 @@ set while its food is there. A state is a pose with a food set.
 
 from collections.abc import Sequence
 from copy import copy
-from typing import NamedTuple
+from typing import NamedTuple, override
 
 import numpy as np
-from typing_extensions import override
 
 from forage_envs.errors import InputError, listed, require_size
 from forage_envs.layout import Array, Layout, Start
@@ -172,7 +171,7 @@ class ForagingLayout(Layout):
         return self.starts[places]
 
     @override
-    def seen_by(self, player: int) -> "ForagingLayout":
+    def seen_by(self, player: int) -> ForagingLayout:
         view = copy(self)
         view.own_first = [player, 1 - player]
         return view

@@ -6,11 +6,11 @@ motion true at every resolution.
 """
 
 from dataclasses import dataclass
+from typing import override
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from typing_extensions import override
 
 from forage_envs.errors import InputError, require_choice, require_count
 from forage_envs.layout import Array, Layout, Start

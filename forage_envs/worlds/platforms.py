@@ -40,7 +40,7 @@ class PlatformArray:
         try:
             food = tuple(float(amount) for amount in self.food)
             positions = tuple((float(x), float(y)) for x, y in self.positions)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError("Each platform needs two coordinates and an amount of food, all numbers.") from None
         kinds = tuple(map(str, self.kinds)) or tuple(f"{amount:g}" for amount in food)
         # Held as tuples, so that arrays can be compared and hashed.
@@ -80,7 +80,7 @@ class PlatformArray:
             raise InputError(f"Unknown platform {name!r}. The platforms are {listed(self.names)}.")
         return self.names.index(str(name))
 
-    def with_food(self, food: Sequence[float]) -> "PlatformArray":
+    def with_food(self, food: Sequence[float]) -> PlatformArray:
         """Bait the same platforms differently.
 
         Args:
@@ -91,7 +91,7 @@ class PlatformArray:
         """
         return replace(self, food=food, kinds=())
 
-    def with_bait_at(self, name: str) -> "PlatformArray":
+    def with_bait_at(self, name: str) -> PlatformArray:
         """Move the richest food, which must be on one platform alone.
 
         Args:

@@ -32,7 +32,7 @@ class Reading(NamedTuple):
         ends = [low, *(end for gap in estimate.gaps for end in gap), high]
         return cls(estimate.value, tuple(zip(ends[::2], ends[1::2], strict=True)))
 
-    def disagrees_with(self, other: "Reading") -> bool:
+    def disagrees_with(self, other: Reading) -> bool:
         """Say whether two discounts differ both by much and clearly."""
         gap = min(
             max(low - other_high, other_low - high)

@@ -2,9 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import ClassVar, NamedTuple
-
-from typing_extensions import override
+from typing import ClassVar, NamedTuple, override
 
 from forage_envs.envs.parallel import TabularParallelEnv
 from forage_envs.game import ROLES, TabularGame, other_role, qualified

@@ -1,6 +1,6 @@
 """Soft Q-learning (Haarnoja, Tang, Abbeel and Levine 2017) with a table, as a Stable-Baselines3 algorithm."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, override
 
 import numpy as np
 import torch
@@ -11,7 +11,6 @@ from stable_baselines3.common.noise import ActionNoise
 from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.type_aliases import GymEnv, PyTorchObs, Schedule
-from typing_extensions import override
 
 from forage_envs.errors import InputError
 from forage_envs.layout import Array

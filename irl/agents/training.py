@@ -1,6 +1,7 @@
 """Training an agent on a model's environment."""
 
 import math
+from typing import override
 
 import numpy as np
 from sb3_contrib import MaskablePPO
@@ -8,7 +9,6 @@ from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.type_aliases import Schedule
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvObs, VecEnvStepReturn, VecEnvWrapper
-from typing_extensions import override
 
 from forage_envs import TabularModel, TabularVectorEnv
 from forage_envs.errors import require_choice, require_count

@@ -2,14 +2,13 @@
 
 import time
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, override
 
 import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
-from typing_extensions import override
 
 from forage_envs import InputError, TabularVectorEnv
 from forage_envs.envs.tables import chosen_start

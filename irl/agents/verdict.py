@@ -2,9 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import ClassVar
-
-from typing_extensions import override
+from typing import ClassVar, override
 
 from forage_envs.errors import listed
 from forage_envs.layout import Array

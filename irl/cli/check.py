@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Annotated, TypedDict
 
 import gymnasium as gym
 from typer import Argument, Exit, Option
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from irl.agents.game_checking import GameCheck
     from irl.agents.verdict import Check
 
-Checks: TypeAlias = "list[Check | GameCheck]"
+type Checks = list[Check | GameCheck]
 
 _NOT_PASSED = 3  # as an exit code, 1 is an error and 2 is a misused option
 

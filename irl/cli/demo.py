@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, override
 
 from typer import Option
-from typing_extensions import override
 
 import irl
 from forage_envs import competition_game
@@ -50,7 +49,7 @@ def demo(
     out.deliver(fits, results)
 
 
-def _simulated_routes(sheet: Path, seed: int) -> "irl.Dataset":
+def _simulated_routes(sheet: Path, seed: int) -> irl.Dataset:
     """Write a sheet of lone animals' routes, and read it as a user's would be read."""
     from irl.simulation.sheets import simulate_sheet
 
@@ -59,7 +58,7 @@ def _simulated_routes(sheet: Path, seed: int) -> "irl.Dataset":
     return irl.read_trials(sheet, array="pentagon", route="route", bait="bait", individual="individual")
 
 
-def _simulated_contests(sheet: Path, seed: int) -> "irl.Dataset":
+def _simulated_contests(sheet: Path, seed: int) -> irl.Dataset:
     """Write a sheet of two-animal ethograms, and read it as a user's would be read."""
     from irl.simulation.sheets import write_ethograms
 
@@ -74,7 +73,7 @@ def _simulated_contests(sheet: Path, seed: int) -> "irl.Dataset":
 class _Truth(Result):
     """The values that were simulated, beside a fit's estimates of them."""
 
-    fit: "irl.Fit"
+    fit: irl.Fit
     values: dict[str, float]
     json_key: ClassVar[str] = "truths"
 

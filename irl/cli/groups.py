@@ -9,7 +9,7 @@ from irl.cli.options import Agent
 from irl.studies.groups import working_on
 
 
-def groups_of(trials: "irl.Dataset") -> list["irl.Dataset"]:
+def groups_of(trials: irl.Dataset) -> list[irl.Dataset]:
     """Split trials by their labels. A group in which no choice was made is only named, in the others' verdicts."""
     if trials.labels is None:
         return [trials]
@@ -22,7 +22,7 @@ def groups_of(trials: "irl.Dataset") -> list["irl.Dataset"]:
     return [replace(group, remarks=(*group.remarks, remark)) for group in with_choices]
 
 
-def fit_groups(trials: "irl.Dataset", agent: Agent, ridge: float | Literal["auto"] = 0.0) -> list["irl.Fit"]:
+def fit_groups(trials: irl.Dataset, agent: Agent, ridge: float | Literal["auto"] = 0.0) -> list[irl.Fit]:
     """Fit each group."""
     fits = []
     for group in groups_of(trials):

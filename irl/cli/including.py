@@ -14,12 +14,9 @@ Typer then sees `count(file, by, sheet)`, and running that calls `count(file, ro
 from collections.abc import Callable
 from functools import wraps
 from inspect import Parameter, Signature, signature
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
-def including(**groups: Callable[..., object]) -> Callable[[Callable[..., T]], Callable[..., T]]:
+def including[T](**groups: Callable[..., object]) -> Callable[[Callable[..., T]], Callable[..., T]]:
     """Replace each named parameter of a command by the options of its group. A group may itself include others."""
 
     def decorate(command: Callable[..., T]) -> Callable[..., T]:

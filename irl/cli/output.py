@@ -159,7 +159,7 @@ def _identity(path: Path) -> tuple[int, int] | str:
     """Give what all the names of one file share. Many disks ignore letter case, so new names must differ by more."""
     try:
         status = path.stat()
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return str(path.resolve()).casefold()
     return status.st_dev, status.st_ino
 

@@ -32,7 +32,7 @@ class Routes(NamedTuple):
     move: Array
 
     @classmethod
-    def merged(cls, parts: Sequence["Routes"]) -> "Routes":
+    def merged(cls, parts: Sequence[Routes]) -> Routes:
         """Put moves in the order of their trials. Those of one trial keep their order."""
         position, move = map(np.concatenate, zip(*parts, strict=True))
         order = np.argsort(position, kind="stable")
@@ -73,7 +73,7 @@ class Past(NamedTuple):
     history: History
     position: Array
 
-    def take(self, trials: Array) -> "Past":
+    def take(self, trials: Array) -> Past:
         """Keep the trials with these numbers. Each still has all that came before it."""
         return Past(self.history, self.position[trials])
 

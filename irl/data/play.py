@@ -1,11 +1,10 @@
 """The trials of two animals at once."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Self, override
 
 import numpy as np
 from numpy.typing import ArrayLike
-from typing_extensions import override
 
 from forage_envs.errors import InputError, require_choice
 from forage_envs.game import ROLES, TabularGame

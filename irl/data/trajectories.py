@@ -1,10 +1,10 @@
 """The trials of one animal or agent."""
 
 from collections.abc import Iterator, Sequence
+from typing import override
 
 import numpy as np
 from numpy.typing import ArrayLike
-from typing_extensions import override
 
 from forage_envs.errors import InputError
 from forage_envs.layout import Array
@@ -97,7 +97,7 @@ def _flatten(name: str, sequences: Ragged) -> tuple[Array, Array]:
         rows = list(sequences)
         lengths = np.fromiter(map(len, rows), int, len(rows))
         flat = np.concatenate([*rows, []], dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"{name} must hold one sequence of whole numbers for each trial.") from None
     is_valid = (flat >= 0) & (flat <= np.iinfo(np.int32).max) & (flat == np.floor(flat))
     if not is_valid.all():

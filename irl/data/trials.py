@@ -57,7 +57,7 @@ class Trials(ABC):
         """
 
     @abstractmethod
-    def by_mover(self, task: Task) -> Sequence["Trials"]:
+    def by_mover(self, task: Task) -> Sequence[Trials]:
         """Split the trials into each animal's own choices.
 
         Args:

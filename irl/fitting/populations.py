@@ -52,7 +52,7 @@ def with_variation(
         return pooled  # as may happen to a smaller model that a larger one is tested against
     try:
         findings = estimate_population(specification, pooled, profiled, progress)
-    except (ArithmeticError, np.linalg.LinAlgError):
+    except ArithmeticError, np.linalg.LinAlgError:
         return replace(pooled, converged=False)  # the planner or an integral broke down
     idle_effects = [
         Coefficient(parameter, term, 0.0, is_determined=False)

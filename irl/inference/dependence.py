@@ -8,11 +8,10 @@ t has 1/Σh² − 1 degrees of freedom, where h is each cluster's share of the i
 
 import math
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import NamedTuple, override
 
 import numpy as np
 from scipy import sparse, special
-from typing_extensions import override
 
 from forage_envs.layout import Array
 from irl.inference.evaluation import ChoiceEvaluation, Evaluation

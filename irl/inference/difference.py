@@ -6,10 +6,9 @@ To profile θ[first] − θ[second], the likelihood is rewritten in coordinates 
 
 import math
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, override
 
 import numpy as np
-from typing_extensions import override
 
 from forage_envs.layout import Array
 from irl.inference.ascent import Budget

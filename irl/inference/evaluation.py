@@ -6,9 +6,9 @@ Notation: θ is the vector of P parameters, ℓ(θ) the log-likelihood, g its gr
 
 import math
 from collections.abc import Callable
+from typing import override
 
 import numpy as np
-from typing_extensions import override
 
 from forage_envs.layout import Array
 
@@ -66,7 +66,7 @@ class Evaluation:
         """Give the largest shift that is worth trying in one step."""
         return math.inf
 
-    def reparametrised(self, jacobian: Array) -> "Evaluation":
+    def reparametrised(self, jacobian: Array) -> Evaluation:
         """Give the same point with its derivatives in terms of φ, where θ = jacobian·φ."""
         return Evaluation(
             self.value,
@@ -119,7 +119,7 @@ class ChoiceEvaluation(Evaluation):
         return -2 * float(self.log_p.min(where=available, initial=0))
 
     @override
-    def reparametrised(self, jacobian: Array) -> "ChoiceEvaluation":
+    def reparametrised(self, jacobian: Array) -> ChoiceEvaluation:
         return ChoiceEvaluation(self.log_p, jacobian.T @ self.slopes, self.counts, self.totals)
 
 

@@ -1,7 +1,8 @@
 """A ridge penalty on the weights."""
 
+from typing import override
+
 import numpy as np
-from typing_extensions import override
 
 from forage_envs.layout import Array
 from irl.inference.evaluation import Evaluation, Objective

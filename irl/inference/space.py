@@ -49,7 +49,7 @@ class Space:
         flags: Array = self.free & ~self.scanned & np.isfinite(self.lower) & np.isfinite(self.upper)
         return flags
 
-    def holding(self, held: Array | int) -> "Space":
+    def holding(self, held: Array | int) -> Space:
         """Give the same space with more parameters held, chosen by a mask or an index."""
         free = self.free.copy()
         free[held] = False

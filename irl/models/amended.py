@@ -5,11 +5,11 @@ Each takes the task and the trials as the user has them, and shows its base mode
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from typing import override
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
-from typing_extensions import override
 
 from forage_envs.layout import Array
 from forage_envs.model import require_model

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, field
-from typing import Self
-
-from typing_extensions import override
+from typing import Self, override
 
 from forage_envs.errors import InputError
 from irl.data.dataset import Dataset

@@ -1,9 +1,9 @@
 """A taste for the moves of one's own earlier trials."""
 
 from collections.abc import Sequence
+from typing import override
 
 import numpy as np
-from typing_extensions import override
 
 from forage_envs.errors import InputError
 from forage_envs.layout import Array

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
-from typing import Self
+from typing import Self, override
 
 import numpy as np
-from typing_extensions import override
 
 from forage_envs.errors import InputError, require_count
 from forage_envs.game import TabularGame

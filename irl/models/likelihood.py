@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from typing import override
 
 import numpy as np
 from scipy import sparse
-from typing_extensions import override
 
 from forage_envs.layout import Array
 from irl.data.dataset import Dataset
@@ -41,7 +41,7 @@ class Likelihood:
         self._first_cell = np.cumsum([0, *(term.allowed.size for term in terms)])
         self._totals = np.concatenate([_situation_totals(term) for term in terms])
 
-    def __add__(self, other: "Likelihood") -> "Likelihood":
+    def __add__(self, other: Likelihood) -> Likelihood:
         return Likelihood(self.terms + other.terms)
 
     @property
@@ -49,7 +49,7 @@ class Likelihood:
         """The number of choices that were counted."""
         return int(self._counts.sum())
 
-    def renamed(self, rename: Callable[[Parameter], Parameter]) -> "Likelihood":
+    def renamed(self, rename: Callable[[Parameter], Parameter]) -> Likelihood:
         """Keep parameters apart from another likelihood's, or tie two together.
 
         Args:
@@ -90,7 +90,7 @@ class Likelihood:
         return log_p, slopes
 
     @cached_property
-    def _unmixed(self) -> "Likelihood | None":
+    def _unmixed(self) -> Likelihood | None:
         if all(term.unmixed is None for term in self.terms):
             return None
         return Likelihood([replace(term, logits=term.unmixed or term.logits, unmixed=None) for term in self.terms])

@@ -26,7 +26,7 @@ class Situations(NamedTuple):
     step: Array
     mover: Array
 
-    def distinct(self) -> tuple["Situations", Array]:
+    def distinct(self) -> tuple[Situations, Array]:
         """Merge the copies of each state, step and mover.
 
         Returns:
@@ -49,7 +49,7 @@ class Logits(NamedTuple):
     values: Array
     slopes: Array
 
-    def normalised(self) -> "Logits":
+    def normalised(self) -> Logits:
         """Apply the log-softmax.
 
         Returns:

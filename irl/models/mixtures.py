@@ -4,10 +4,9 @@ import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import ClassVar
+from typing import ClassVar, override
 
 import numpy as np
-from typing_extensions import override
 
 from forage_envs.errors import InputError
 from forage_envs.layout import Array

@@ -31,7 +31,7 @@ from irl.planning.workspace import Workspace
 class Variant(NamedTuple):
     """One of a model's variants, with the log-likelihood that it reached."""
 
-    model: "Model"
+    model: Model
     log_likelihood: float
 
 
@@ -129,7 +129,7 @@ class Model(ABC):
         """
         return data
 
-    def on_amended_task(self, task: Task) -> tuple["Model", Task]:
+    def on_amended_task(self, task: Task) -> tuple[Model, Task]:
         """Spell out whatever the model adds to a task, such as a way to leave.
 
         Args:

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from typing import override
 
 import numpy as np
-from typing_extensions import override
 
 from forage_envs.errors import InputError
 from forage_envs.layout import Array

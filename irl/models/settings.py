@@ -73,7 +73,7 @@ class Settings:
         horizon: int | None = None,
         discounting: str | None = None,
         levels: Levels | None = None,
-    ) -> "Settings":
+    ) -> Settings:
         """Override the settings that are given."""
         return Settings(
             likelihood=self.likelihood if likelihood is None else likelihood,

@@ -3,8 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-
-from typing_extensions import override
+from typing import override
 
 from forage_envs.layout import Array
 from irl.inference.dependence import ChoiceClusters, Scores
@@ -25,7 +24,7 @@ class Tempered(Likelihood):
         super().__init__(terms)
 
     @override
-    def renamed(self, rename: Callable[[Parameter], Parameter]) -> "Tempered":
+    def renamed(self, rename: Callable[[Parameter], Parameter]) -> Tempered:
         return Tempered(self._plain.renamed(rename), self._factor)
 
     @override

@@ -26,7 +26,7 @@ class Tally(NamedTuple):
     counts: Array  # (options·N,)
 
     @classmethod
-    def of(cls, keys: Array, options: Array, n_options: int) -> "Tally":
+    def of(cls, keys: Array, options: Array, n_options: int) -> Tally:
         """Count decisions from the key of the situation in which each was made, and the option that it took."""
         is_observed = np.bincount(keys) > 0
         observed_keys = np.flatnonzero(is_observed)

@@ -3,9 +3,9 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import override
 
 import numpy as np
-from typing_extensions import override
 
 from forage_envs.errors import InputError, listed
 from forage_envs.layout import Array

@@ -30,7 +30,7 @@ class Inputs(NamedTuple):
     @property
     def frequencies(self) -> Array:
         """The number of moves that have each row."""
-        return np.sum([mixture.sum(axis=0) for mixture in self.mixtures], axis=0)  # type: ignore[no-any-return]
+        return np.sum([mixture.sum(axis=0) for mixture in self.mixtures], axis=0)
 
 
 class _Outcomes(NamedTuple):

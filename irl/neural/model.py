@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import override
 
 import torch
-from typing_extensions import override
 
 from forage_envs.errors import InputError
 from forage_envs.model import TabularModel, require_model

@@ -1,7 +1,7 @@
 """The soft planner as a torch function."""
 
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,7 +15,7 @@ from irl.parameters.parameter import Discount
 from irl.planning.backwards import FinitePlan, Plan, StationaryPlan
 from irl.planning.workspace import Workspace
 
-_Context: TypeAlias = Any  # torch's store between the two passes, which takes any attribute
+type _Context = Any  # torch's store between the two passes, which takes any attribute
 
 _MOST_ENTRIES = 200_000_000  # in the result; docs/limits.md states it
 _BYTES_AN_ENTRY = 24  # the result, the policies that are kept, and the slopes that come back
@@ -61,7 +61,7 @@ def log_policy(
     n_entries = rewards.numel() * (horizon or 1)
     require_size("This policy", n_entries, _MOST_ENTRIES, _BYTES_AN_ENTRY, "Use a smaller batch or a shorter horizon.")
     planner = _BatchPlanner(task, horizon, workspace or Workspace())
-    result: Tensor = _SoftPlanning.apply(rewards, discounts, planner)  # type: ignore[no-untyped-call]
+    result: Tensor = _SoftPlanning.apply(rewards, discounts, planner)
     return result if horizon else result.squeeze(-3)
 
 

@@ -2,10 +2,10 @@
 
 from copy import deepcopy
 from dataclasses import dataclass
+from typing import override
 
 import torch
 from torch import nn
-from typing_extensions import override
 
 from forage_envs.errors import InputError
 from forage_envs.files import PathLike

@@ -3,9 +3,7 @@
 import math
 from dataclasses import KW_ONLY, dataclass, field
 from numbers import Real
-from typing import Literal
-
-from typing_extensions import override
+from typing import Literal, override
 
 from forage_envs.errors import InputError
 from forage_envs.game import qualified

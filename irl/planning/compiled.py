@@ -1,15 +1,11 @@
 """The one way in which loops are compiled."""
 
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar
 
 from numba import njit
 
-_Parameters = ParamSpec("_Parameters")
-_Return = TypeVar("_Return")
 
-
-def kernel(function: Callable[_Parameters, _Return]) -> Callable[_Parameters, _Return]:
+def kernel[**Arguments, Result](function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Compile a function with Numba at its first call, and keep the machine code on disk.
 
     The hottest loops index with unsigned integers. That spares Numba's check for a negative index, which would keep

@@ -40,7 +40,7 @@ class Dynamics:
     def __init__(self, transitions: sparse.csr_array, terminal: Array) -> None:
         self._fill(_Pattern(transitions, terminal), transitions.data)
 
-    def _fill(self, pattern: "_Pattern", probabilities: Array) -> None:
+    def _fill(self, pattern: _Pattern, probabilities: Array) -> None:
         self._pattern = pattern
         self.n_states = pattern.n_states
         self.n_actions = pattern.n_actions
@@ -49,7 +49,7 @@ class Dynamics:
         self.by_state = _with_data(pattern.leaves_live_state, probabilities * pattern.leaves_live_state.data)
         self.by_action = _with_data(pattern.entry_by_action, self.by_state.data.take(pattern.entry_by_action.data))
 
-    def with_probabilities(self, probabilities: Array) -> "Dynamics":
+    def with_probabilities(self, probabilities: Array) -> Dynamics:
         """New dynamics on the same pattern, as when a competitor changes its policy.
 
         Args:

@@ -1,9 +1,7 @@
 """Memory that makes the next evaluation quicker, kept apart from the things that are evaluated."""
 
 from collections.abc import Callable, Hashable
-from typing import TypeVar, cast
-
-T = TypeVar("T")
+from typing import cast
 
 
 class Workspace:
@@ -16,7 +14,7 @@ class Workspace:
     def __init__(self) -> None:
         self._slots: dict[Hashable, object] = {}
 
-    def slot(self, user: Hashable, make: Callable[[], T]) -> T:
+    def slot[T](self, user: Hashable, make: Callable[[], T]) -> T:
         """Fetch what one piece of code keeps here.
 
         Args:

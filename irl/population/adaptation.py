@@ -99,7 +99,7 @@ class Optimum(NamedTuple):
         """The marginal log-likelihood."""
         return self.evaluation.value if self.checked_value is None else self.checked_value
 
-    def checked(self) -> "Optimum":
+    def checked(self) -> Optimum:
         """Integrate again with the whole sample, which has peaks that the few points lack and that φ may now favour.
 
         With many individuals φ moves too little for that.

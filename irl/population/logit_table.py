@@ -160,7 +160,7 @@ class LogitTable:
             self._monomials, error = richer, richer_error
         return error
 
-    def _error(self, basis: "Polynomials | _Regression", coefficients: Sequence[Array], test: _Test) -> float:
+    def _error(self, basis: Polynomials | _Regression, coefficients: Sequence[Array], test: _Test) -> float:
         """Give the mean size of the error that polynomials would make in an individual's log-likelihood."""
         panel = self._panel
         at_points = basis.monomials.at(((test.points - basis.centre) / basis.scale).T).T
@@ -177,7 +177,7 @@ class LogitTable:
             errors.append(max(math.sqrt(variance), abs(np.sum(counts * (emulated - exact)))))
         return float(np.mean(errors))
 
-    def _fit(self, regression: "_Regression", individuals: Array) -> list[Array]:
+    def _fit(self, regression: _Regression, individuals: Array) -> list[Array]:
         """Give the (rows, A, B) coefficients of each of some individuals."""
         n_options = self._panel.n_options
         fitted = {}

@@ -1,9 +1,9 @@
 """The marginal log-likelihood as a smooth function of φ, with its exact gradient."""
 
 from dataclasses import dataclass
+from typing import override
 
 import numpy as np
-from typing_extensions import override
 
 from forage_envs.layout import Array
 from irl.inference.evaluation import Evaluation

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, override
 
 import numpy as np
-from typing_extensions import override
 
 from forage_envs.layout import Array
 from irl.data.dataset import Dataset

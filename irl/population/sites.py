@@ -22,7 +22,7 @@ class Prior(NamedTuple):
         eta: Array = self.mean + self.loadings @ z
         return eta
 
-    def widened(self, margin: Array) -> "Prior":
+    def widened(self, margin: Array) -> Prior:
         """Add a standard deviation to each of the C coefficients, which makes the loadings square."""
         return Prior(self.mean, np.linalg.cholesky(self.loadings @ self.loadings.T + np.diag(margin**2)))
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-
-from typing_extensions import override
+from typing import override
 
 from forage_envs.layout import Array
 from irl.display import Display, number

@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
-
-from typing_extensions import override
+from typing import Self, override
 
 from forage_envs.errors import InputError
 from forage_envs.task import Task

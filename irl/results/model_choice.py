@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import TypeVar, cast
+from typing import cast
 
 from forage_envs.errors import InputError
 from forage_envs.game import qualified
@@ -23,8 +23,6 @@ from irl.models.planner.planner import Planner
 from irl.models.settings import Levels, Settings
 from irl.parameters.values import Params
 from irl.results.fit import Fit
-
-TaskKind = TypeVar("TaskKind", bound=Task)
 
 
 def model_for(
@@ -96,7 +94,7 @@ def extension_keys(names: Iterable[Extension], task: Task) -> set[str]:
     return {qualified(owner, own) for name in names for own in parameter_names(name) for owner in owners}
 
 
-def reward_alone(task: TaskKind, params: Params) -> tuple[TaskKind, Params]:
+def reward_alone[TaskKind: Task](task: TaskKind, params: Params) -> tuple[TaskKind, Params]:
     """Set the built-in extensions aside, for a use that needs only a reward and a way of discounting.
 
     A fitted cost of staying is part of the reward, so the task that is given back has it as a feature. So it has the

@@ -52,7 +52,7 @@ class Request:
         """Whether it asks outright for a population or formulas. A default population counts once it is settled."""
         return bool(self.population or self.vary)
 
-    def pooled(self) -> "Request":
+    def pooled(self) -> Request:
         """Ask for one set of values for all the trials."""
         return replace(self, population=False, vary=())
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self, TypeVar, cast
+from typing import Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,7 +23,6 @@ from irl.results.model_choice import model_for
 Spread = Mapping[str, float]  # standard deviations between individuals, on the link scale
 Counts = int | Sequence[int] | Array  # of trials: their total, or one for each individual
 Individuals = int | Mapping[str, Params]  # how many to draw, or each one's own values by name
-TrialsKind = TypeVar("TrialsKind", bound=Trials)
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +122,7 @@ def simulated_name(number: int) -> str:
     return f"sim{number + 1}"
 
 
-def simulate_individuals(
+def simulate_individuals[TrialsKind: Trials](
     run: Callable[[Params, int, ArrayLike | None], TrialsKind],
     parameters: Sequence[Parameter],
     params: Params,

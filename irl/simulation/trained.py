@@ -1,7 +1,7 @@
 """What an agent of Stable-Baselines3 needs in order to act as it did in training. The library is never imported."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from gymnasium import Space, spaces
@@ -9,7 +9,7 @@ from gymnasium import Space, spaces
 from forage_envs.errors import InputError
 from forage_envs.layout import Array
 
-Observation: TypeAlias = Any  # whatever the environment gives
+type Observation = Any  # whatever the environment gives
 
 _IMAGE_AXES = 3
 

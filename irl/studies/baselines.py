@@ -61,7 +61,7 @@ class _LastMoves(NamedTuple):
     context: Array
 
     @classmethod
-    def of(cls, data: Dataset) -> "_LastMoves":
+    def of(cls, data: Dataset) -> _LastMoves:
         """Look up the decisions of all the tasks."""
         parts = []
         for task, trials in data:

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, override
 
 import numpy as np
-from typing_extensions import override
 
 from forage_envs.errors import listed
 from forage_envs.game import qualified

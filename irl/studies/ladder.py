@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, override
 
 import numpy as np
-from typing_extensions import override
 
 from forage_envs.errors import require_count
 from forage_envs.game import ROLES, other_role

@@ -2,20 +2,16 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
 
 from forage_envs.errors import InputError
 from irl.progress import progress_bar
-
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
 _TRIAL_SECONDS = 1.0  # of work in this process, which gives the pace of the rest
 _WORTH_SHARING_SECONDS = 5.0  # of work left; each new process spends a second or so importing the libraries
 _EVERY_CORE = -1
 
 
-def run_all(
+def run_all[Item, Outcome](
     job: Callable[[Item], Outcome], items: Iterable[Item], description: str, workers: int | None = None
 ) -> list[Outcome]:
     """Give `job` of each item, in order, under a progress bar.
@@ -34,7 +30,9 @@ def run_all(
     return outcomes
 
 
-def _run(job: Callable[[Item], Outcome], items: Sequence[Item], workers: int | None) -> Iterator[Outcome]:
+def _run[Item, Outcome](
+    job: Callable[[Item], Outcome], items: Sequence[Item], workers: int | None
+) -> Iterator[Outcome]:
     from joblib import Parallel, delayed, effective_n_jobs
 
     n_done = 0

@@ -3,9 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
-
-from typing_extensions import override
+from typing import ClassVar, NamedTuple, override
 
 from irl.display import Display, counted
 from irl.inference.dependence import Z

@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, NamedTuple
-
-from typing_extensions import override
+from typing import ClassVar, NamedTuple, override
 
 from forage_envs.errors import InputError, listed, require_count
 from forage_envs.layout import Array

@@ -4,10 +4,9 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import ClassVar
+from typing import ClassVar, override
 
 import numpy as np
-from typing_extensions import override
 
 from forage_envs.errors import InputError, require_choice, require_count
 from forage_envs.layout import Array

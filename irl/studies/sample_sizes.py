@@ -49,7 +49,7 @@ class MedianPrecision:
         normals = qmc.MultivariateNormalQMC(np.zeros(len(parameters)), seed=_SEED).random(_N_POINTS)
         informations = []
         for theta in population.values_at(normals):
-            slopes = np.where(population.spread > 0, list(map(link_slope, parameters, theta)), 1.0)
+            slopes = np.where(population.spread > 0, list(map(link_slope, parameters, theta, strict=True)), 1.0)
             informations.append(information_at(theta) * np.outer(slopes, slopes))
         return cls(population, np.array(informations), wanted)
 

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self, override
 
 import numpy as np
-from typing_extensions import override
 
 from forage_envs.errors import InputError, require_choice, require_count
 from forage_envs.layout import Array

@@ -2,7 +2,6 @@
 
 import json
 import multiprocessing
-import os
 import resource
 import statistics
 import subprocess
@@ -90,9 +89,7 @@ def peer(name, **arrays):
     home = ROOT / f".venv-{name}"
     if not (home / "ready").exists():
         subprocess.run([sys.executable, "-m", "venv", home], check=True)
-        subprocess.run(
-            [home / "bin/pip", "install", "-q", *os.environ.get("TORCH", "").split(), _PEERS[name]], check=True
-        )
+        subprocess.run([home / "bin/pip", "install", "-q", _PEERS[name]], check=True)
         (home / "ready").touch()
     with tempfile.TemporaryDirectory() as folder:
         np.savez(problem := Path(folder, "problem.npz"), **arrays)

@@ -5,6 +5,7 @@ import select
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -216,8 +217,9 @@ def test_ctrl_c_stops_long_work_and_leaves_no_file(cli, tmp_path):
     arguments = "fit sheet.csv --array=z --route=route --bootstrap=100000 --workers=2 --json=fit.json"
     terminal, screen = pty.openpty()
     command = [sys.executable, "-m", "irl.cli", *arguments.split()]
+    hear_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job would pass on ignoring it
     with subprocess.Popen(
-        command, stderr=screen, start_new_session=True, env=os.environ | {"TERM": "xterm"}
+        command, stderr=screen, start_new_session=True, env=os.environ | {"TERM": "xterm"}, preexec_fn=hear_ctrl_c
     ) as process:
         shown = b""
         while b"Resampling" not in shown:  # the progress bar

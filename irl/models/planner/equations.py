@@ -1,10 +1,9 @@
 """The planner's two Bellman equations. Their `theta` holds the weights, and then the parameters of the discounting."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import NamedTuple, override
 
 import numpy as np
-from typing_extensions import override
 
 from forage_envs.layout import Array
 from irl.models.discounting import Factor, Shape

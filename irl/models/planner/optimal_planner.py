@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Self, override
 
 import numpy as np
-from typing_extensions import override
 
 from forage_envs.layout import Array
 from forage_envs.model import require_model

@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import final
-
-from typing_extensions import override
+from typing import final, override
 
 from forage_envs.errors import InputError
 from forage_envs.layout import Array
@@ -67,7 +65,7 @@ class Planner(Model):
         return self._settings
 
     @override
-    def with_settings(self, settings: Settings) -> "Planner":
+    def with_settings(self, settings: Settings) -> Planner:
         if settings.levels is not None:
             raise InputError("Levels of reasoning are for two animals, in a TabularGame.")
         return Planner(likelihood=settings.likelihood, horizon=settings.horizon, discounting=settings.discounting)

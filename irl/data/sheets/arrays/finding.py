@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from forage_envs.errors import InputError, listed
 from forage_envs.worlds.platforms import BUILT_IN, PENTAGON, ArraySpec, PlatformArray, as_array
@@ -15,8 +15,8 @@ from irl.data.sheets.files.sources import Source
 from irl.data.sheets.table.cells import key_of
 from irl.data.sheets.table.problems import Fault
 
-ArraySource: TypeAlias = "ArraySpec | Source"
-Arrays: TypeAlias = "ArraySource | Mapping[str, ArraySource]"  # one, or one for each value of a column
+type ArraySource = ArraySpec | Source
+type Arrays = ArraySource | Mapping[str, ArraySource]  # one, or one for each value of a column
 
 
 class NamedArray(NamedTuple):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from forage_envs.errors import InputError
 from irl.data.sheets.files.formats.frames import read_frame
@@ -15,7 +15,7 @@ from irl.data.sheets.files.formats.workbooks import is_workbook, read_workbook
 if TYPE_CHECKING:
     import pandas as pd
 
-Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
+type Source = str | os.PathLike[str] | pd.DataFrame
 
 # Far above any field study, and about what a laptop can read.
 MOST_ROWS = 10_000_000

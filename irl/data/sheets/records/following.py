@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from inspect import signature
-from typing import NamedTuple
+from typing import NamedTuple, override
 
 import numpy as np
-from typing_extensions import override
 
 from forage_envs.errors import InputError, require_settings
 from forage_envs.game import TabularGame

@@ -3,10 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, override
 
 import numpy as np
-from typing_extensions import override
 
 from forage_envs.errors import InputError, listed
 from forage_envs.layout import Array

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Generic, NamedTuple, Self, TypedDict, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self, TypedDict
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from irl.data.origin import Pair
 from irl.data.sheets.table.columns import places_by_code
 from irl.data.trials import Trials
 
-Record = TypeVar("Record")
 Options = Mapping[str, Any]  # keywords for a world, which checks them
 
 
@@ -38,7 +37,7 @@ class Followed(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Recorded(ABC, Generic[Record]):
+class Recorded[Record](ABC):
     """Trials on any number of arrays. Those that went the same way share a record, which is followed only once.
 
     Attributes:

@@ -189,7 +189,7 @@ class _Spelling(NamedTuple):
     """Words as a linked list. Spellings share their beginnings, so a long token takes only linear time."""
 
     last: str
-    before: "_Spelling | None"
+    before: _Spelling | None
 
 
 def _spellings(token: str, words: Collection[str]) -> list[list[str]]:

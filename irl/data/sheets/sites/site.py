@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 
@@ -16,8 +16,6 @@ from irl.data.sheets.routes.vocabulary import Vocabulary
 from irl.data.sheets.table.columns import codes_of, combinations, folded, places_by_code, texts_of
 from irl.data.sheets.table.sheet import Parsed, Sheet
 from irl.data.sheets.trials.selection import Selection
-
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -55,7 +53,7 @@ class Site:
         array_named = array_finder(array, array_column, food)
         return cls(array_named, array_column, bait, baited, codes, food_is_known=bait is not None or food is not None)
 
-    def parse(self, sheet: Sheet, name: str, read: Callable[[Vocabulary, str], Value]) -> Parsed[Value]:
+    def parse[Value](self, sheet: Sheet, name: str, read: Callable[[Vocabulary, str], Value]) -> Parsed[Value]:
         """Read each cell of a column in the vocabulary of its own row's array."""
         arrays, array_of_row = self._arrays_of(sheet)
         vocabularies, vocabulary_of_array = self._vocabularies(arrays)

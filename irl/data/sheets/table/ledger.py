@@ -62,7 +62,7 @@ def ranges(rows: Array, most_runs: int = _MOST_RUNS_IN_AN_ERROR, *, with_total: 
     is_gap = np.diff(rows) > 1
     firsts = rows[np.append(True, is_gap)]
     lasts = rows[np.append(is_gap, True)]
-    runs = map(_run, firsts[:most_runs].tolist(), lasts[:most_runs].tolist())
+    runs = map(_run, firsts[:most_runs].tolist(), lasts[:most_runs].tolist(), strict=True)
     text = ", ".join(runs)
     if len(firsts) <= most_runs:
         return text

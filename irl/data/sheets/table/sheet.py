@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Generic, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
@@ -19,13 +19,11 @@ from irl.data.sheets.table.problems import Fault, Problems
 if TYPE_CHECKING:
     import pandas as pd
 
-Case = TypeVar("Case")
-Value = TypeVar("Value")
 
 _MOST_KINDS_DESCRIBED = 20  # more than a message shows; each takes a pass over all the bad rows
 
 
-class Parsed(NamedTuple, Generic[Value]):
+class Parsed[Value](NamedTuple):
     """What a column says. Row `i` holds `values[codes[i]]`, which is None if its text was refused."""
 
     codes: Array
@@ -106,11 +104,11 @@ class Sheet:
         self.ledger.add(reason, self.rows[unwanted])
         return self.only(~unwanted)
 
-    def parse(self, name: str, read: Callable[[str], Value]) -> Parsed[Value]:
+    def parse[Value](self, name: str, read: Callable[[str], Value]) -> Parsed[Value]:
         """Read each distinct text of a column. The rows of any that `read` refuses become problems."""
         return self.parse_cases(name, texts_of(self[name]), codes_of(self[name]), read)
 
-    def parse_cases(
+    def parse_cases[Case, Value](
         self, name: str, cases: Sequence[Case], codes: Array, read: Callable[[Case], Value]
     ) -> Parsed[Value]:
         """Do as `parse` does, for a column in which row `i` is an instance of `cases[codes[i]]`."""

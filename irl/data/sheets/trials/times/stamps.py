@@ -60,7 +60,7 @@ class Stamps(NamedTuple):
     has_am_pm: Array
     setting: Array
 
-    def take(self, places: Array) -> "Stamps":
+    def take(self, places: Array) -> Stamps:
         """Give the stamps at these places."""
         return Stamps._make(part[places] for part in self)
 
