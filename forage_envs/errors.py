@@ -44,6 +44,14 @@ def require_count(name: str, value: object, least: int = 1) -> None:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
 
 
+def checked_seed(seed: int | None) -> int | None:
+    """Refuse anything but None or a whole number from 0. NumPy's integers become Python's, as some libraries need."""
+    if seed is None:
+        return None
+    require_count("seed", seed, least=0)
+    return int(seed)
+
+
 def require_size(what: str, entries: int, limit: int, bytes_each: int, remedy: str) -> None:
     """Refuse a table of more than `limit` entries, before any of it is allocated."""
     if entries > limit:

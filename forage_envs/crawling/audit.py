@@ -20,6 +20,7 @@ from forage_envs.layout import Array
 _LEAST_STEPS = 2000  # in all, so that even in a tiny world a slip of 1 in 200 shows, but for a chance of e⁻¹⁰
 _DETOUR_CHANCE = 0.4  # of a random action on the way to a move; under a half, so that a walk drifts towards it
 _PATIENCE = 10  # steps without a new move, after which it is quicker to aim a new episode at one
+_SPARE_DETOURS = 10  # beyond one for each step of the shortest route, so that even a first move has other histories
 _REPLAYS = 20  # a fair coin falls the same way in all of them once in a million times
 _TRIAL_STEPS = 30  # enough to show everyday randomness, before a long crawl is spent on it
 _ROUNDING = 1e-9  # two routes may add up the same feature in different orders
@@ -113,12 +114,16 @@ class _Auditor:
             self.n_steps += 1
 
     def _actions(self, target: int, target_action: int, distances: Array) -> Iterator[int]:
-        """Wander to a move and take it. Then go on, while there are untried moves nearby."""
+        """Wander to a move and take it. Then go on, while there are untried moves nearby.
+
+        The caller takes each action, and updates `self._state`, before it asks for the next.
+        """
+        most_detours = _SPARE_DETOURS + len(self._table.routes[target].actions)
         n_detours = 0
         while self._state != target:
             distances_after = distances[self._table.successors[self._state]]
             # One detour can cost many steps, so without a limit some walks would never arrive.
-            if n_detours < _PATIENCE + len(self._table.routes[target].actions) and self._rng.random() < _DETOUR_CHANCE:
+            if n_detours < most_detours and self._rng.random() < _DETOUR_CHANCE:
                 n_detours += 1
                 yield self._any_of(distances_after < np.inf)
             else:

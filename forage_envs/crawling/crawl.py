@@ -26,7 +26,8 @@ def crawl(
     """Build the model of a small deterministic simulator, by trying every action on a copy of it in every state.
 
     Every move is then taken again, in real episodes that reach it by other routes. A simulator that departs from the
-    table is refused. Time limits are ignored, and make no state terminal.
+    table is refused. Time limits are ignored, and make no state terminal. If the environment has a method
+    `action_masks()`, the model allows only what that does.
 
     Args:
         env: A Gymnasium environment with discrete actions, wrapped or not, that `copy.deepcopy` can copy. It is left
@@ -109,6 +110,7 @@ def _model_of(table: Table, simulator: Simulator) -> CrawledModel:
         new_number[table.successors[order]],
         table.features[order],
         list(simulator.features),
+        action_mask=table.action_mask[order],
         states=[table.states[old] for old in order],
         starts=[(reset, int(new_number[first])) for reset, first in table.starts],
         key=simulator.key,

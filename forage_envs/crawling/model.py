@@ -18,6 +18,7 @@ class CrawledModel(TabularModel):
         successors: (S, A) next states.
         features: (S, A, K) features.
         feature_names: The K names.
+        action_mask: (S, A) booleans, true where an action is allowed.
         states: Each state's key, and whether it is terminal.
         starts: Each reset that was crawled, and the number of its first state. All are equally likely.
         key: What identifies a state, as in `crawl`.
@@ -33,6 +34,7 @@ class CrawledModel(TabularModel):
         features: Array,
         feature_names: Sequence[str],
         *,
+        action_mask: Array,
         states: Sequence[State],
         starts: Sequence[tuple[Reset, int]],
         key: Key | None,
@@ -42,6 +44,7 @@ class CrawledModel(TabularModel):
             features,
             feature_names,
             initial=np.bincount([first for _, first in starts], minlength=len(states)) / len(starts),
+            action_mask=action_mask,
             terminal=[state.is_terminal for state in states],
         )
         self.keys = tuple(state.key for state in states)

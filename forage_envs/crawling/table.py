@@ -31,6 +31,7 @@ class Table(NamedTuple):
         starts: Each reset, and its first state.
         successors: (S, A) next states. A terminal state leads to itself.
         features: (S, A, K) features.
+        action_mask: (S, A) booleans, from the simulator's `action_masks()` if it has that method.
     """
 
     states: list[State]
@@ -38,6 +39,7 @@ class Table(NamedTuple):
     starts: list[tuple[Reset, int]]
     successors: Array
     features: Array
+    action_mask: Array
 
 
 class _Frontier:
@@ -75,8 +77,11 @@ def fill_table(simulator: Simulator, resets: Sequence[Reset], max_states: int) -
         starts.append((reset, frontier.meet(simulator.start(env, reset), env, Route(reset))))
 
     moves = []
+    masks = {}
     while frontier.waiting:
         number, before = frontier.waiting.popleft()
+        if before.has_wrapper_attr("action_masks"):
+            masks[number] = before.get_wrapper_attr("action_masks")()
         for action in range(simulator.n_actions):
             env = copy_of(before)
             result = simulator.step(env, action, before)
@@ -89,4 +94,7 @@ def fill_table(simulator: Simulator, resets: Sequence[Reset], max_states: int) -
     for number, action, successor, values in moves:
         successors[number, action] = successor
         features[number, action] = values
-    return Table(states, frontier.routes, starts, successors, features)
+    action_mask = np.ones(successors.shape, bool)
+    for number, mask in masks.items():
+        action_mask[number] = mask
+    return Table(states, frontier.routes, starts, successors, features, action_mask)

@@ -15,7 +15,7 @@ class ModelEnv:
         self.role: str | None = None
         self._model = model
         self._observer = Observer(model, observation)
-        self._pay(named_weights(World(model, {}), weights))
+        self._set_weights(named_weights(World(model, {}), weights))
 
     @property
     def model(self) -> TabularModel:
@@ -35,9 +35,9 @@ class ModelEnv:
     def weights(self, weights: Weights) -> None:
         named = named_weights(World(self._model, self._weights, self.role), weights)
         self._renderer.close()
-        self._pay(named)
+        self._set_weights(named)
 
-    def _pay(self, weights: dict[str, float]) -> None:
+    def _set_weights(self, weights: dict[str, float]) -> None:
         """Work out again all that depends on the weights."""
         self._weights = weights
         self._tables = StepTables(self._model, weights)

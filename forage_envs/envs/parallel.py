@@ -97,7 +97,7 @@ class TabularParallelEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo does 
         self.render_mode = render_mode
         self.possible_agents = list(AGENTS)
         self.agents: list[str] = []
-        self._pay(weights, defaults or {})
+        self._set_weights(weights, defaults or {})
         self.observation_spaces = {agent: player.observer.space for agent, player in self._players.items()}
         self.action_spaces = {agent: spaces.Discrete(game.n_actions) for agent in AGENTS}
         self.state_space = spaces.Box(0, game.n_states - 1, (1,), np.int64)
@@ -126,7 +126,7 @@ class TabularParallelEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo does 
     def weights(self, weights: Mapping[str, float]) -> None:
         if isinstance(weights, dict):
             _require_no_hidden_weight(weights, self._game)
-        self._pay(weights, defaults=self.weights)
+        self._set_weights(weights, defaults=self.weights)
 
     @property
     def max_cycles(self) -> int:
@@ -239,7 +239,7 @@ class TabularParallelEnv(ParallelEnv):  # type: ignore[misc]  # PettingZoo does 
         """Close the window, if one was opened."""
         self._renderer.close()
 
-    def _pay(self, weights: Mapping[str, float], defaults: Mapping[str, float]) -> None:
+    def _set_weights(self, weights: Mapping[str, float], defaults: Mapping[str, float]) -> None:
         self._players = {
             agent: _player(self._game, role, weights, defaults, self._observation) for agent, role in AGENTS.items()
         }

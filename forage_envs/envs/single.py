@@ -176,8 +176,8 @@ class TabularEnv(ModelEnv, gym.Env[Observation, SupportsIndex]):
         self._renderer.close()
 
     @override
-    def _pay(self, weights: dict[str, float]) -> None:
-        super()._pay(weights)
+    def _set_weights(self, weights: dict[str, float]) -> None:
+        super()._set_weights(weights)
         self._views = None
         self._toy_text = None
 

@@ -37,7 +37,8 @@ def _require_known_names(world: World, weights: Mapping[str, float]) -> None:
     known = {qualified(owner, name) for owner in owners for name in (*features, *RESERVED_NAMES)}
     unknown = [name for name in weights if name not in known]
     if unknown:
-        raise InputError(f"Unknown weights {listed(unknown)}. The features are {listed(features)}.")
+        hint = " For a neural fit, use make_env(fit.task(model), fit)." if hasattr(weights, "task") else ""
+        raise InputError(f"Unknown weights {listed(unknown)}. The features are {listed(features)}.{hint}")
 
 
 class Observer:
@@ -91,7 +92,7 @@ class StepTables:
 
 
 def action_error(action: object, n_actions: int, whose: str = "An action") -> InputError:
-    """Make the error for what is not an action. Each `step` tests for that itself, to save the time of a call."""
+    """Make the error for what is not an action. The test itself stays in `step`, where a call would cost time."""
     return InputError(f"{whose} must be a whole number from 0 to {n_actions - 1}, not {action!r}.")
 
 

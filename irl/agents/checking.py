@@ -8,8 +8,8 @@ from forage_envs.errors import require_choice, require_count
 from forage_envs.layout import Array
 from forage_envs.model import TabularModel, require_model
 from irl.agents.discount import DiscountTest
-from irl.agents.fits import caveats, learnable_values, noisy_policies
-from irl.agents.readings import Evidence, gather_evidence, learnt_discount
+from irl.agents.evidence import Evidence, gather_evidence, learnt_discount
+from irl.agents.fits import caveats, learnable_values, noisy_policies, trials_on
 from irl.agents.regret import regret
 from irl.agents.resemblance import Demonstrations, resemblance
 from irl.agents.tabulating import agent_policy
@@ -76,27 +76,29 @@ def check(
     task = require_model(model)
     reward = _reward_on(task, params)
     true_reward = None if truth is None else _reward_on(task, truth)
-    animal = model_for(task, params)
+    choice_model = model_for(task, params)
 
-    trials = _fitted_trials(task, params) if data is None else data
-    demonstrations, dataset = None, None
-    if trials is not None and trials.n_decisions:
-        [noisy_policy] = noisy_policies(animal, task, params, int(trials.lengths.max()))
-        demonstrations = Demonstrations(arena or task, trials, noisy_policy, animal.remembers_trials)
-        dataset = params.data if data is None and isinstance(params, Fit) else Dataset([(task, trials)])
+    trials, dataset = _trials_and_dataset(task, params, data)
+    demonstrations = None
+    if trials is not None:
+        [noisy_policy] = noisy_policies(choice_model, task, params, int(trials.lengths.max()))
+        demonstrations = Demonstrations(arena or task, trials, noisy_policy, choice_model.remembers_trials)
 
-    algorithm, evidence = prepare(algorithm, steps, animal, params, dataset)
+    algorithm, evidence = algorithm_and_evidence(algorithm, steps, choice_model, params, dataset)
     discount = None
     if evidence is not None:
-        discount = evidence.about("discount", reward.values, None if true_reward is None else true_reward.values)
-        demonstrations = demonstrations and replace(demonstrations, shortfall=evidence.shortfall(reward.values))
+        discount = evidence.discount_test(
+            "discount", reward.values, None if true_reward is None else true_reward.values
+        )
+        if demonstrations is not None:
+            demonstrations = replace(demonstrations, shortfall=evidence.shortfall(reward.values))
     result = train_and_judge(reward, true_reward, demonstrations, discount, Training(algorithm, steps, seed, progress))
     if not isinstance(params, Fit):
         return result
     return replace(result, notes=caveats(params, reward.values, has_demonstrations=demonstrations is not None))
 
 
-def prepare(
+def algorithm_and_evidence(
     algorithm: str | None, steps: int | None, model: Model, params: Params, data: Dataset | None
 ) -> tuple[str, Evidence | None]:
     """Settle the algorithm, and gather the evidence on the discount if the agent will be able to test that."""
@@ -146,9 +148,9 @@ def train_and_judge(
     )
 
 
-def _true_regret(truth: Reward, learnt: Array, planned: Array, *, soft: bool) -> float:
-    """Give the agent's regret under the true reward. If that is too much, its own error is left out."""
-    agent_regret = regret(*truth, learnt, soft=soft)
+def _true_regret(truth: Reward, judged: Array, planned: Array, *, soft: bool) -> float:
+    """Give a policy's regret under the true reward. If that fails, give the planner's, in case the agent erred."""
+    agent_regret = regret(*truth, judged, soft=soft)
     return regret(*truth, planned, soft=soft) if agent_regret > TOLERANCE else agent_regret
 
 
@@ -157,8 +159,13 @@ def _reward_on(task: TabularModel, params: Params) -> Reward:
     return Reward(rewarded_task, learnable_values(Planner().parameters(rewarded_task), reward))
 
 
-def _fitted_trials(task: TabularModel, params: Params) -> Trajectories | None:
-    if not isinstance(params, Fit) or params.data is None:
-        return None
-    parts = [pair.trials for pair in params.data if pair.task is task and isinstance(pair.trials, Trajectories)]
-    return Trajectories.join(parts) if parts else None
+def _trials_and_dataset(
+    task: TabularModel, params: Params, given: Trajectories | None
+) -> tuple[Trajectories, Dataset] | tuple[None, None]:
+    """Give the demonstrations on this task, and all the data that speak of the discount, which may span other tasks."""
+    if given is not None:
+        return (given, Dataset([(task, given)])) if given.n_decisions else (None, None)
+    parts = [trials for trials in trials_on(task, params) if isinstance(trials, Trajectories)]
+    if not parts or not isinstance(params, Fit):
+        return None, None
+    return Trajectories.join(parts), params.require_data()

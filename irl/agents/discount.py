@@ -13,10 +13,10 @@ _LEAST_GAP = 0.05  # between their 95% intervals, since the truth is just outsid
 
 
 class Reading(NamedTuple):
-    """A discount, with the stretches of its 95% confidence set. One that is simply given is a single point."""
+    """A discount, with the intervals that make up its 95% confidence set. One that is given is a single point."""
 
     value: float
-    stretches: tuple[Span, ...]
+    intervals: tuple[Span, ...]
 
     @classmethod
     def point(cls, value: float) -> Self:
@@ -36,13 +36,13 @@ class Reading(NamedTuple):
         """Say whether two discounts differ both by much and clearly."""
         gap = min(
             max(low - other_high, other_low - high)
-            for low, high in self.stretches
-            for other_low, other_high in other.stretches
+            for low, high in self.intervals
+            for other_low, other_high in other.intervals
         )
         return abs(self.value - other.value) > _LEAST_DIFFERENCE and gap > _LEAST_GAP
 
     def __str__(self) -> str:
-        low, high = self.stretches[0][0], self.stretches[-1][1]
+        low, high = self.intervals[0][0], self.intervals[-1][1]
         return f"{self.value:.2f}" if low == high else f"{self.value:.2f} ({low:.2f} to {high:.2f})"
 
 
@@ -75,16 +75,21 @@ class DiscountTest:
         return self.true is not None and self.true.disagrees_with(self.claimed)
 
     @property
+    def is_ruled_out(self) -> bool:
+        """Whether the demonstrations or the truth disagree with it."""
+        return self.demonstrations_disagree or self.truth_disagrees
+
+    @property
     def is_tested(self) -> bool:
         """Whether the discount failed, or else one that is wrong by 0.3 would have."""
-        return self.demonstrations_disagree or self.truth_disagrees or self._weakness() is None
+        return self.is_ruled_out or self._why_untested() is None
 
     def sentence(self) -> str:
         """Give the verdict on the discount, and then the evidence."""
-        if self.demonstrations_disagree or self.truth_disagrees:
+        if self.is_ruled_out:
             verdict = f"Discount: {self.claimed} is ruled out."
-        elif weakness := self._weakness():
-            verdict = f"The discount was not tested, as {weakness}."
+        elif reason := self._why_untested():
+            verdict = f"The discount was not tested, as {reason}."
         else:
             verdict = f"Discount: {self.claimed.value:.2f} holds, and one wrong by {WRONG_BY} would have failed."
         evidence = {
@@ -94,18 +99,20 @@ class DiscountTest:
         }
         return " ".join([verdict, *(f"{source} {reading}." for source, reading in evidence.items() if reading)])
 
-    def _weakness(self) -> str | None:
+    def _why_untested(self) -> str | None:
         """Say why a wrong discount might have passed, if it might."""
-        witnesses = [reading for reading in (None if self.is_misfit else self.demonstrated, self.true) if reading]
-        if not witnesses and self.is_misfit:
+        references = [reading for reading in (None if self.is_misfit else self.demonstrated, self.true) if reading]
+        if not references and self.is_misfit:
             return "the demonstrations clearly depart even from a default fit, whose discount may be far off"
-        if not witnesses:
+        if not references:
             return "there is no truth, and no refit of demonstrations, to compare it with"
-        if not any(map(self._rules_out_rivals, witnesses)):
+        if not any(map(self._rules_out_rivals, references)):
             return f"the data are too weak to tell one that is wrong by {WRONG_BY}"
         if not self._rules_out_rivals(self.claimed):
             return f"the fit's own {self.claimed} leaves room for one that is wrong by {WRONG_BY}"
-        if self.learnt is None or not self._rules_out_rivals(self.learnt):
+        if self.learnt is None:
+            return "the agent is under-trained, or has too many weights for a fit to its rollouts"
+        if not self._rules_out_rivals(self.learnt):
             return f"the agent's rollouts cannot tell one that is wrong by {WRONG_BY}"
         return None
 

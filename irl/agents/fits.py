@@ -8,6 +8,8 @@ import numpy as np
 from forage_envs.errors import InputError, listed
 from forage_envs.layout import Array
 from forage_envs.task import Task
+from irl.data.origin import Pair
+from irl.data.trials import Trials
 from irl.models.amended import Amended
 from irl.models.extensions import core_and_extensions, soft_core
 from irl.models.joint import joint_model, joint_policy
@@ -36,6 +38,26 @@ def learnable_values(parameters: Sequence[Parameter], params: Params) -> dict[st
     return {parameter.key: value for parameter, value in zip(parameters, values, strict=True)}
 
 
+def trials_on(task: Task, params: Params) -> list[Trials]:
+    """Give the trials that a fit holds for a task. The same world, built again, counts as that task."""
+    if not isinstance(params, Fit) or params.data is None:
+        return []
+    pairs = [pair for pair in params.data if pair.trials.n_decisions]
+    own = [pair.trials for pair in pairs if pair.task is task]
+    return own or [pair.trials for pair in pairs if _predicts_alike(params, pair, task)]
+
+
+def _predicts_alike(fit: Fit, fitted: Pair, other: Task) -> bool:
+    """Say whether a fit gives some trials the same probabilities on another task."""
+    if (other.n_states, other.n_actions) != (fitted.task.n_states, fitted.task.n_actions):
+        return False
+    try:
+        scores = fit.model.scores(other, fitted.trials, fit)
+    except InputError:  # they cannot have happened there
+        return False
+    return np.allclose(scores, fit.model.scores(fitted.task, fitted.trials, fit))
+
+
 def noisy_policies(model: Model, task: Task, params: Params, longest_trial: int) -> list[Array]:
     """Tabulate how each of a task's animals chooses.
 
@@ -58,7 +80,7 @@ def noisy_policies(model: Model, task: Task, params: Params, longest_trial: int)
 
 def caveats(fit: Fit, learnt_names: Iterable[str], *, has_demonstrations: bool) -> list[str]:
     """Say where the agent's task departs from one animal's fit."""
-    notes = []
+    notes = ["The fit's own check found that the choices depart from it."] if fit.misfit else []
     undetermined = {name for name, estimate in fit.parameters.items() if not estimate.is_determined}
     guessed = [name for name in learnt_names if name in undetermined]
     if guessed:

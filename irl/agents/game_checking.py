@@ -7,8 +7,8 @@ from typing import ClassVar, NamedTuple, override
 from forage_envs.envs.parallel import TabularParallelEnv
 from forage_envs.game import ROLES, TabularGame, other_role, qualified
 from forage_envs.layout import Array
-from irl.agents.checking import Reward, Training, prepare, train_and_judge
-from irl.agents.fits import caveats, learnable_values, noisy_policies
+from irl.agents.checking import Reward, Training, algorithm_and_evidence, train_and_judge
+from irl.agents.fits import caveats, learnable_values, noisy_policies, trials_on
 from irl.agents.resemblance import Demonstrations
 from irl.agents.verdict import Check
 from irl.data.dataset import Dataset
@@ -118,7 +118,7 @@ def check_game(
     fitted_policies = dict(zip(ROLES, noisy_policies(model, game, params, max_steps), strict=True))
     game, values = _reward_on(game, params)
     demonstrations = {role: _demonstrations(game, play, role, fitted_policies, model) for role in ROLES}
-    algorithm, evidence = prepare(algorithm, steps, model, params, dataset)
+    algorithm, evidence = algorithm_and_evidence(algorithm, steps, model, params, dataset)
 
     checks = {}
     for index, role in enumerate(ROLES):
@@ -130,9 +130,10 @@ def check_game(
         true_reward = None if true_values is None else _own_reward(true_game, true_values, role, imagined_rival)
         shown, discount = demonstrations[role], None
         if evidence is not None:
-            discount = evidence.about(qualified(role, "discount"), values, true_values)
+            discount = evidence.discount_test(qualified(role, "discount"), values, true_values)
             own_values = {qualified(role, name): value for name, value in reward.values.items()}
-            shown = shown and replace(shown, shortfall=evidence.shortfall(own_values))
+            if shown is not None:
+                shown = replace(shown, shortfall=evidence.shortfall(own_values))
         training = Training(algorithm, steps, seed, portion(progress or no_progress, index, len(ROLES)))
         result = train_and_judge(reward, true_reward, shown, discount, training)
         checks[role] = replace(result, title=f"The {role}", notes=_role_caveats(params, role, reward.values, result))
@@ -142,11 +143,7 @@ def check_game(
 
 
 def _fitted_play(game: TabularGame, params: Params) -> Play | None:
-    if isinstance(params, Fit) and params.data is not None:
-        for task, trials in params.data:
-            if task is game and isinstance(trials, Play):
-                return trials
-    return None
+    return next((trials for trials in trials_on(game, params) if isinstance(trials, Play)), None)
 
 
 def _reward_on(game: TabularGame, params: Params) -> tuple[TabularGame, dict[str, float]]:

@@ -12,7 +12,7 @@ from stable_baselines3.common.off_policy_algorithm import OffPolicyAlgorithm
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.type_aliases import GymEnv, PyTorchObs, Schedule
 
-from forage_envs.errors import InputError
+from forage_envs.errors import InputError, require_count
 from forage_envs.layout import Array
 from irl.agents.experience import Experience
 
@@ -91,6 +91,7 @@ class SoftQ(OffPolicyAlgorithm):
         _init_setup_model: bool = True,
         **settings: Any,  # noqa: ANN401  # they are the library's
     ) -> None:
+        require_count("train_freq", train_freq)  # the buffer holds a rollout, so its length must be known
         super().__init__(
             policy,
             env,

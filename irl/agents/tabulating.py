@@ -16,7 +16,7 @@ from forage_envs.errors import InputError
 from forage_envs.layout import Array
 from forage_envs.model import require_model
 from irl.agents.soft_q import SoftQ
-from irl.simulation.trained import observation_filter
+from irl.simulation.trained_agents import normaliser_of, require_own_world
 
 Learner = SoftQ | PPO | MaskablePPO | DQN
 
@@ -40,7 +40,8 @@ def agent_policy(agent: BaseAlgorithm, model: TabularModel, *, deterministic: bo
     sees_coordinates = not isinstance(agent.observation_space, spaces.Discrete)
     observer = Observer(model, "factored" if sees_coordinates else "index")
     coordinates = model.layout.coordinates() if sees_coordinates else None
-    as_input = observation_filter(agent, observer.space, spaces.Discrete(model.n_actions), coordinates)
+    require_own_world(agent, observer.space, spaces.Discrete(model.n_actions), coordinates)
+    as_input = normaliser_of(agent)
 
     chosen = np.zeros((model.n_states, model.n_actions))
     for states in np.array_split(np.arange(model.n_states), model.n_states // _STATES_A_BATCH + 1):

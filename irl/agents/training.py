@@ -11,7 +11,7 @@ from stable_baselines3.common.type_aliases import Schedule
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvObs, VecEnvStepReturn, VecEnvWrapper
 
 from forage_envs import TabularModel, TabularVectorEnv
-from forage_envs.errors import require_choice, require_count
+from forage_envs.errors import checked_seed, require_choice, require_count
 from irl.agents.fits import learnable_values
 from irl.agents.soft_q import SoftQ
 from irl.agents.tabulating import Learner
@@ -78,6 +78,7 @@ def train(
     if steps is None:
         steps = _default_steps(model, discount, algorithm)
     require_count("steps", steps)
+    seed = checked_seed(seed)
 
     copies = TabularVectorEnv(
         model,
@@ -102,7 +103,7 @@ def train(
         agent = _ppo(_Rescaled(env, scale), discount, seed, has_masks=not model.action_mask.all())
     agent.learn(steps, callback=_ProgressCallback(progress, steps))
     _undo_rescaling(agent, scale)
-    agent.set_env(env)
+    agent.set_env(env, force_reset=False)  # its last observations tell `agent_policy` which world it knows
     return agent
 
 

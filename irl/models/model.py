@@ -151,6 +151,18 @@ class Model(ABC):
         """
         return data
 
+    def stand_in(self, data: Dataset, params: Params) -> tuple["Model", Dataset]:
+        """Give what to fit in its place, if it cannot be fitted again, as a trained network cannot.
+
+        Args:
+            data: The trials.
+            params: The values of an earlier fit.
+
+        Returns:
+            A model that can do all that this one can, and the trials as it needs them.
+        """
+        return self, data
+
     def bind(self, data: Dataset) -> Likelihood:
         """Bind the model to data.
 

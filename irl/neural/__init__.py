@@ -5,9 +5,11 @@
     planner    log_policy
     inputs     the distinct rows of features that a network sees, and the way from its outputs to a reward
     networks   the default network, and the ensemble that a fit keeps
-    training   gradient ascent, stopped on held-out trials
-    discount   what the data say about the discount, when the reward is that flexible
+    folds      the choices, dealt into folds, and their probabilities
+    training   gradient ascent, stopped on the held-out folds
     model      a trained network as an `irl.Model`, so that whatever takes a fit takes this one
+    stand_in   features for an ordinary fit that can do all that the network can
+    discount   what that fit says about the discount
     result     NeuralFit, which `storage` saves
     fitting    fit
 """

@@ -2,34 +2,35 @@
 
 import math
 from copy import deepcopy
-from dataclasses import replace
 from functools import partial
+from numbers import Real
 
 import numpy as np
 import torch
 from torch import nn
 
-from forage_envs.errors import InputError, require_count
-from forage_envs.layout import Array
+from forage_envs.errors import InputError, checked_seed, require_count
 from forage_envs.model import require_model
 from irl.data.dataset import Dataset
+from irl.display import counted
 from irl.fitting.arguments import Observations, Subject, model_and_data
 from irl.fitting.scoring import log_likelihood
 from irl.models.extensions import extended
 from irl.models.mixtures import Lapse
 from irl.models.planner.planner import Planner
 from irl.neural.discount import judge_discount
+from irl.neural.folds import Folds
 from irl.neural.inputs import Inputs, network_inputs
 from irl.neural.model import WEIGHT, NetworkReward
 from irl.neural.networks import Ensemble, RewardNetwork
 from irl.neural.result import NeuralFit
-from irl.neural.training import Problem, Trained, train
+from irl.neural.training import Trained, train
 from irl.parameters.parameter import Discount
 from irl.parameters.values import Params, fixed_values
 from irl.progress import Progress, no_progress, portion
 from irl.results.estimate import Estimate
 
-_N_FOLDS = 5  # the usual number. More cost more, and each copy already trains on four fifths of the trials
+_N_EXAMPLES = 8  # rows that are saved with their rewards: a network of another design would hardly match them all
 
 
 def fit(
@@ -48,7 +49,8 @@ def fit(
 
     Five copies of the network are trained, each without a fifth of the trials, until those stop improving. The reward
     is their mean. A share of random choices is learnt too, and kept if the held-out trials call for it. The discount
-    is an estimate only if the data would determine it under any reward that the network could give.
+    is an estimate only if the data would determine it under any reward that the network could give, and the copies are
+    then trained again at that estimate. Otherwise it is a working value: one that goes with the reward, and no more.
 
     Args:
         model: The task; or a dataset, or a list of (task, trials) pairs, whose tasks have the same features.
@@ -66,38 +68,37 @@ def fit(
         The fit. Print it for its verdict, and call `reward(model)` for the reward on any layout.
     """
     dataset = _checked_data(model, data)
-    planner = Planner(horizon=horizon)
     discount = Discount(may_be_one=horizon is not None)
     held = {parameter.name: value for parameter, value in fixed_values([discount, Lapse.share], fixed).items()}
     _check_settings(network, held, learning_rate, max_steps)
     feature_names = dataset.tasks[0].feature_names
     inputs = network_inputs([require_model(task) for task in dataset.tasks], feature_names)
-    rng = np.random.default_rng(seed)
-    fold_of_trial = _deal_folds(dataset, rng)
-    problem = Problem(dataset, inputs, fold_of_trial, horizon)
+    rng = np.random.default_rng(checked_seed(seed))
+    folds = Folds(dataset, inputs, horizon, rng)
+    examples = inputs.rows[:: math.ceil(len(inputs.rows) / _N_EXAMPLES)]
+    as_model = partial(NetworkReward, Planner(horizon=horizon), feature_names=feature_names, examples=examples)
     progress = progress or no_progress
 
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(int(rng.integers(2**63)))
-        untrained = Ensemble(_new_member(network, inputs) for _ in range(fold_of_trial.max() + 1))
-        run = partial(train, untrained, problem, learning_rate=learning_rate, max_steps=max_steps)
+        untrained = Ensemble(_new_member(network, inputs) for _ in range(folds.n_folds))
+        run = partial(train, untrained, folds, learning_rate=float(learning_rate), max_steps=max_steps)
         if "discount" in held:
             trained = run(held, progress=progress)
             estimate = Estimate(discount, held["discount"], "fixed")
             notes = []
         else:
             trained = run(held, progress=portion(progress, 0, 3))
-            finding = judge_discount(
-                dataset, inputs, trained, fixed=held, horizon=horizon, progress=portion(progress, 1, 3)
-            )
-            estimate = _with_working_value(finding.estimate, discount, trained.discount)
-            if estimate.value != trained.discount:
+            first_model = as_model(network=trained.ensemble)
+            estimate, sentence = judge_discount(first_model, dataset, trained.discount, held, portion(progress, 1, 3))
+            was_trained_at_another = estimate.value != trained.discount
+            if was_trained_at_another:
                 trained = run(held | {"discount": estimate.value}, progress=portion(progress, 2, 3))
-            notes = [finding.sentence]
+            notes = [sentence]
     progress(1)
 
-    core = NetworkReward(planner, network=trained.ensemble, feature_names=feature_names)
-    return _result(core, dataset, trained, estimate, "lapse" in held, [*notes, _about_training(trained, problem)])
+    notes.append(_about_training(trained, folds))
+    return _result(as_model(network=trained.ensemble), dataset, trained, estimate, "lapse" in held, notes)
 
 
 def _checked_data(model: Subject, data: Observations) -> Dataset:
@@ -110,7 +111,7 @@ def _checked_data(model: Subject, data: Observations) -> Dataset:
 
 def _check_settings(network: nn.Module | None, held: Params, learning_rate: float, max_steps: int) -> None:
     require_count("max_steps", max_steps)
-    if not (isinstance(learning_rate, int | float) and 0 < learning_rate < math.inf):
+    if not (isinstance(learning_rate, float | Real) and 0 < learning_rate < math.inf):
         raise InputError(f"learning_rate must be a number above 0, not {learning_rate!r}.")
     if held.get("lapse") == 1:
         raise InputError("With a lapse of 1 every choice is random, and says nothing of the reward.")
@@ -122,17 +123,6 @@ def _check_settings(network: nn.Module | None, held: Params, learning_rate: floa
         raise InputError("This network has no weights to train.")
 
 
-def _deal_folds(data: Dataset, rng: np.random.Generator) -> Array:
-    """Give each trial a fold. Those with decisions are dealt evenly, so that no fold is empty."""
-    has_decisions = np.concatenate([trials.lengths for _, trials in data]) > 0
-    n_trials = int(has_decisions.sum())
-    if n_trials < 2:
-        raise InputError("A network is stopped on held-out trials, so it needs at least two. Cut a long one in parts.")
-    fold_of_trial = np.zeros(len(data), int)
-    fold_of_trial[has_decisions] = rng.permutation(n_trials) % _N_FOLDS
-    return fold_of_trial
-
-
 def _new_member(network: nn.Module | None, inputs: Inputs) -> nn.Module:
     if network is not None:
         return deepcopy(network)
@@ -141,20 +131,11 @@ def _new_member(network: nn.Module | None, inputs: Inputs) -> nn.Module:
     return default
 
 
-def _with_working_value(estimate: Estimate | None, discount: Discount, learnt: float) -> Estimate:
-    """Let the discount that the network learnt stand in for an undetermined one, unless the data rule it out."""
-    if estimate is None:
-        return Estimate(discount, learnt, "not_identified")
-    low, high = estimate.interval or discount.search_range
-    if estimate.is_determined or not low <= learnt <= high:
-        return estimate
-    return replace(estimate, value=learnt)
-
-
-def _about_training(trained: Trained, problem: Problem) -> str:
+def _about_training(trained: Trained, folds: Folds) -> str:
     return (
-        f"The reward is the mean of {len(trained.ensemble.members)} networks, after {trained.n_steps:,} steps. A "
-        f"held-out choice has a mean log-probability of {trained.held_out:.3f}, against {problem.chance:.3f} by chance."
+        f"The reward is the mean of {folds.n_folds} networks, after {counted(trained.n_steps, 'step')}. It has a "
+        f"weight of 1, as {WEIGHT.name}. A held-out choice has a mean log-probability of {trained.held_out:.3f}, "
+        f"against {folds.score_by_chance:.3f} by chance."
     )
 
 

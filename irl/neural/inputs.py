@@ -70,6 +70,7 @@ def with_features(
         terminal=task.terminal,
         base_reward=task.base_reward,
         action_mask=task.action_mask,
+        durations=task.durations,
         state_labels=layout,
         action_labels=task.action_labels,
     )

@@ -112,6 +112,11 @@ class Ensemble(nn.Module):
             raise InputError(f"A network must give one reward for each row of features. For {n_rows} it gave {given}.")
         return torch.stack(outputs).reshape(-1, n_rows)
 
+    @torch.no_grad()
+    def rewards(self, features: Array) -> Array:
+        """Give the (n,) mean rewards of (n, K) features, from NumPy and to it."""
+        return self.forward(self.as_input(features)).to("cpu", torch.float64).numpy()
+
     def penalty(self) -> Tensor | float:
         """Add up the members' penalties, if they have any."""
         penalties = [getattr(member, "penalty", None) for member in self.members]

@@ -38,10 +38,10 @@ def log_policy(
     Args:
         model: The task. Only its transitions, terminal states and masks are used.
         reward: (S, A), or (S, 1) for a reward by state, after any batch dimensions. It is the whole reward, so add
-            `model.base_reward` if you want that. Those of terminal states and masked actions are ignored.
+            `torch.tensor(model.base_reward)` if you want that. Those of terminal states and masked actions are ignored.
         discount: A number or a scalar tensor in [0, 1), or up to 1 with a horizon. For a batch, it may be one each.
         horizon: The number of decisions to plan for. By default there is no last one.
-        workspace: An `irl.Workspace`, to start from the last call's values. It about halves a step of training.
+        workspace: An `irl.Workspace`, to start from the last call's values. That saves a few steps of planning.
 
     Returns:
         (S, A) log-probabilities, or (T, S, A) with a horizon, after the batch dimensions. A masked action has the
@@ -57,18 +57,22 @@ def log_policy(
     task = require_model(model)
     if horizon is not None:
         require_count("horizon", horizon)
+    if not isinstance(workspace, Workspace | None):
+        raise InputError(f"workspace must be an irl.Workspace(), not {workspace!r}.")
     rewards, discounts = _broadcast(task, reward, discount)
     n_entries = rewards.numel() * (horizon or 1)
     require_size("This policy", n_entries, _MOST_ENTRIES, _BYTES_AN_ENTRY, "Use a smaller batch or a shorter horizon.")
     planner = _BatchPlanner(task, horizon, workspace or Workspace())
     result: Tensor = _SoftPlanning.apply(rewards, discounts, planner)
-    return result if horizon else result.squeeze(-3)
+    return result
 
 
 def _broadcast(task: TabularModel, reward: Tensor, discount: Tensor | float) -> tuple[Tensor, Tensor]:
     """Give the reward as (…, S, A) and the discount as (…), with the same batch dimensions."""
-    if not isinstance(reward, Tensor) or not reward.is_floating_point():
-        raise InputError(f"reward must be a torch tensor of floats, not {getattr(reward, 'dtype', type(reward))}.")
+    if not isinstance(reward, Tensor):
+        raise InputError(f"reward must be a torch tensor of floats, not a {type(reward).__name__}. Use torch.tensor.")
+    if not reward.is_floating_point():
+        raise InputError(f"reward must be a torch tensor of floats, not of {reward.dtype}.")
     table = task.n_states, task.n_actions
     if reward.shape[-2:] not in (table, (task.n_states, 1)):
         raise InputError(
@@ -88,6 +92,8 @@ class _BatchPlanner:
     """One call's problems, as NumPy arrays in the user's layout. The solvers take them action-major."""
 
     def __init__(self, task: TabularModel, horizon: int | None, workspace: Workspace) -> None:
+        table = task.n_states, task.n_actions
+        self.shape = table if horizon is None else (horizon, *table)  # of one member's result
         self._task = task
         self._tables = action_tables(task)
         self._horizon = horizon
@@ -109,8 +115,10 @@ class _BatchPlanner:
         return result.swapaxes(-1, -2)
 
     def backward(self, slopes: Array) -> tuple[Array, Array]:
-        """Give the (B, S, A) and (B,) gradients, from the (B, T, S, A) slopes of a loss."""
+        """Give the (B, S, A) and (B,) gradients, from those of a loss in the log-probabilities."""
         slopes = slopes.swapaxes(-1, -2)
+        if self._horizon is None:
+            slopes = slopes[:, None]
         if not self._are_all_choices:
             slopes = np.where(self._is_choice, slopes, 0)
         by_reward = np.empty((len(slopes), *self._is_choice.shape))
@@ -152,14 +160,15 @@ class _SoftPlanning(torch.autograd.Function):
         result = planner.forward(
             _as_batch(rewards, n_own=2), _as_batch(discounts, n_own=0), lowest=torch.finfo(rewards.dtype).min
         )
-        return torch.from_numpy(result).reshape(*discounts.shape, *result.shape[1:]).to(rewards)
+        # Reshaped by NumPy, since torch would forbid editing a view of its own in place.
+        return torch.from_numpy(result.reshape(*discounts.shape, *planner.shape)).to(rewards)
 
     @staticmethod
     def backward(context: _Context, slopes: Tensor) -> tuple[Tensor, Tensor, None]:
         if torch.is_grad_enabled():  # as with create_graph. Torch would take the missing terms for 0
             raise RuntimeError("log_policy has no second derivatives, so it cannot be used with create_graph=True.")
         rewards, discounts = context.saved_tensors
-        by_reward, by_discount = context.planner.backward(_as_batch(slopes, n_own=3))
+        by_reward, by_discount = context.planner.backward(_as_batch(slopes, n_own=len(context.planner.shape)))
         return _shaped_like(rewards, by_reward), _shaped_like(discounts, by_discount), None
 
 

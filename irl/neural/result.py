@@ -95,6 +95,7 @@ def load(path: PathLike, network: nn.Module | None = None) -> NeuralFit:
         blank = RewardNetwork(len(saved.feature_names)) if network is None else network
     ensemble = Ensemble(deepcopy(blank) for _ in saved.members).eval()
     saved.fill(ensemble, path)
-    core = NetworkReward(Planner(), network=ensemble, feature_names=tuple(saved.feature_names))
+    examples = saved.examples.tensor().numpy()
+    core = NetworkReward(Planner(), network=ensemble, feature_names=tuple(saved.feature_names), examples=examples)
     summary = loading.load(path, group=None, model=core)
     return NeuralFit(**vars(summary), held_out=saved.held_out)

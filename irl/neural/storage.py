@@ -4,6 +4,7 @@ import math
 from pathlib import Path
 from typing import Annotated, ClassVar, Self
 
+import numpy as np
 import torch
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, model_validator
 
@@ -14,6 +15,7 @@ from irl.neural.networks import Ensemble, RewardNetwork
 from irl.results.loading import naming_damage
 
 _MOST_MEMBERS = 100  # far more than a fit has, so that a small file cannot ask for endless copies
+_TOLERANCE = 1e-3  # on a reward: above what single precision varies by between machines
 
 
 class _Strict(BaseModel):
@@ -47,6 +49,8 @@ class SavedNetwork(_Strict):
     is_default: bool
     feature_names: Annotated[list[str], Field(min_length=1)]
     held_out: float
+    examples: _SavedTensor  # rows of features
+    example_rewards: list[float]
     members: Annotated[list[dict[str, _SavedTensor]], Field(min_length=1, max_length=_MOST_MEMBERS)]
 
     @classmethod
@@ -58,6 +62,8 @@ class SavedNetwork(_Strict):
             is_default=type(members[0]) is RewardNetwork,
             feature_names=list(model.feature_names),
             held_out=held_out,
+            examples=_SavedTensor.of(torch.tensor(model.examples)),
+            example_rewards=model.network.rewards(model.examples).tolist(),
             members=[{name: _SavedTensor.of(tensor) for name, tensor in one.state_dict().items()} for one in members],
         )
 
@@ -66,13 +72,24 @@ class SavedNetwork(_Strict):
         return self.model_dump()
 
     def fill(self, ensemble: Ensemble, path: PathLike) -> None:
-        """Copy the weights into an ensemble, or refuse one of another shape."""
+        """Copy the weights into an ensemble, or refuse one of another design."""
         for member, saved in zip(ensemble.members, self.members, strict=True):
             try:
                 member.load_state_dict({name: entry.tensor() for name, entry in saved.items()})
             except RuntimeError as error:
                 first_fault = str(error).splitlines()[1].strip()
                 raise InputError(f"The weights in {path} do not fit this network. {first_fault}") from None
+        rewards = ensemble.rewards(self.examples.tensor().numpy())
+        if not np.allclose(rewards, self.example_rewards, rtol=_TOLERANCE, atol=_TOLERANCE):
+            raise InputError(
+                f"With the weights in {path}, this network gives other rewards than the one that was saved."
+            )
+
+    @model_validator(mode="after")
+    def _has_a_reward_for_each_example(self) -> Self:
+        if not self.example_rewards or self.examples.shape != [len(self.example_rewards), len(self.feature_names)]:
+            raise ValueError("the examples do not match their rewards and the features")
+        return self
 
 
 class _SavedFile(_Strict):

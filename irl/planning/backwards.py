@@ -1,6 +1,7 @@
 """The soft policy of any table of rewards, and derivatives that are carried backwards through it.
 
-Let a loss depend on log π, with slope G(a, s). Since log π = Q − V and ∂V/∂Q = π, the loss's slope in Q is a *flow*
+This is the adjoint method. Let a loss depend on log π, with gradient G(a, s).
+Since log π = Q − V and ∂V/∂Q = π, its gradient in Q is a *flow*, which moves through the transitions as visits do:
 
     f(a, s) = G(a, s) + π(a|s)·(λ(s) − Σₐ G(a, s))
 
@@ -99,7 +100,7 @@ class FinitePlan:
 
 
 def _write_advantage(reward: Array, discount: float, next_value: Array, value: Array, out: Array) -> None:
-    """Write Q − V, which keeps its precision where π has underflowed. It overwrites `next_value`."""
+    """Write Q − V, which keeps its precision where π has underflowed. It overwrites `next_value`, the (A, S) P·V."""
     next_value *= discount
     next_value += reward
     next_value -= value

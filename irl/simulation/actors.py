@@ -12,11 +12,12 @@ import numpy as np
 from gymnasium import Space, spaces
 from numpy.typing import ArrayLike
 
+from forage_envs.crawling.simulator import Observation
 from forage_envs.errors import InputError, as_numbers
 from forage_envs.layout import Array
 from forage_envs.validation import SUM_TOLERANCE
 from irl.parameters.values import Params
-from irl.simulation.trained import Observation, observation_filter
+from irl.simulation.trained_agents import normaliser_of, require_own_world
 
 
 @runtime_checkable
@@ -65,19 +66,30 @@ class Actor(NamedTuple):
 
 def actor_for(policy: Policy, seat: Seat, rng: np.random.Generator) -> Actor:
     """Check that a policy fits its seat, and bring it into one form. A table draws from `rng`."""
-    if not isinstance(seat.action_space, spaces.Discrete):
-        raise InputError(f"Demonstrations need discrete actions, not {seat.action_space}.")
+    if not isinstance(seat.action_space, spaces.Discrete) or seat.action_space.start != 0:
+        raise InputError(f"Demonstrations need discrete actions that are numbered from 0, not {seat.action_space}.")
     if isinstance(policy, Mapping):
         return _table_actor(seat.tabulate(policy), seat, rng)
     if isinstance(policy, Predictor):
         return _agent_actor(policy, seat)
     if callable(policy):
-        return Actor(lambda observation, state, step: policy(observation))
+        return _function_actor(policy)
     return _table_actor(as_numbers("policy", policy), seat, rng)
 
 
+def _function_actor(function: Callable[[Observation], SupportsInt]) -> Actor:
+    def choose(observation: Observation, state: int, step: int) -> SupportsInt:
+        action = function(observation)
+        if not isinstance(action, SupportsInt):
+            raise InputError(f"A policy must give one action, as `predict(observation)[0]` does; got {action!r}.")
+        return action
+
+    return Actor(choose)
+
+
 def _agent_actor(agent: Predictor, seat: Seat) -> Actor:
-    as_input = observation_filter(agent, seat.observation_space, seat.action_space, seat.coordinates)
+    require_own_world(agent, seat.observation_space, seat.action_space, seat.coordinates)
+    as_input = normaliser_of(agent)
     if hasattr(agent, "exploration_rate"):
         # A DQN's random moves are for training. `deterministic=True` would also stop a soft agent from sampling.
         agent = copy(agent)

@@ -7,12 +7,13 @@ import gymnasium as gym
 import numpy as np
 from pettingzoo import AECEnv, ParallelEnv
 
-from forage_envs.errors import InputError, require_count
+from forage_envs.crawling.simulator import Env
+from forage_envs.errors import InputError, checked_seed, require_count
 from forage_envs.model import TabularModel
 from irl.data.play import Play
 from irl.data.trajectories import Trajectories
 from irl.simulation.actors import Policy, seeded_globals
-from irl.simulation.runners import Env, GameRunner, LoneRunner, StateReader
+from irl.simulation.runners import GameRunner, LoneRunner, StateReader
 
 _LONGEST_EPISODE = 1_000_000  # steps; an episode that outlasts this is taken to be endless
 _SEED_RANGE = 2**31  # every library takes a seed below this
@@ -78,9 +79,7 @@ def collect(
     require_count("n", n)
     if max_steps is not None:
         require_count("max_steps", max_steps)
-    if seed is not None:
-        require_count("seed", seed, least=0)
-        seed = int(seed)
+    seed = checked_seed(seed)
     # The seed alone would give the environment's own stream, and so tie each choice to an outcome.
     rng = np.random.default_rng(None if seed is None else [seed, 1])
     runner = _runner_for(env, policy, rng, model, state_of)

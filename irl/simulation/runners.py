@@ -1,7 +1,7 @@
 """Running one episode at a time, in a Gymnasium environment or in a PettingZoo one."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import gymnasium as gym
 import numpy as np
@@ -9,6 +9,7 @@ from pettingzoo import AECEnv, ParallelEnv
 from pettingzoo.utils import aec_to_parallel
 
 from forage_envs.crawling.model import CrawledModel
+from forage_envs.crawling.simulator import Env, Observation
 from forage_envs.envs.parallel import AGENTS, TabularParallelEnv
 from forage_envs.envs.single import TabularEnv
 from forage_envs.errors import InputError, listed
@@ -23,9 +24,7 @@ from irl.parameters.values import Params
 from irl.results.model_choice import model_for
 from irl.simulation import behaviour
 from irl.simulation.actors import Policy, Seat, actor_for
-from irl.simulation.trained import Observation
 
-Env = gym.Env[Observation, Any]
 StateReader = Callable[[Observation], int]
 
 

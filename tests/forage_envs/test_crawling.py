@@ -177,3 +177,9 @@ def test_the_environment_is_left_as_it_was():
     env.reset(seed=3, options={"cell": 2})
     assert crawl(env, max_states=5).n_states == 5
     assert (env.cell, env.count, env.np_random_seed) == (2, 0, 3)
+
+
+def test_a_simulators_masks_are_kept():
+    env = gym.make("forage/GridWorld-v0", size=3, success=1, mask_walls=True)
+    crawled = irl.policy(crawl(env), {"reward": 1, "discount": 0.8})
+    assert np.allclose(crawled, irl.policy(env.unwrapped.model, {"goal": 10, "discount": 0.8}))

@@ -71,7 +71,7 @@ def test_a_fit_is_not_blamed_for_an_error_that_its_interval_admits():
 
 def test_a_weak_agent_neither_tests_the_discount_nor_fails_it():
     result = check(GRID, GOAL, data=irl.simulate(GRID, GOAL, 2000, seed=0, max_steps=50), truth=GOAL, steps=1)
-    assert result.failed == ["learning"] and "not tested, as the agent's rollouts" in verdict(result)
+    assert result.failed == ["learning"] and "not tested, as the agent is under-trained" in verdict(result)
 
 
 def test_discounts_disagree_only_by_much_and_clearly():
@@ -179,3 +179,24 @@ def test_a_neural_fit_is_judged_by_its_own_interval():
     result = check(GRID, fit)
     assert result.passed and result.discount.demonstrated == Reading.of(fit.parameters["discount"])
     assert not result.notes
+
+
+@pytest.mark.parametrize(("discount", "failed"), [(0.8, []), (0.5, ["resemblance"])])
+def test_a_neural_fit_with_a_fixed_discount_is_judged_by_its_stand_in(discount, failed):
+    trials = irl.simulate(GRID, {"goal": 3, "discount": 0.8}, 300, seed=0, max_steps=20)
+    result = check(GRID, irl.neural.fit(GRID, trials, fixed={"discount": discount}))
+    assert result.failed == failed and result.discount_tested
+    assert result.discount.demonstrated.value == pytest.approx(0.8, abs=0.05)
+
+
+def test_the_same_world_built_again_keeps_the_fits_trials_and_another_does_not():
+    trials = irl.simulate(GRID, GOAL | {"discount": 0.8}, 200, seed=0, max_steps=20)
+    wrong = irl.fit(GRID, trials, fixed={"discount": 0.4})
+    result = check(model_of("GridWorld"), wrong, seed=np.int64(1))
+    assert result.failed == ["resemblance"] and "own check found" in verdict(result)
+    assert check(model_of("GridWorld", success=0.9), wrong).resemblance is None
+
+
+def test_a_soft_agent_refuses_rollouts_of_unknown_length():
+    with pytest.raises(irl.InputError, match="train_freq must be a whole number"):
+        irl.SoftQ("TablePolicy", irl.make_vec_env("forage/GridWorld-v0", 1), train_freq=(1, "episode"))

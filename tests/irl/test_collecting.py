@@ -199,3 +199,19 @@ def test_collected_play_gives_back_each_role():
 def test_what_cannot_be_collected_is_refused(env, policy, cause):
     with pytest.raises(forage_envs.InputError, match=cause):
         irl.collect(env, policy, 20, seed=0)
+
+
+def test_an_agent_from_train_that_sees_coordinates_is_taken_only_in_its_own_world():
+    own = grid(size=18).unwrapped.model
+    agent = irl.train(own, {"goal": 10, "discount": 0.8}, steps=1, seed=0)
+    assert irl.agent_policy(agent, own).shape == (324, 5)
+    with pytest.raises(InputError, match="another world"):
+        irl.agent_policy(agent, grid(size=25).unwrapped.model)
+
+
+def test_what_is_no_action_number_is_refused():
+    with pytest.raises(InputError, match=r"predict\(observation\)\[0\]"):
+        irl.collect(grid(), trained(PPO).predict, 1)
+    shifted = gym.wrappers.TransformAction(grid(), lambda action: action - 1, gym.spaces.Discrete(5, start=1))
+    with pytest.raises(InputError, match="numbered from 0"):
+        irl.collect(shifted, np.full((25, 5), 0.2), 1)

@@ -122,6 +122,15 @@ def test_a_workspace_changes_nothing_and_an_earlier_result_keeps_its_gradient():
         torch.testing.assert_close(torch.autograd.grad(first[0, 0], reward, retain_graph=True), expected)
 
 
+@pytest.mark.parametrize("horizon", HORIZONS)
+def test_the_result_may_be_edited_in_place(horizon):
+    model = model_of("GridWorld", size=2)
+    reward = random_reward(model)
+    [once] = torch.autograd.grad(log_policy(model, reward, 0.9, horizon=horizon).sum(), reward)
+    [twice] = torch.autograd.grad(log_policy(model, reward, 0.9, horizon=horizon).mul_(2).sum(), reward)
+    torch.testing.assert_close(twice, 2 * once)
+
+
 def test_second_derivatives_are_refused():
     model = model_of("GridWorld", size=2)
     reward = random_reward(model)

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 
+import gymnasium as gym
 import numpy as np
 import pytest
 import torch
@@ -70,6 +71,8 @@ def test_the_reward_gives_the_fits_own_likelihood_and_is_what_its_environment_pa
     env = forage_envs.make_env(forager.task(PENTAGON), forager)
     state, _ = env.reset(seed=0)
     assert env.step(2)[1] == reward[state, 2]
+    with pytest.raises(irl.InputError, match=r"fit\.task\(model\)"):
+        gym.make("forage/ForagingAlone-v0", weights=forager)
 
 
 @pytest.mark.parametrize("horizon", [None, 10])
@@ -81,6 +84,23 @@ def test_a_linear_module_agrees_with_the_ordinary_fit(horizon):
     assert neural.intervals["discount"] == pytest.approx(ordinary.intervals["discount"], abs=0.002)
     assert neural.log_likelihood == pytest.approx(ordinary.log_likelihood, abs=2)
     assert neural.settings.horizon == horizon
+
+
+def test_a_small_module_whose_slopes_cannot_be_taken_is_judged_as_if_it_were_free():
+    class Single(nn.Linear):
+        def forward(self, features):
+            return super().forward(features.float())
+
+    model, data, _ = bumpy_grid(5)
+    assert "25 free values" in brief(model, data, network=Single(8, 1), fixed=None).verdict
+
+
+def test_a_large_and_rare_reward_reaches_its_size():
+    lake = forage_envs.from_gymnasium(gym.make("FrozenLake-v1"))
+    truth = {"reward": 30, "discount": 0.9}
+    data = irl.simulate(lake, truth, 300, seed=0, max_steps=50)
+    fit = irl.neural.fit(lake, data, fixed={"discount": 0.9})
+    assert fit.log_likelihood > irl.log_likelihood(lake, data, truth)
 
 
 def test_training_stops_before_a_flexible_module_learns_the_noise():
@@ -191,6 +211,9 @@ def test_a_saved_module_of_your_own_needs_its_like(tmp_path):
         irl.neural.load(path)
     with pytest.raises(irl.InputError, match="do not fit this network"):
         irl.neural.load(path, linear(1))
+    module[2] = nn.Tanh()  # the same weights, but another function
+    with pytest.raises(irl.InputError, match="gives other rewards"):
+        irl.neural.load(path, module)
 
 
 @pytest.mark.parametrize(
@@ -227,6 +250,7 @@ def test_a_study_that_would_reuse_the_trained_network_is_refused(forager, study)
         ({"network": nn.Tanh()}, "no weights"),
         ({"network": nn.Linear(1, 5)}, r"one reward for each row.*\(2, 5\)"),
         ({"network": nn.Linear(3, 1)}, r"cannot take \(2, 1\) features"),
+        ({"seed": -1}, "seed must be"),
         ({"learning_rate": 0}, "above 0"),
         ({"model": irl.Planner(), "data": (GRID, GRID_TRIALS)}, "not within Planner"),
         ({"model": [(GRID, GRID_TRIALS), (PENTAGON, irl.simulate(PENTAGON, FORAGER, 2))], "data": None}, "needs goal"),

@@ -1,47 +1,56 @@
 """What an agent of Stable-Baselines3 needs in order to act as it did in training. The library is never imported."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gymnasium import Space, spaces
 
+from forage_envs.crawling.simulator import Observation
 from forage_envs.errors import InputError
 from forage_envs.layout import Array
 
-type Observation = Any  # whatever the environment gives
+if TYPE_CHECKING:
+    from stable_baselines3.common.vec_env import VecNormalize
 
 _IMAGE_AXES = 3
 
 
-def observation_filter(
+def normaliser_of(agent: object) -> Callable[[Observation], Observation]:
+    """Give what turns one observation or a batch into an agent's input. It never updates the agent's statistics."""
+    normaliser = _vec_normalize(agent)
+    if normaliser is None:
+        return lambda observation: observation
+    return lambda observation: normaliser.normalize_obs(observation)
+
+
+def require_own_world(
     agent: object, observation_space: Space[Any], action_space: Space[Any], every_observation: Array | None = None
-) -> Callable[[Observation], Observation]:
-    """Refuse an agent that was made for another world, and give what turns observations into its inputs.
+) -> None:
+    """Refuse an agent that was made for another world, or has lost the statistics that it saw this one through.
 
     Args:
         agent: Any agent. What it does not record about its training is not checked.
         observation_space: That of the world in which it is to act.
         action_space: That of the same world.
         every_observation: (S, D) coordinates, if the world's observations are known to be these.
-
-    Returns:
-        A function of one observation or a batch. It applies the agent's `VecNormalize`, and never updates it.
     """
-    normaliser = agent.get_vec_normalize_env() if hasattr(agent, "get_vec_normalize_env") else None
+    normaliser = _vec_normalize(agent)
     is_normalised = normaliser is not None and normaliser.norm_obs
+    has_trained = getattr(agent, "num_timesteps", 0) > 0
     trained_on = getattr(agent if normaliser is None else normaliser.venv, "observation_space", observation_space)
     _require_same("observations", trained_on, observation_space)
     _require_same("actions", getattr(agent, "action_space", action_space), action_space)
     if normaliser is None:
         _require_no_lost_statistics(agent, observation_space)
-    elif is_normalised and getattr(agent, "num_timesteps", 0) and _is_blank(normaliser.obs_rms):
+    elif is_normalised and has_trained and _is_blank(normaliser.obs_rms):
         raise _lost_statistics("has a VecNormalize that has seen no observations")
     if every_observation is not None:
         _require_familiar(agent, every_observation, is_normalised)
-    if normaliser is None:
-        return lambda observation: observation
-    return lambda observation: normaliser.normalize_obs(observation)
+
+
+def _vec_normalize(agent: object) -> "VecNormalize | None":
+    return agent.get_vec_normalize_env() if hasattr(agent, "get_vec_normalize_env") else None
 
 
 def _require_same(what: str, own: Space[Any], given: Space[Any]) -> None:

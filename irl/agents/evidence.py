@@ -44,7 +44,7 @@ class Evidence(NamedTuple):
         """Whether the animals make only the best moves, according to either fit."""
         return any(is_noise_free(fit.model) for fit in self if fit is not None)
 
-    def about(self, key: str, values: Params, true_values: Params | None) -> DiscountTest:
+    def discount_test(self, key: str, values: Params, true_values: Params | None) -> DiscountTest:
         """Set out what is known of the discount that has this key, before any agent is trained."""
         claimed = Reading.point(values[key])
         if self.own is not None:
@@ -64,6 +64,8 @@ class Evidence(NamedTuple):
         if best is None or best is self.own or best.variation is not None or is_noise_free(best.model):
             return 0.0
         replaced = {key: replace(row, value=values[key]) for key, row in best.parameters.items() if key in values}
+        if not any(row.parameter.is_weight for row in replaced.values()):
+            return 0.0  # a network's stand-in has weights of its own, which go with its own discount
         loss = _total_score(best) - _total_score(replace(best, parameters={**best.parameters, **replaced}))
         is_clear = 2 * loss > chdtri(len(replaced), _BY_CHANCE)
         return loss / best.n_decisions if is_clear else 0.0
@@ -75,9 +77,11 @@ def gather_evidence(model: Model, params: Params, data: Dataset | None) -> Evide
         return Evidence(None, _default_fit(model, data))
     own = _with_intervals(params)
     is_own_evidence = data is not None and data is params.data and all(row.is_free for row in own.discounts)
-    if is_own_evidence and (_is_default(own) or _has_lost_what_it_needs(own)):
+    if not is_own_evidence:
+        return Evidence(own, _default_fit(model, data, own))
+    if _is_default(own) or _cannot_be_refitted(own):
         return Evidence(own, own)  # no refit could do better
-    return Evidence(own, _default_fit(model, data, own) or (own if is_own_evidence else None))
+    return Evidence(own, _default_fit(model, data, own) or own)
 
 
 def learnt_discount(task: TabularModel, policy: Array, seed: int | None) -> Reading | None:
@@ -91,7 +95,7 @@ def learnt_discount(task: TabularModel, policy: Array, seed: int | None) -> Read
 def _with_intervals(fit: Fit) -> Fit:
     """Repeat a fit that was made without intervals, if it can be."""
     is_lacking = any(row.is_free and row.is_determined and row.interval is None for row in fit.discounts)
-    if not is_lacking or fit.data is None or _has_lost_what_it_needs(fit) or _has_too_many_weights(fit.data.tasks[0]):
+    if not is_lacking or fit.data is None or _cannot_be_refitted(fit) or _has_too_many_weights(fit.data.tasks[0]):
         return fit
     return refit(fit, fit.data, intervals=_DISCOUNT_ALONE)
 
@@ -104,14 +108,15 @@ def _default_fit(model: Model, data: Dataset | None, like: Fit | None = None) ->
     if data is None or _has_too_many_weights(data.tasks[0]):
         return None
     core = soft_core(model)
-    fixed, ridge = {}, 0.0
-    if like is not None:
-        weights = {parameter.key for parameter in parameters_on(core, data.tasks) if parameter.is_weight}
-        fixed = {key: value for key, value in like.fixed.items() if key in weights}
-        ridge = like.ridge
     try:
-        fit = fit_trials(core, data, fixed=fixed, ridge=ridge, intervals=_DISCOUNT_ALONE)
-    except InputError:  # as from a model that cannot be refitted, or from trials that only another arena allows
+        if like is None:
+            fit = fit_trials(core, data, intervals=_DISCOUNT_ALONE)
+        else:
+            core, data = core.stand_in(data, like)
+            weights = {parameter.key for parameter in parameters_on(core, data.tasks) if parameter.is_weight}
+            fixed = {key: value for key, value in like.fixed.items() if key in weights}
+            fit = fit_trials(core, data, fixed=fixed, ridge=like.ridge, intervals=_DISCOUNT_ALONE)
+    except InputError:  # as from a reward that is too flexible, or from trials that only another arena allows
         return None
     return fit if fit.converged else None
 
@@ -130,7 +135,7 @@ def _is_default(fit: Fit) -> bool:
     return request is not None and not (request.plain or request.withheld or request.population is False)
 
 
-def _has_lost_what_it_needs(fit: Fit) -> bool:
+def _cannot_be_refitted(fit: Fit) -> bool:
     """Say whether a fit rests on the order of its trials or on their individuals, which saved trials do not keep."""
     was_loaded = fit.request is None
     return was_loaded and (fit.model.remembers_trials or fit.variation is not None)
