@@ -8,7 +8,7 @@ demo: .venv/.core
 	$(BIN)/forage-irl demo --report out/demo.html
 
 test: .venv/.dev
-	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -16,8 +16,8 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-wheel: .venv/.dev
-	$(BIN)/python -m scripts.check_wheel
+wheel:
+	$(PYTHON) -m scripts.check_wheel
 
 benchmark: .venv/.dev
 	$(BIN)/python -m scripts.benchmark
@@ -27,6 +27,7 @@ benchmark: .venv/.dev
 	$(BIN)/pip install -q -e .
 	touch $@
 
+# Most of torch is never imported, so it is not compiled ahead.
 .venv/.dev: .venv/.core
-	$(BIN)/pip install -q -e '.[dev]'
+	$(BIN)/pip install -q --no-compile -e '.[dev]'
 	touch $@

@@ -1,6 +1,6 @@
 """Installs a built wheel, and then the committed checkout by its git URL.
 
-Each goes into a clean environment outside the checkout, without extras, and must run the demo with its report and make
+Each goes in turn into one new environment outside the checkout, without extras, and must run the demo with its report and make
 every environment.
 """
 
@@ -29,11 +29,14 @@ def run(*command, cwd):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        run(sys.executable, "-m", "build", "--quiet", "--wheel", "--outdir", scratch, ROOT, cwd=scratch)
-        for name, source in (("wheel", next(Path(scratch).glob("*.whl"))), ("git", f"git+{ROOT.as_uri()}")):
-            home = Path(scratch, name)
-            run(sys.executable, "-m", "venv", home, cwd=scratch)
-            run(home / "bin/pip", "install", "--quiet", source, cwd=home)
+        home = Path(scratch, "environment")
+        pip = home / "bin/pip"
+        run(sys.executable, "-m", "venv", home, cwd=scratch)
+        run(pip, "wheel", "--quiet", "--no-deps", ROOT, cwd=scratch)
+        for source in (next(Path(scratch).glob("*.whl")), f"git+{ROOT.as_uri()}"):
+            run(pip, "install", "--quiet", "--no-compile", source, cwd=home)
             run(home / "bin/forage-irl", "demo", "--report", "demo.html", cwd=home)
             assert "<svg" in (home / "demo.html").read_text(encoding="utf-8")
             run(home / "bin/python", "-c", EVERY_ENVIRONMENT, cwd=home)
+            run(pip, "uninstall", "--quiet", "--yes", "forage-irl", cwd=home)
+            (home / "demo.html").unlink()

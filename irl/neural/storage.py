@@ -1,5 +1,6 @@
 """A network's weights, as the key `networks` of a saved fit. docs/neural.md describes it."""
 
+import json
 import math
 from pathlib import Path
 from typing import Annotated, ClassVar, Self
@@ -99,7 +100,7 @@ class _SavedFile(_Strict):
 def read_network(path: PathLike) -> SavedNetwork:
     """Read the network in a saved fit."""
     with naming_damage(path):
-        networks = _SavedFile.model_validate_json(Path(path).read_bytes()).networks
+        networks = _SavedFile.model_validate(json.loads(Path(path).read_bytes())).networks
     if len(networks) != 1:
         raise InputError(f"{path} does not hold one neural fit. Any other fit is read by irl.Fit.load.")
     return networks[0]

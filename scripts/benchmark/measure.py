@@ -17,12 +17,16 @@ from scripts.figures import ROOT
 
 HEADER = ("Work", "Ours", "Beside", "Its cost", "Ratio", "Target")
 COMMAND = str(Path(sys.executable).with_name("forage-irl"))
-# imitation pins an old Gymnasium, so it cannot share an environment with anything current.
+# The arguments of each `pip install` for a peer. imitation pins an old Gymnasium, so it cannot share an environment with
+# anything current. It also asks for pygame, which it does not use here and which has no build for this Python.
 _PEERS = {
-    "econirl": "econirl==0.1.1",
-    "quantecon": "quantecon==0.11.4",
-    "imitation": "imitation==1.0.1",
-    "xlogit": "xlogit==0.2.7",
+    "econirl": ["econirl==0.1.1"],
+    "quantecon": ["quantecon==0.11.4"],
+    "imitation": [
+        "--no-deps imitation==1.0.1",
+        "stable-baselines3~=2.2.1 seals~=0.2.1 datasets rich scipy tensorboard",
+    ],
+    "xlogit": ["xlogit==0.2.7"],
 }
 
 
@@ -89,7 +93,8 @@ def peer(name, **arrays):
     home = ROOT / f".venv-{name}"
     if not (home / "ready").exists():
         subprocess.run([sys.executable, "-m", "venv", home], check=True)
-        subprocess.run([home / "bin/pip", "install", "-q", _PEERS[name]], check=True)
+        for arguments in _PEERS[name]:
+            subprocess.run([home / "bin/pip", "install", "-q", "--no-compile", *arguments.split()], check=True)
         (home / "ready").touch()
     with tempfile.TemporaryDirectory() as folder:
         np.savez(problem := Path(folder, "problem.npz"), **arrays)

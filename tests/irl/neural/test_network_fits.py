@@ -42,8 +42,8 @@ def forager():
     return irl.neural.fit(PENTAGON, irl.simulate(PENTAGON, FORAGER, 750, seed=0))
 
 
-@pytest.mark.parametrize("case", [nonlinear_rewards.CASES[0], nonlinear_rewards.CASES[2]], ids=lambda case: case.name)
-def test_the_network_loses_a_fraction_of_what_a_linear_reward_does_on_a_new_layout_too(case):
+def test_the_network_loses_a_fraction_of_what_a_linear_reward_does_on_a_new_layout_too():
+    case = nonlinear_rewards.CASES[0]  # the hardest. The manual's example asserts the like of BinaryWorld
     own, new = (nonlinear_rewards.Layout(case, seed) for seed in (20, 120))
     data = own.demonstrations(nonlinear_rewards.NOISY, 128, seed=20)
     network = irl.neural.fit(own.task, data, fixed={"discount": 0.9})

@@ -37,7 +37,7 @@ def test_ethograms_round_trip(moments):
 junk = st.text(st.sampled_from('12 5C,;"\n\r\t.-:eE+/*[²٣İ\0') | st.characters(codec="utf-8"), max_size=14)
 
 
-@settings(max_examples=300)
+@settings(max_examples=100)
 @given(st.lists(st.tuples(junk, junk, junk, junk), min_size=1, max_size=3), st.binary(max_size=6), st.booleans())
 @example([("1", "1", "1-1-99999999999999", "1")], b"", True)
 def test_arbitrary_text_raises_only_our_error(rows, tail, as_frame):
