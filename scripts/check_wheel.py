@@ -1,7 +1,7 @@
 """Installs a built wheel, and then the committed checkout by its git URL.
 
-Each goes in turn into one new environment outside the checkout, without extras, and must run the demo with its report and make
-every environment.
+Each goes in turn into one new environment outside the checkout, without extras, and must run the demo with its report
+and make every environment.
 """
 
 import subprocess

@@ -17,8 +17,8 @@ from scripts.figures import ROOT
 
 HEADER = ("Work", "Ours", "Beside", "Its cost", "Ratio", "Target")
 COMMAND = str(Path(sys.executable).with_name("forage-irl"))
-# The arguments of each `pip install` for a peer. imitation pins an old Gymnasium, so it cannot share an environment with
-# anything current. It also asks for pygame, which it does not use here and which has no build for this Python.
+# The arguments of each `pip install` for a peer. imitation pins an old Gymnasium, so it cannot share an environment
+# with anything current. It also asks for pygame, which it does not use here and which has no build for this Python.
 _PEERS = {
     "econirl": ["econirl==0.1.1"],
     "quantecon": ["quantecon==0.11.4"],

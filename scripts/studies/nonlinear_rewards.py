@@ -1,6 +1,5 @@
 """The value that a linear reward and a network lose on ObjectWorld and BinaryWorld. All data are simulated."""
 
-from functools import cache
 from itertools import product
 from typing import NamedTuple
 
@@ -73,12 +72,9 @@ class Layout:
         return best - earned
 
 
-layout = cache(Layout)
-
-
 def losses(run):
     """What the linear fit, the linear fit with a ridge and the network lose, each on its own layout and a new one."""
-    own, new = layout(run.case, run.seed), layout(run.case, run.seed + NEW_LAYOUT)
+    own, new = Layout(run.case, run.seed), Layout(run.case, run.seed + NEW_LAYOUT)
     data = own.demonstrations(run.kind, run.size, run.seed)
     known = {"discount": DISCOUNT}
     fits = (
