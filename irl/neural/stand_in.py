@@ -1,8 +1,8 @@
 """Features for an ordinary fit that can do all that a network can, and so can judge the discount in its place.
 
-A network's own discount proves nothing: with enough freedom, another reward gives the same policy at another discount
-(Magnac and Thesmar 2002). The stand-in has a free reward for each distinct row of features. A network with fewer
-weights than there are rows can do less, so its stand-in is its linear approximation.
+A network's own discount proves nothing: with enough freedom, another reward gives the same policy at another discount.
+The stand-in has a free reward for each distinct row of features. A network with fewer weights than there are rows can
+do less, so its stand-in is its linear approximation.
 """
 
 from copy import deepcopy
