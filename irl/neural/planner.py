@@ -33,7 +33,8 @@ def log_policy(
 
     The policy is that of `irl.policy`: Q = R + γ·P·V, V = logsumexp Q and log π = Q − V. Its gradient is exact, and
     takes one solve with the factors that planning made, or one pass over the horizon. It has no second derivatives.
-    The work is done on the CPU in double precision, and the result has the type and the device of `reward`.
+    The result has the type and the device of `reward`. The work is done on the CPU, and in double precision unless
+    there is a horizon and the reward is not double.
 
     Args:
         model: The task. Only its transitions, terminal states and masks are used.

@@ -19,6 +19,7 @@ import numpy as np
 
 from forage_envs.layout import Array
 from irl.planning import soft
+from irl.planning.compiled import kernel
 from irl.planning.dynamics import Dynamics
 
 
@@ -68,7 +69,7 @@ class StationaryPlan:
 
 
 class FinitePlan:
-    """The plan for T decisions.
+    """The plan for T decisions, in the precision of `out`. No system is solved, so single precision is enough.
 
     Args:
         dynamics: The transitions.
@@ -78,10 +79,12 @@ class FinitePlan:
     """
 
     def __init__(self, dynamics: Dynamics, reward: Array, discount: float, out: Array) -> None:
+        if out.dtype == np.float32:
+            dynamics, reward = dynamics.in_single_precision, reward.astype(np.float32)
         self._dynamics = dynamics
         self._discount = discount
-        self._policies = np.empty(out.shape)
-        self._values = np.zeros((len(out) + 1, dynamics.n_states))
+        self._policies = np.empty_like(out)
+        self._values = np.zeros((len(out) + 1, dynamics.n_states), out.dtype)
         for step in reversed(range(len(out))):
             backup = soft.backup(dynamics, reward, discount, self._values[step + 1], out=self._policies[step])
             self._values[step] = backup.value
@@ -89,19 +92,54 @@ class FinitePlan:
 
     def gradient(self, slopes: Array) -> Gradient:
         """Carry back the (T, A, S) slopes of a loss in log π."""
-        total_flow = np.zeros(self._dynamics.shape)
-        arrivals = np.zeros(self._values.shape)  # λ / γ, at each step
-        for step, policy in enumerate(self._policies):
-            flow = np.array(slopes[step], dtype=float, order="C")
-            flow += policy * (self._discount * arrivals[step] - np.add.reduce(flow))
-            total_flow += flow
-            arrivals[step + 1] = self._dynamics.advance(flow)
-        return Gradient(reward=total_flow, discount=float(np.vdot(arrivals, self._values)))
+        total_flow = np.zeros_like(self._policies[0])
+        arrivals = np.zeros_like(self._values)  # λ / γ, at each step
+        into = self._dynamics.by_successor
+        _carry_flows(into.indptr, into.indices, into.data, self._policies, slopes, self._discount, arrivals, total_flow)
+        return Gradient(reward=total_flow, discount=float(np.sum(arrivals * self._values, dtype=float)))
+
+
+@kernel
+def _carry_flows(
+    first_entry: Array,
+    origin: Array,
+    probability: Array,
+    policies: Array,
+    slopes: Array,
+    discount: float,
+    arrivals: Array,
+    total_flow: Array,
+) -> None:
+    """Fill in `arrivals` step by step, and add up the flows. The first three arrays are `Dynamics.by_successor`."""
+    n_steps, n_actions, n_states = policies.shape
+    flow = np.empty_like(total_flow)
+    shared_out = np.empty_like(total_flow[0])  # λ − Σₐ G, which the policy shares among the actions
+    for step in range(n_steps):
+        for state in range(n_states):
+            shared_out[state] = discount * arrivals[step, state]
+        for action in range(n_actions):
+            for state in range(n_states):
+                flow[action, state] = slopes[step, action, state]
+                shared_out[state] -= flow[action, state]
+        for action in range(n_actions):
+            for state in range(n_states):
+                flow[action, state] += policies[step, action, state] * shared_out[state]
+                total_flow[action, state] += flow[action, state]
+        _add_product(first_entry, origin, probability, flow.ravel(), arrivals[step + 1])
+
+
+@kernel
+def _add_product(first_entry: Array, column: Array, weight: Array, vector: Array, result: Array) -> None:
+    """Add to `result` the product of compressed sparse rows and a vector."""
+    for row in range(len(result)):
+        total = result[row]
+        for entry in range(np.uint32(first_entry[row]), np.uint32(first_entry[row + 1])):
+            total += weight[entry] * vector[np.uint32(column[entry])]
+        result[row] = total
 
 
 def _write_advantage(reward: Array, discount: float, next_value: Array, value: Array, out: Array) -> None:
     """Write Q − V, which keeps its precision where π has underflowed. It overwrites `next_value`, the (A, S) P·V."""
     next_value *= discount
     next_value += reward
-    next_value -= value
-    out[...] = next_value
+    np.subtract(next_value, value, out=out)

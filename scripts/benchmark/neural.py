@@ -1,6 +1,7 @@
 """One step of training a reward network, beside imitation and beside autograd through value iteration."""
 
 import math
+import time
 from functools import partial
 
 import gymnasium as gym
@@ -31,11 +32,13 @@ def rows():
     yield _beside_unrolled("The same, horizon 50", model, data, horizon=HORIZON)
     yield _beside_unrolled("The same, no horizon, 10,000 states", *bumpy_grid(100)[:2], horizon=None)
 
-    for size in (32, 100):
+    for size in (32, 64):
         env = gym.make("forage/BinaryWorld-v0", size=size).unwrapped
         data = irl.simulate(env.model, {**env.weights, "discount": DISCOUNT}, 128, seed=0, max_steps=8, optimal=True)
         model = gym.make("forage/BinaryWorld-v0", size=size, features="discrete").unwrapped.model
-        taken = seconds(partial(irl.neural.fit, model, data, fixed={"discount": DISCOUNT}), least=1)
+        began = time.perf_counter()
+        irl.neural.fit(model, data, fixed={"discount": DISCOUNT})
+        taken = time.perf_counter() - began
         yield Row(f"`irl.neural.fit`, 128 demonstrations, BinaryWorld of {model.n_states:,} states", taken)
 
 

@@ -102,6 +102,17 @@ def test_the_result_and_the_gradient_have_the_type_of_the_reward(dtype):
     assert torch.allclose(result.exp().double(), expected, atol=0.01)
 
 
+def test_single_precision_over_a_long_horizon_agrees_with_double():
+    model = model_of("GridWorld", size=8, mask_walls=True, terminals=[(0, 0)])
+    counts = torch.tensor(np.random.default_rng(0).poisson(1.0, (100, 64, 5)) * model.action_mask)
+    results = []
+    for dtype in (torch.float32, torch.float64):
+        inputs = random_reward(model).to(dtype), variable(0.99)
+        table = log_policy(model, *inputs, horizon=100)
+        results.append([table.exp(), *torch.autograd.grad((counts * table).sum() / counts.sum(), inputs)])
+    torch.testing.assert_close(*results, check_dtype=False, atol=1e-4, rtol=1e-3)
+
+
 def test_a_hopeless_action_keeps_its_log_probability_and_its_gradient():
     model = model_of("GridWorld", size=1)
     reward = variable([[0, -5000, 0, 0, 0]])
