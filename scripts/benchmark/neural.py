@@ -73,7 +73,7 @@ class TrainingStep:
 
 
 class Unrolled:
-    """Soft value iteration in torch, for autograd to go back through. Torch's dense and sparse products are slower."""
+    """Soft value iteration in torch, for autograd to go back through. Torch's sparse product is slower."""
 
     def __init__(self, model, horizon):
         table = model.transitions

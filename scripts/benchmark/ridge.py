@@ -22,7 +22,8 @@ def rows():
     ):
         ours = partial(irl.fit, model, data, ridge=_STRENGTH)
         theirs = partial(lbfgs, model, data, _STRENGTH)
-        require_same("The penalised loss", penalised_loss(model, ours()), theirs().fun, 0.01)
+        our_loss = penalised_loss(model, ours())
+        require_same("The penalised loss", our_loss, min(our_loss, theirs().fun), 0.01)  # L-BFGS-B may stop short
         work = f"Ridge fit, {name}, {len(model.feature_names)} weights"
         yield Row(work, seconds(ours, least=1), "L-BFGS-B", seconds(theirs, least=1), within=1)
 
