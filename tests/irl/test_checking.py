@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from torch import nn
 
 import irl
 import irl.neural
@@ -25,6 +26,12 @@ VERVETS = {"food": 13.27, "distance": 1.645, "discount": 0.472}
 
 def check(task, params, **options):
     return irl.check(task, params, **{"steps": 30_000} | options)
+
+
+def linear_network():
+    network = nn.Linear(1, 1, bias=False)
+    nn.init.zeros_(network.weight)
+    return network
 
 
 def verdict(result):
@@ -175,7 +182,7 @@ def test_the_agents_error_is_not_added_to_that_of_the_reward():
 
 
 def test_a_neural_fit_is_judged_by_its_own_interval():
-    fit = irl.neural.fit(GRID, irl.simulate(GRID, GOAL, 100, seed=0, max_steps=20))
+    fit = irl.neural.fit(GRID, irl.simulate(GRID, GOAL, 100, seed=0, max_steps=20), network=linear_network())
     result = check(GRID, fit)
     assert result.passed and result.discount.demonstrated == Reading.of(fit.parameters["discount"])
     assert not result.notes
@@ -184,7 +191,7 @@ def test_a_neural_fit_is_judged_by_its_own_interval():
 @pytest.mark.parametrize(("discount", "failed"), [(0.8, []), (0.5, ["resemblance"])])
 def test_a_neural_fit_with_a_fixed_discount_is_judged_by_its_stand_in(discount, failed):
     trials = irl.simulate(GRID, {"goal": 3, "discount": 0.8}, 300, seed=0, max_steps=20)
-    result = check(GRID, irl.neural.fit(GRID, trials, fixed={"discount": discount}))
+    result = check(GRID, irl.neural.fit(GRID, trials, network=linear_network(), fixed={"discount": discount}))
     assert result.failed == failed and result.discount_tested
     assert result.discount.demonstrated.value == pytest.approx(0.8, abs=0.05)
 

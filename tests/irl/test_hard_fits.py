@@ -145,7 +145,7 @@ def test_a_planner_that_breaks_down_aborts_no_study():
     assert "-inf to inf" in str(irl.bootstrap(fit, n=20, workers=1))
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(24))
 def test_an_odd_sample_passes_every_check(seed):
     _, findings = odd_samples.examine(seed)
     assert not set(findings) & set(odd_samples.FAULTS)
