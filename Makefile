@@ -1,13 +1,16 @@
 PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
-.PHONY: demo test lint wheel benchmark
+.PHONY: demo test test-all lint wheel benchmark
 
 demo: .venv/.core
 	mkdir -p out
 	$(BIN)/forage-irl demo --report out/demo.html
 
 test: .venv/.dev
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal -m "not slow"
+
+test-all: .venv/.dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal
 
 lint: .venv/.dev

@@ -53,6 +53,7 @@ def test_a_sound_model_is_seldom_doubted(simulate):
     assert sum(bool(fit.additions) or fit.misfit for fit in fits) <= 5
 
 
+@pytest.mark.slow
 def test_intervals_allow_for_lapses_that_are_too_few_to_show():
     samples = (soft_agents(seed, lapse=0.04) for seed in range(80))
     undetected = [sample for sample in samples if not irl.fit(*sample, intervals=False).additions]

@@ -220,6 +220,7 @@ def test_ties_that_are_always_broken_alike_are_not_habit():
     assert "optimal planner" in fit.verdict and "habit" not in fit
 
 
+@pytest.mark.slow
 def test_a_myopic_animal_that_repeats_its_routes_is_not_called_far_sighted():
     samples = [repeaters(seed, 2, 100).in_sequence() for seed in range(8)]
     fits = [irl.fit(data, intervals=["discount"]) for data in samples]

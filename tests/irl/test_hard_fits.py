@@ -190,6 +190,7 @@ def cross_validated(task, trials, strength, fixed):
 
 @pytest.mark.parametrize("fixed", [None, {"discount": 0.7}])
 @pytest.mark.parametrize("problem", [objectworld_trials, cell_trials])
+@pytest.mark.slow
 def test_the_chosen_strength_predicts_best(problem, fixed):
     task, trials = problem(30)
     reports = []

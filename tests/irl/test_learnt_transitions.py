@@ -170,6 +170,7 @@ def test_intervals_cover_and_are_of_use(n_fitted, n_other):
     assert np.median(widths) < 0.5
 
 
+@pytest.mark.slow
 def test_intervals_allow_for_the_bias_from_many_noisy_rows():
     """With 225 states the bias is about as large as the noise. Without its term, 18 of these intervals hold."""
     world, truth = model_of("GridWorld", size=15, reward="dense"), {"reward": 1, "discount": 0.8}
@@ -181,6 +182,7 @@ def test_intervals_allow_for_the_bias_from_many_noisy_rows():
     assert n_held >= 19
 
 
+@pytest.mark.slow
 def test_the_inflation_is_the_real_rise_in_variance():
     """The oracle refits one set of choices on many tables, each counted afresh from the true one."""
     world = random_task()
@@ -309,6 +311,7 @@ def test_steps_from_other_trials_stay_in_a_fold_and_vary_in_a_resample():
     assert not np.array_equal(resampled, expected) and resampled.sum() == pytest.approx(expected.sum(), rel=0.15)
 
 
+@pytest.mark.slow
 def test_groups_that_are_alike_are_seldom_told_apart():
     p_values = []
     for seed in range(20):

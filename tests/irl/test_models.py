@@ -210,6 +210,7 @@ def test_a_recorded_approach_position():
 
 
 @pytest.mark.parametrize("shape", shapes.SHAPES)
+@pytest.mark.slow
 def test_the_comparison_picks_the_true_shape_or_says_that_it_cannot(shape):
     telling, silent = shapes.DESIGNS.values()
     assert shapes.replicate(*telling, shape, 0)[0] and shapes.replicate(*silent, shape, 0)[2]

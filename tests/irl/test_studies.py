@@ -105,6 +105,7 @@ def test_the_roles_are_compared_within_the_joint_fit():
     assert 0 < found.low < 0.75 < found.high and found.p_value < 0.05
 
 
+@pytest.mark.slow
 def test_the_bootstrap_is_the_same_on_any_workers_and_on_dask():
     alone = irl.bootstrap(FIT, 60, seed=1)
     assert alone.over == "individuals" and width(alone) == pytest.approx(width(FIT), rel=0.4)

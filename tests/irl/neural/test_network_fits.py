@@ -95,6 +95,7 @@ def test_a_small_module_whose_slopes_cannot_be_taken_is_judged_as_if_it_were_fre
     assert "25 free values" in brief(model, data, network=Single(8, 1), fixed=None).verdict
 
 
+@pytest.mark.slow
 def test_a_large_and_rare_reward_reaches_its_size():
     lake = forage_envs.from_gymnasium(gym.make("FrozenLake-v1"))
     truth = {"reward": 30, "discount": 0.9}

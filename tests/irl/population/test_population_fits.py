@@ -67,6 +67,7 @@ def test_a_default_population_that_breaks_down_gives_way_too(monkeypatch):
     assert not irl.fit(animals(), population=True).converged
 
 
+@pytest.mark.slow
 def test_unlike_individuals_do_not_pass_for_habit():
     data = animals(spread={"distance": 0.5, "discount": 1.2}, count=6, each=120).in_sequence()
     assert "habit" in irl.fit(data, population=False, intervals=False).additions
@@ -82,6 +83,7 @@ def test_lapses_and_leaving_are_added_to_a_population():
 
 
 @pytest.mark.xfail(reason="The search does not converge, so the default fit stays pooled.", strict=False)
+@pytest.mark.slow
 def test_animals_that_lapse_and_often_leave_get_a_population():
     assert irl.fit(animals(each=150, median=MEDIAN | {"lapse": 0.08, "leave": 1})).is_population
 
@@ -99,6 +101,7 @@ def test_one_planner_shows_with_and_without_it():
     assert fit.variation.individuals["a0"].values["discount"].value == pytest.approx(0.74, abs=0.03)
 
 
+@pytest.mark.slow
 def test_two_animals_can_be_a_population_of_pairs():
     game = competition_game()
     truth = {"food": 5, "distance": 0.5, "discount": 0.6}
@@ -236,6 +239,7 @@ def test_a_weight_that_trades_against_the_discount_does_not_pin_it(seed):
     assert low < 0.93 < high
 
 
+@pytest.mark.slow
 def test_validation_and_ranking_prefer_a_population_only_if_the_individuals_differ():
     unlike, alike = animals(spread={"distance": 0.3, "discount": 1.2}), animals(spread={})
     lead = irl.validate(irl.fit(unlike, intervals=False), folds=3).leads["the pooled fit"]

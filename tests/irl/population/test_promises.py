@@ -35,6 +35,7 @@ def test_five_individuals_give_intervals_that_cover():
     assert np.mean(covered, axis=0) == pytest.approx([0.955, 0.955], abs=0.03)
 
 
+@pytest.mark.slow
 def test_individuals_that_are_shrunk_to_one_value_keep_their_uncertainty():
     covered = []
     for seed in range(80):
@@ -51,6 +52,7 @@ def test_individuals_that_are_shrunk_to_one_value_keep_their_uncertainty():
 
 
 @pytest.mark.parametrize("population", [True, False])
+@pytest.mark.slow
 def test_effects_allow_for_individuals_that_differ_in_level_and_in_slope(population):
     """Nothing depends on either covariate on average, and the individuals are not normal. Independent trials fail."""
     sex, wet = np.arange(10)[:, None] % 2, np.arange(100) % 2
