@@ -139,6 +139,28 @@ def test_the_discount_comes_back_from_an_agent_that_lapses_and_whose_reward_is_n
     assert 0.35 < low < 0.6 < high < 0.8
 
 
+def test_lapses_do_not_pass_for_another_discount():
+    z_array = model_of("ForagingAlone", array="z")
+    truth = {"food": 13, "distance": 1.6, "discount": 0.5, "lapse": 0.2}
+    data = irl.simulate(z_array, truth, 3000, seed=0)
+    low, high = brief(z_array, data, fixed=None).intervals["discount"]
+    assert 0.3 < low < 0.5 < high < 0.7
+
+
+def test_no_discount_is_estimated_beside_too_many_free_values():
+    model = model_of("GridWorld", size=23, features="cells")
+    data = irl.rollout(model, np.full((529, 5), 0.2), 600, seed=0, max_steps=20)
+    fit = brief(model, data, fixed=None, max_steps=1)
+    assert fit.status["discount"] == "not_identified" and "beside at most 500" in fit.verdict
+
+
+def test_no_discount_is_estimated_from_noise_free_choices_beside_many_free_values():
+    model, _, truth = bumpy_grid(8)
+    data = irl.simulate(model, truth, 500, seed=0, max_steps=3, optimal=True)
+    fit = brief(model, data, fixed=None, max_steps=200)
+    assert fit.status["discount"] == "not_identified" and "which moves are best" in fit.verdict
+
+
 def test_a_training_that_is_cut_short_has_not_converged():
     fit = brief()
     assert not fit.converged and "did not converge" in fit.verdict
