@@ -37,7 +37,8 @@ def _require_known_names(world: World, weights: Mapping[str, float]) -> None:
     known = {qualified(owner, name) for owner in owners for name in (*features, *RESERVED_NAMES)}
     unknown = [name for name in weights if name not in known]
     if unknown:
-        hint = " For a neural fit, use make_env(fit.task(model), fit)." if hasattr(weights, "task") else ""
+        is_neural_fit = hasattr(weights, "task")  # this package cannot import its class
+        hint = " For a neural fit, use make_env(fit.task(model), fit)." if is_neural_fit else ""
         raise InputError(f"Unknown weights {listed(unknown)}. The features are {listed(features)}.{hint}")
 
 

@@ -87,9 +87,8 @@ def check(
     algorithm, evidence = algorithm_and_evidence(algorithm, steps, choice_model, params, dataset)
     discount = None
     if evidence is not None:
-        discount = evidence.discount_test(
-            "discount", reward.values, None if true_reward is None else true_reward.values
-        )
+        true_values = None if true_reward is None else true_reward.values
+        discount = evidence.discount_test("discount", reward.values, true_values)
         if demonstrations is not None:
             demonstrations = replace(demonstrations, shortfall=evidence.shortfall(reward.values))
     result = train_and_judge(reward, true_reward, demonstrations, discount, Training(algorithm, steps, seed, progress))

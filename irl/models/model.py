@@ -151,7 +151,7 @@ class Model(ABC):
         """
         return data
 
-    def stand_in(self, data: Dataset, params: Params) -> tuple["Model", Dataset]:
+    def stand_in(self, data: Dataset, params: Params) -> tuple[Model, Dataset]:
         """Give what to fit in its place, if it cannot be fitted again, as a trained network cannot.
 
         Args:

@@ -88,12 +88,13 @@ def fit(
             estimate = Estimate(discount, held["discount"], "fixed")
             notes = []
         else:
-            trained = run(held, progress=portion(progress, 0, 3))
+            training, judging, retraining = (portion(progress, part, 3) for part in range(3))
+            trained = run(held, progress=training)
             first_model = as_model(network=trained.ensemble)
-            estimate, sentence = judge_discount(first_model, dataset, trained.discount, held, portion(progress, 1, 3))
+            estimate, sentence = judge_discount(first_model, dataset, trained.discount, held, judging)
             was_trained_at_another = estimate.value != trained.discount
             if was_trained_at_another:
-                trained = run(held | {"discount": estimate.value}, progress=portion(progress, 2, 3))
+                trained = run(held | {"discount": estimate.value}, progress=retraining)
             notes = [sentence]
     progress(1)
 

@@ -71,9 +71,8 @@ class NetworkReward(Amended):
         by_decision = []
         for task, trials in data:
             likeliest = self.policy(task, params).max(axis=-1)
-            by_decision.append(
-                likeliest[trials.step, trials.state] if self.settings.horizon else likeliest[trials.state]
-            )
+            places = (trials.step, trials.state) if self.settings.horizon else (trials.state,)
+            by_decision.append(likeliest[places])
         return float(np.concatenate(by_decision).mean())
 
 
