@@ -57,7 +57,7 @@ class StationaryPlan:
         self._discount = discount
         self._policy = solution.policy
         self.value = solution.value
-        _write_advantage(reward, discount, dynamics.expect(self.value), self.value, out[0])
+        out[0] = reward + discount * dynamics.expect(self.value) - self.value
 
     def gradient(self, slopes: Array) -> Gradient:
         """Carry back the (1, A, S) slopes of a loss in log π."""
@@ -86,9 +86,8 @@ class FinitePlan:
         self._policies = np.empty_like(out)
         self._values = np.zeros((len(out) + 1, dynamics.n_states), out.dtype)
         for step in reversed(range(len(out))):
-            backup = soft.backup(dynamics, reward, discount, self._values[step + 1], out=self._policies[step])
-            self._values[step] = backup.value
-            _write_advantage(reward, discount, backup.next_value, backup.value, out[step])
+            later, policy = self._values[step + 1], self._policies[step]
+            self._values[step] = soft.backup(dynamics, reward, discount, later, out=policy, log_out=out[step]).value
 
     def gradient(self, slopes: Array) -> Gradient:
         """Carry back the (T, A, S) slopes of a loss in log π."""
@@ -136,10 +135,3 @@ def _add_product(first_entry: Array, column: Array, weight: Array, vector: Array
         for entry in range(np.uint32(first_entry[row]), np.uint32(first_entry[row + 1])):
             total += weight[entry] * vector[np.uint32(column[entry])]
         result[row] = total
-
-
-def _write_advantage(reward: Array, discount: float, next_value: Array, value: Array, out: Array) -> None:
-    """Write Q − V, which keeps its precision where π has underflowed. It overwrites `next_value`, the (A, S) P·V."""
-    next_value *= discount
-    next_value += reward
-    np.subtract(next_value, value, out=out)

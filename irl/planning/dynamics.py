@@ -7,7 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from forage_envs.layout import Array
+from forage_envs.transitions import row_of_entries
 from irl.planning.linear import Elimination, Solve
+
+_MOST_DIAGONALS = 100  # above this, SciPy warns against storing a matrix by them
+_MOST_PADDING = 2  # stored numbers for each entry; at about 3 the zeros would cost all that is saved
 
 
 class Dynamics:
@@ -67,6 +71,7 @@ class Dynamics:
         """The same dynamics, for sweeps over float32 tables. Where exp is slow in double, those take a third less."""
         dynamics = self.with_probabilities(self.by_state.data.astype(np.float32))
         dynamics.live = self.live.astype(np.float32)
+        dynamics.by_action = _by_diagonals_if_compact(dynamics.by_action)
         return dynamics
 
     @property
@@ -130,6 +135,13 @@ class _Pattern:
     @cached_property
     def elimination(self) -> Elimination:
         return Elimination(self.leaves_live_state)
+
+
+def _by_diagonals_if_compact(matrix: sparse.csr_array) -> sparse.csr_array | sparse.dia_array:
+    """A grid's moves lie on a few diagonals. Stored so, a product looks up no columns and takes a third as long."""
+    n_diagonals = len(np.unique(matrix.indices - row_of_entries(matrix)))
+    is_compact = n_diagonals <= _MOST_DIAGONALS and n_diagonals * matrix.shape[1] <= _MOST_PADDING * matrix.nnz
+    return matrix.todia() if is_compact else matrix
 
 
 def _with_data(matrix: sparse.csr_array, data: Array) -> sparse.csr_array:

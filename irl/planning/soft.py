@@ -54,7 +54,14 @@ class Backup(NamedTuple):
     next_value: Array  # (A, S): P·V of the values that were backed up, before discounting
 
 
-def backup(dynamics: Dynamics, reward: Array, discount: Discount, later: Array, out: Array | None = None) -> Backup:
+def backup(
+    dynamics: Dynamics,
+    reward: Array,
+    discount: Discount,
+    later: Array,
+    out: Array | None = None,
+    log_out: Array | None = None,
+) -> Backup:
     """Plan one step back.
 
     Args:
@@ -63,17 +70,21 @@ def backup(dynamics: Dynamics, reward: Array, discount: Discount, later: Array, 
         discount: The factor on the next step's values.
         later: The (S,) values at the next step.
         out: An (A, S) array to hold the policy, in place of a new one.
+        log_out: An (A, S) array to be filled with log π, which keeps its precision where π has underflowed.
     """
     next_value = dynamics.expect(later)
-    # One array holds Q and then the policy, since fresh memory would cost as much as the arithmetic.
-    q = np.multiply(next_value, discount, out=out)
+    # One array holds Q and then the policy or its logarithm, since fresh memory would cost as much as the arithmetic.
+    q = np.multiply(next_value, discount, out=out if log_out is None else log_out)
     q += reward
     value = np.maximum.reduce(q)
     q -= value  # so that exp cannot overflow
-    policy = np.exp(q, out=q)
+    policy = np.exp(q, out=q if log_out is None else out)
     total = np.add.reduce(policy)
     policy /= total
-    value += np.log(total)
+    log_total = np.log(total)
+    if log_out is not None:
+        log_out -= log_total
+    value += log_total
     value *= dynamics.live
     return Backup(value, policy, next_value)
 

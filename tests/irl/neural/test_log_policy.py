@@ -102,9 +102,14 @@ def test_the_result_and_the_gradient_have_the_type_of_the_reward(dtype):
     assert torch.allclose(result.exp().double(), expected, atol=0.01)
 
 
-def test_single_precision_over_a_long_horizon_agrees_with_double():
-    model = model_of("GridWorld", size=8, mask_walls=True, terminals=[(0, 0)])
-    counts = torch.tensor(np.random.default_rng(0).poisson(1.0, (100, 64, 5)) * model.action_mask)
+@pytest.mark.parametrize(
+    ("world", "settings"),
+    [("GridWorld", {"size": 8, "mask_walls": True, "terminals": [(0, 0)]}), ("ForagingAlone", {})],
+    ids=["on a few diagonals", "scattered"],
+)
+def test_single_precision_over_a_long_horizon_agrees_with_double(world, settings):
+    model = model_of(world, **settings)
+    counts = torch.tensor(np.random.default_rng(0).poisson(1.0, (100, *model.action_mask.shape)) * model.action_mask)
     results = []
     for dtype in (torch.float32, torch.float64):
         inputs = random_reward(model).to(dtype), variable(0.99)
