@@ -6,6 +6,7 @@ import gymnasium as gym
 import numpy as np
 from stable_baselines3.common.vec_env import DummyVecEnv
 
+import forage_envs  # noqa: F401  # registers the worlds
 import irl
 from scripts.benchmark.measure import Row, seconds
 

@@ -16,6 +16,7 @@ from scripts.benchmark.problems import bumpy_grid
 
 HORIZON = 50
 DISCOUNT = 0.9
+BUDGET = 5  # seconds for each median, since a shared machine can run slow for a second at a time
 SWEEPS = math.ceil(math.log(1e-6, DISCOUNT))
 
 
@@ -26,7 +27,7 @@ def rows():
     step = TrainingStep(model, data, partial(ours, discount=1.0, horizon=HORIZON))
     layers = [weight.detach().numpy() for weight in step.network.parameters()]
     theirs = imitation_step_time(model, data, layers, step.log_policy().detach().double().softmax(dim=-1).numpy())
-    yield Row("A training step, horizon 50, 1,024 states", seconds(step), "imitation", theirs, faster=50)
+    yield Row("A training step, horizon 50, 1,024 states", seconds(step, BUDGET), "imitation", theirs, faster=50)
 
     yield _beside_unrolled("A training step, no horizon, 1,024 states", model, data, horizon=None, faster=5)
     yield _beside_unrolled("The same, horizon 50", model, data, horizon=HORIZON)
@@ -46,7 +47,7 @@ def _beside_unrolled(work, model, data, horizon, faster=None):
     ours = TrainingStep(model, data, partial(irl.neural.log_policy, model, discount=DISCOUNT, horizon=horizon))
     theirs = TrainingStep(model, data, Unrolled(model, horizon))
     require_same("The gradient", ours(), theirs(), 1e-5)
-    return Row(work, seconds(ours), "unrolled value iteration", seconds(theirs), faster=faster)
+    return Row(work, seconds(ours, BUDGET), "unrolled value iteration", seconds(theirs, BUDGET), faster=faster)
 
 
 class TrainingStep:

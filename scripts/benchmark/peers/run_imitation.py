@@ -26,7 +26,7 @@ for parameter, values in zip(net.parameters(), layers, strict=True):
     parameter.data[...] = torch.tensor(values)
 learner = MCEIRL(saved["visits"], env, net, np.random.default_rng(0), optimizer_kwargs={"lr": 0}, log_interval=None)
 times = []
-for _ in range(6):
+for _ in range(16):
     start = time.perf_counter()
     visits = learner.train(max_iter=1)
     times.append(time.perf_counter() - start)
