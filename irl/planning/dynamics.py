@@ -29,7 +29,8 @@ class Dynamics:
         shape: (A, S), the shape of a reward or a policy.
         live: For each state, 0.0 if it is terminal and 1.0 if not.
         by_state: The (S·A, S) probabilities, with state s and action a in row s·A + a.
-        by_action: The same probabilities, with state s and action a in row a·S + s.
+        by_action: The same probabilities, with state s and action a in row a·S + s. In single precision they may be
+            stored by diagonals.
 
     Example:
         In state 0, action 0 stays and action 1 leads to state 1, which is terminal.
@@ -139,8 +140,10 @@ class _Pattern:
 
 def _by_diagonals_if_compact(matrix: sparse.csr_array) -> sparse.csr_array | sparse.dia_array:
     """A grid's moves lie on a few diagonals. Stored so, a product looks up no columns and takes a third as long."""
-    n_diagonals = len(np.unique(matrix.indices - row_of_entries(matrix)))
-    is_compact = n_diagonals <= _MOST_DIAGONALS and n_diagonals * matrix.shape[1] <= _MOST_PADDING * matrix.nnz
+    diagonal_of_entries = matrix.indices - row_of_entries(matrix)
+    n_diagonals = len(np.unique(diagonal_of_entries))
+    n_stored = n_diagonals * matrix.shape[1]
+    is_compact = n_diagonals <= _MOST_DIAGONALS and n_stored <= _MOST_PADDING * matrix.nnz
     return matrix.todia() if is_compact else matrix
 
 

@@ -73,12 +73,14 @@ def backup(
         log_out: An (A, S) array to be filled with log π, which keeps its precision where π has underflowed.
     """
     next_value = dynamics.expect(later)
-    # One array holds Q and then the policy or its logarithm, since fresh memory would cost as much as the arithmetic.
-    q = np.multiply(next_value, discount, out=out if log_out is None else log_out)
+    policy = np.empty_like(next_value) if out is None else out
+    # Q borrows the array of a result, since fresh memory would cost as much as the arithmetic.
+    q = policy if log_out is None else log_out
+    np.multiply(next_value, discount, out=q)
     q += reward
     value = np.maximum.reduce(q)
     q -= value  # so that exp cannot overflow
-    policy = np.exp(q, out=q if log_out is None else out)
+    np.exp(q, out=policy)
     total = np.add.reduce(policy)
     policy /= total
     log_total = np.log(total)

@@ -10,6 +10,8 @@ from imitation.algorithms.mce_irl import MCEIRL
 from imitation.rewards.reward_nets import BasicRewardNet
 from seals.base_envs import TabularModelPOMDP
 
+N_STEPS = 16  # one to warm up, and then about five seconds of them, as long as our own step is timed
+
 saved = np.load(sys.argv[1])
 env = TabularModelPOMDP(
     transition_matrix=saved["transitions"],
@@ -26,7 +28,7 @@ for parameter, values in zip(net.parameters(), layers, strict=True):
     parameter.data[...] = torch.tensor(values)
 learner = MCEIRL(saved["visits"], env, net, np.random.default_rng(0), optimizer_kwargs={"lr": 0}, log_interval=None)
 times = []
-for _ in range(16):
+for _ in range(N_STEPS):
     start = time.perf_counter()
     visits = learner.train(max_iter=1)
     times.append(time.perf_counter() - start)
